@@ -1,0 +1,1 @@
+//! Facts about the IR of nc: index arithmetic and dependences.

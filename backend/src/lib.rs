@@ -1,0 +1,1 @@
+//! The targets of nc: selection, allocation, encoding, ELF and JIT.

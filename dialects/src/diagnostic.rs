@@ -1,0 +1,84 @@
+//! Source locations, and errors as plain values. The `nc` library renders them.
+
+/// A file in [`Sources`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(pub u32);
+
+/// A range of bytes in one source file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { end: last.end, ..self }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    /// The path as messages show it.
+    pub name: String,
+    pub text: String,
+}
+
+/// Every file that one compilation has read.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    files: Vec<SourceFile>,
+}
+
+impl Sources {
+    pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
+        self.files.push(SourceFile { name: name.into(), text: text.into() });
+        FileId(self.files.len() as u32 - 1)
+    }
+
+    pub fn get(&self, file: FileId) -> &SourceFile {
+        &self.files[file.0 as usize]
+    }
+}
+
+/// A fault in the user's program or data.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    /// The cause, in lower case with no full stop.
+    pub message: String,
+    /// Places in the source, each with its caption. The first gets the caret.
+    pub labels: Vec<(Span, String)>,
+    pub notes: Vec<String>,
+    /// What to do about it.
+    pub help: Option<String>,
+    /// An edit that does what `help` says: a span and the text to put in its place.
+    pub fix: Option<(Span, String)>,
+}
+
+impl Diagnostic {
+    pub fn new(message: impl Into<String>) -> Diagnostic {
+        Diagnostic { message: message.into(), ..Diagnostic::default() }
+    }
+
+    pub fn label(mut self, span: Span, caption: impl Into<String>) -> Diagnostic {
+        self.labels.push((span, caption.into()));
+        self
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Diagnostic {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Diagnostic {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn fix(mut self, help: impl Into<String>, span: Span, replacement: impl Into<String>) -> Diagnostic {
+        self.fix = Some((span, replacement.into()));
+        self.help(help)
+    }
+}

@@ -1,0 +1,268 @@
+//! The one container that holds every dialect: SSA values, ops, and the regions that ops own.
+//!
+//! Dominance is lexical: an op sees its region's parameters, the results of the ops before it, and
+//! whatever the op that owns its region sees.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use smallvec::SmallVec;
+
+use crate::{Kind, Signature, Span, Type};
+
+/// An SSA value. A [`Builder`](crate::Builder) numbers each after those that it is computed from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Op(u32);
+entity_impl!(Op, "op");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Region(u32);
+entity_impl!(Region, "^");
+
+pub type Values = SmallVec<[Value; 4]>;
+
+/// How far a function has been lowered, which decides the ops that it may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dialect {
+    /// Scalars, n-d indices and structured loops.
+    Numeric,
+    /// Vectors of any length, masks, and plain addresses in place of views and indices.
+    Vector,
+    /// Target instructions in basic blocks.
+    Machine,
+}
+
+/// What the compiler may do to the value of a floating-point op.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum FpModel {
+    /// Nothing: every target gives the same bits.
+    #[default]
+    Consistent,
+    /// Fuse multiplications into additions, and reorder sums and products.
+    Fast,
+}
+
+impl FpModel {
+    pub const ALL: [FpModel; 2] = [FpModel::Consistent, FpModel::Fast];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            FpModel::Consistent => "consistent",
+            FpModel::Fast => "fast",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<FpModel> {
+        FpModel::ALL.into_iter().find(|model| model.name() == name)
+    }
+
+    pub fn may_fuse(self) -> bool {
+        self == FpModel::Fast
+    }
+
+    pub fn may_reorder(self) -> bool {
+        self == FpModel::Fast
+    }
+}
+
+/// The kernels of one source file.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub kernels: Vec<Function>,
+}
+
+/// One kernel. The body's parameters are those of the signature, and it yields the `i32` status.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub signature: Signature,
+    /// Where the source names the kernel.
+    pub span: Span,
+    pub dialect: Dialect,
+    pub body: Region,
+    values: PrimaryMap<Value, (Type, Definition)>,
+    ops: PrimaryMap<Op, OpData>,
+    regions: PrimaryMap<Region, RegionData>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Definition {
+    /// The result of an op at this position.
+    Result(Op, usize),
+    /// The parameter of a region at this position.
+    Parameter(Region, usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct OpData {
+    pub kind: Kind,
+    pub operands: Values,
+    pub results: Values,
+    pub regions: SmallVec<[Region; 2]>,
+    pub span: Span,
+    pub model: FpModel,
+}
+
+impl OpData {
+    /// An op with no regions, whose results [`Function::append`] will make.
+    pub fn new(kind: Kind, operands: &[Value], span: Span, model: FpModel) -> OpData {
+        OpData {
+            kind,
+            operands: operands.into(),
+            results: Values::new(),
+            regions: SmallVec::new(),
+            span,
+            model,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RegionData {
+    pub parameters: Vec<Value>,
+    pub ops: Vec<Op>,
+    /// What the region hands to the op that owns it.
+    pub yields: Vec<Value>,
+}
+
+impl Function {
+    /// A function whose body has its parameters and nothing else.
+    pub fn new(signature: Signature, span: Span, dialect: Dialect) -> Function {
+        let types: Vec<Type> = signature.parameters.iter().map(|parameter| parameter.ir_type()).collect();
+        let mut regions = PrimaryMap::new();
+        let body = regions.push(RegionData::default());
+        let (values, ops) = (PrimaryMap::new(), PrimaryMap::new());
+        let mut function = Function { signature, span, dialect, body, values, ops, regions };
+        for ty in types {
+            function.add_parameter(body, ty);
+        }
+        function
+    }
+
+    pub fn add_region(&mut self) -> Region {
+        self.regions.push(RegionData::default())
+    }
+
+    pub fn add_parameter(&mut self, region: Region, ty: Type) -> Value {
+        let position = self.regions[region].parameters.len();
+        let value = self.values.push((ty, Definition::Parameter(region, position)));
+        self.regions[region].parameters.push(value);
+        value
+    }
+
+    /// Adds an op at the end of `region` exactly as given, with new results of these types.
+    pub fn append(&mut self, region: Region, mut data: OpData, results: &[Type]) -> Op {
+        let op = self.ops.next_key();
+        let define = |(position, &ty)| self.values.push((ty, Definition::Result(op, position)));
+        data.results = results.iter().enumerate().map(define).collect();
+        self.regions[region].ops.push(op);
+        self.ops.push(data)
+    }
+
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// How many ops have been made, counting those that no region holds any more.
+    pub fn op_count(&self) -> usize {
+        self.ops.len()
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value].0
+    }
+
+    pub fn types(&self, values: &[Value]) -> Vec<Type> {
+        values.iter().map(|&value| self.ty(value)).collect()
+    }
+
+    pub fn definition(&self, value: Value) -> Definition {
+        self.values[value].1
+    }
+
+    /// The op that computes `value`, unless it is a parameter.
+    pub fn producer(&self, value: Value) -> Option<&OpData> {
+        match self.definition(value) {
+            Definition::Result(op, _) => Some(&self[op]),
+            Definition::Parameter(..) => None,
+        }
+    }
+
+    /// The operands of the op that computes `value`, if that op is of this kind.
+    pub fn operands_of(&self, value: Value, kind: impl Into<Kind>) -> Option<&[Value]> {
+        self.producer(value).filter(|op| op.kind == kind.into()).map(|op| &op.operands[..])
+    }
+
+    /// The bits of each lane, if `value` is a constant.
+    pub fn constant(&self, value: Value) -> Option<&[u64]> {
+        if let Kind::Const(lanes) = &self.producer(value)?.kind { Some(lanes) } else { None }
+    }
+
+    /// The bits of a constant whose lanes are all the same.
+    pub fn uniform_constant(&self, value: Value) -> Option<u64> {
+        let lanes = self.constant(value)?;
+        lanes.iter().all(|&lane| lane == lanes[0]).then_some(lanes[0])
+    }
+
+    /// The number in every lane of a constant integer or `bool`, if it fits an `i64`.
+    pub fn integer(&self, value: Value) -> Option<i64> {
+        let scalar = self.ty(value).scalar;
+        let bits = self.uniform_constant(value).filter(|_| !scalar.is_float())?;
+        scalar.to_integer(bits).try_into().ok()
+    }
+
+    /// The ops of `region` and of the regions inside it, in program order, owners first.
+    pub fn ops_within(&self, region: Region) -> Vec<Op> {
+        fn collect(function: &Function, region: Region, found: &mut Vec<Op>) {
+            for &op in &function[region].ops {
+                found.push(op);
+                function[op].regions.iter().for_each(|&inner| collect(function, inner, found));
+            }
+        }
+        let mut found = Vec::new();
+        collect(self, region, &mut found);
+        found
+    }
+
+    /// How often each value is an operand or is yielded.
+    pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
+        let mut counts = SecondaryMap::with_capacity(self.value_count());
+        for op in self.ops_within(self.body) {
+            let yields = self[op].regions.iter().flat_map(|&region| &self[region].yields);
+            self[op].operands.iter().chain(yields).for_each(|&value| counts[value] += 1);
+        }
+        self[self.body].yields.iter().for_each(|&value| counts[value] += 1);
+        counts
+    }
+}
+
+impl Index<Op> for Function {
+    type Output = OpData;
+
+    fn index(&self, op: Op) -> &OpData {
+        &self.ops[op]
+    }
+}
+
+impl IndexMut<Op> for Function {
+    fn index_mut(&mut self, op: Op) -> &mut OpData {
+        &mut self.ops[op]
+    }
+}
+
+impl Index<Region> for Function {
+    type Output = RegionData;
+
+    fn index(&self, region: Region) -> &RegionData {
+        &self.regions[region]
+    }
+}
+
+impl IndexMut<Region> for Function {
+    fn index_mut(&mut self, region: Region) -> &mut RegionData {
+        &mut self.regions[region]
+    }
+}

@@ -1,0 +1,26 @@
+//! The IR of nc: one SSA container, the ops of its dialects, and the interpreter that defines them.
+//!
+//! Start at [`Function`] for the container and [`Kind`] for the ops. Passes make new IR with a
+//! [`Builder`], most often by way of [`rebuild`].
+
+mod builder;
+mod diagnostic;
+mod fold;
+mod ir;
+mod ops;
+mod rewriter;
+mod signature;
+mod target;
+mod types;
+
+pub use builder::{Builder, RegionRole};
+pub use diagnostic::{Diagnostic, FileId, SourceFile, Sources, Span};
+pub use ir::{Definition, Dialect, FpModel, Function, Module, Op, OpData, Region, RegionData, Value, Values};
+pub use ops::{
+    ANY_LANE, Access, Arith, ArithShape, Control, Effect, For, Kind, LIBRARY_FUNCTIONS, Memory, Space,
+    Status, Vector, View, ViewParts, combine_by_halving, partial_sums,
+};
+pub use rewriter::{Rewrite, Rewriter, Verbatim, rebuild};
+pub use signature::{Element, Extent, ExtentOp, MAX_EXTENT, Mode, Parameter, ParameterType, Signature};
+pub use target::{Cost, Instructions, Target};
+pub use types::{Scalar, Type};

@@ -1,0 +1,265 @@
+//! Ops that act lane by lane, on scalars and vectors alike: one table of names, types and meanings.
+
+use crate::Scalar;
+
+/// How an op's operand and result types relate. All have the same number of lanes.
+///
+/// A *mask* is a `bool`, or a vector of them. Once vectors are split for a target with no mask
+/// registers, it is a signed integer vector as wide as the data, each lane zero or all ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArithShape {
+    /// This many operands and the result, all of one type.
+    Same(usize),
+    /// Two operands of one type give a mask.
+    Compare,
+    /// A mask and two operands of the result's type.
+    Select,
+    /// One operand of any type gives any type.
+    Convert,
+}
+
+type OnIntegers = fn([i128; 3], Scalar) -> i128;
+
+/// What an op does to floats.
+#[derive(Clone, Copy)]
+enum OnFloats {
+    Undefined,
+    /// Computed in `f64`, which has enough digits that rounding again to a narrower type is harmless.
+    Rounded(fn([f64; 3]) -> f64),
+    Test(fn([f64; 3]) -> bool),
+    Bits(fn([u64; 3], Scalar) -> u64),
+}
+
+struct Row {
+    name: &'static str,
+    shape: ArithShape,
+    /// The first two operands may swap.
+    commutative: bool,
+    on_bools: bool,
+    integers: Option<OnIntegers>,
+    floats: OnFloats,
+}
+
+const fn row(name: &'static str, shape: ArithShape) -> Row {
+    Row { name, shape, commutative: false, on_bools: false, integers: None, floats: OnFloats::Undefined }
+}
+
+impl Row {
+    const fn commutative(self) -> Row {
+        Row { commutative: true, ..self }
+    }
+
+    const fn integers(self, meaning: OnIntegers) -> Row {
+        Row { integers: Some(meaning), ..self }
+    }
+
+    const fn integers_and_bools(self, meaning: OnIntegers) -> Row {
+        Row { on_bools: true, ..self.integers(meaning) }
+    }
+
+    const fn floats(self, meaning: fn([f64; 3]) -> f64) -> Row {
+        Row { floats: OnFloats::Rounded(meaning), ..self }
+    }
+
+    const fn float_test(self, meaning: fn([f64; 3]) -> bool) -> Row {
+        Row { floats: OnFloats::Test(meaning), ..self }
+    }
+
+    const fn float_bits(self, meaning: fn([u64; 3], Scalar) -> u64) -> Row {
+        Row { floats: OnFloats::Bits(meaning), ..self }
+    }
+}
+
+macro_rules! arith_ops {
+    ($($(#[$doc:meta])* $op:ident = $row:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Arith {
+            $($(#[$doc])* $op,)*
+        }
+
+        impl Arith {
+            pub const ALL: &[Arith] = &[$(Arith::$op,)*];
+        }
+
+        static ROWS: &[Row] = &[$($row,)*];
+    };
+}
+
+use ArithShape::{Compare, Convert, Same};
+
+arith_ops! {
+    Add = row("add", Same(2)).commutative().integers(|[a, b, _], _| a + b).floats(|[a, b, _]| a + b);
+    Sub = row("sub", Same(2)).integers(|[a, b, _], _| a - b).floats(|[a, b, _]| a - b);
+    Mul = row("mul", Same(2)).commutative().integers(|[a, b, _], _| a.wrapping_mul(b)).floats(|[a, b, _]| a * b);
+    /// Integers truncate, and `MIN / -1` wraps. No lane of an integer divisor may be zero.
+    Div = row("div", Same(2)).integers(|[a, b, _], _| a / b).floats(|[a, b, _]| a / b);
+    /// What `Div` leaves; on floats, C's `fmod`.
+    Rem = row("rem", Same(2)).integers(|[a, b, _], _| a % b).floats(|[a, b, _]| a % b);
+    Neg = row("neg", Same(1)).integers(|[a, ..], _| -a).float_bits(|[a, ..], ty| a ^ ty.sign_bit());
+    Abs = row("abs", Same(1)).integers(|[a, ..], _| a.abs()).float_bits(|[a, ..], ty| a & !ty.sign_bit());
+    /// A NaN wins, and -0 is below +0.
+    Min = row("min", Same(2)).commutative().integers(|[a, b, _], _| a.min(b)).floats(|[a, b, _]| minimum(a, b));
+    Max = row("max", Same(2)).commutative().integers(|[a, b, _], _| a.max(b)).floats(|[a, b, _]| -minimum(-a, -b));
+    Sqrt = row("sqrt", Same(1)).floats(|[a, ..]| a.sqrt());
+    /// `a * b + c`, rounded once.
+    Fma = row("fma", Same(3)).commutative().float_bits(fused_multiply_add);
+    Floor = row("floor", Same(1)).floats(|[a, ..]| a.floor());
+    Ceil = row("ceil", Same(1)).floats(|[a, ..]| a.ceil());
+    Trunc = row("trunc", Same(1)).floats(|[a, ..]| a.trunc());
+    /// Halves go away from zero.
+    Round = row("round", Same(1)).floats(|[a, ..]| a.round());
+    RoundEven = row("round_even", Same(1)).floats(|[a, ..]| a.round_ties_even());
+    CopySign = row("copysign", Same(2)).float_bits(|[a, b, _], ty| a & !ty.sign_bit() | b & ty.sign_bit());
+    And = row("and", Same(2)).commutative().integers_and_bools(|[a, b, _], _| a & b);
+    Or = row("or", Same(2)).commutative().integers_and_bools(|[a, b, _], _| a | b);
+    Xor = row("xor", Same(2)).commutative().integers_and_bools(|[a, b, _], _| a ^ b);
+    Not = row("not", Same(1)).integers_and_bools(|[a, ..], _| !a);
+    /// The count is taken modulo the width.
+    Shl = row("shl", Same(2)).integers(|[a, b, _], ty| a << shift_count(b, ty));
+    /// Arithmetic on signed types. The count is taken modulo the width.
+    Shr = row("shr", Same(2)).integers(|[a, b, _], ty| a >> shift_count(b, ty));
+    AddSat = row("add_sat", Same(2)).commutative().integers(|[a, b, _], ty| saturate(a + b, ty));
+    SubSat = row("sub_sat", Same(2)).integers(|[a, b, _], ty| saturate(a - b, ty));
+    /// The bits of the unsigned distance, in the operands' type.
+    AbsDiff = row("abs_diff", Same(2)).commutative().integers(|[a, b, _], _| (a - b).abs());
+    MulHigh = row("mul_high", Same(2)).commutative().integers(|[a, b, _], ty| a.wrapping_mul(b) >> ty.bits());
+    Popcount = row("popcount", Same(1)).integers(|[a, ..], ty| ty.wrap(a).count_ones().into());
+    LeadingZeros = row("leading_zeros", Same(1))
+        .integers(|[a, ..], ty| (ty.wrap(a).leading_zeros() + ty.bits() - 64).into());
+    TrailingZeros = row("trailing_zeros", Same(1))
+        .integers(|[a, ..], ty| ty.wrap(a).trailing_zeros().min(ty.bits()).into());
+    Eq = row("eq", Compare).commutative().integers(|[a, b, _], _| (a == b).into()).float_test(|[a, b, _]| a == b);
+    /// The only comparison that is true of a NaN.
+    Ne = row("ne", Compare).commutative().integers(|[a, b, _], _| (a != b).into()).float_test(|[a, b, _]| a != b);
+    Lt = row("lt", Compare).integers(|[a, b, _], _| (a < b).into()).float_test(|[a, b, _]| a < b);
+    Le = row("le", Compare).integers(|[a, b, _], _| (a <= b).into()).float_test(|[a, b, _]| a <= b);
+    Select = row("select", ArithShape::Select);
+    /// Rust's `as`. Nothing casts to `bool`, and `bool` casts only to integers.
+    Cast = row("cast", Convert);
+    /// The same bits as another type of the same size, lowest lane first. It is the one op here that
+    /// may change the number of lanes. Not for `bool`.
+    Bitcast = row("bitcast", Convert);
+}
+
+impl Arith {
+    fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    pub fn from_name(name: &str) -> Option<Arith> {
+        Arith::ALL.iter().copied().find(|op| op.name() == name)
+    }
+
+    pub fn shape(self) -> ArithShape {
+        self.row().shape
+    }
+
+    pub fn arity(self) -> usize {
+        match self.shape() {
+            Same(count) => count,
+            Compare => 2,
+            ArithShape::Select => 3,
+            Convert => 1,
+        }
+    }
+
+    /// Whether the first two operands may swap.
+    pub fn is_commutative(self) -> bool {
+        self.row().commutative
+    }
+
+    /// Whether the op is defined when its last operand has this type.
+    pub fn accepts(self, scalar: Scalar) -> bool {
+        let row = self.row();
+        match row.shape {
+            ArithShape::Select | Convert => true,
+            Same(_) | Compare if scalar.is_float() => !matches!(row.floats, OnFloats::Undefined),
+            Same(_) | Compare => row.integers.is_some() && (scalar != Scalar::Bool || row.on_bools),
+        }
+    }
+
+    /// One lane of the result, where `from` is the type of the last operand and `to` that of the
+    /// result. `None` for an integer division by zero.
+    pub fn evaluate(self, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u64> {
+        let row = self.row();
+        let bits: [u64; 3] = std::array::from_fn(|k| operands.get(k).copied().unwrap_or(0));
+        let mask = |truth: bool| if truth { to.all_ones() } else { 0 };
+        Some(match row.shape {
+            ArithShape::Select => bits[if bits[0] != 0 { 1 } else { 2 }],
+            Convert if self == Arith::Bitcast => bits[0],
+            Convert => cast(bits[0], from, to),
+            Same(_) | Compare if from.is_float() => match row.floats {
+                OnFloats::Rounded(meaning) => to.round(meaning(bits.map(|lane| from.to_float(lane)))),
+                OnFloats::Test(meaning) => mask(meaning(bits.map(|lane| from.to_float(lane)))),
+                OnFloats::Bits(meaning) => meaning(bits, from),
+                OnFloats::Undefined => return None,
+            },
+            Same(_) if matches!(self, Arith::Div | Arith::Rem) && bits[1] == 0 => return None,
+            Same(_) => to.wrap(row.integers?(bits.map(|lane| from.to_integer(lane)), from)),
+            Compare => mask(row.integers?(bits.map(|lane| from.to_integer(lane)), from) != 0),
+        })
+    }
+
+    /// Every lane of the result, given every lane of each operand. Otherwise as [`Arith::evaluate`].
+    pub fn evaluate_lanes(self, from: Scalar, to: Scalar, operands: &[&[u64]]) -> Option<Vec<u64>> {
+        if self == Arith::Bitcast {
+            let bytes_of = |lane: &u64| lane.to_le_bytes().into_iter().take(from.bytes() as usize);
+            let bytes: Vec<u8> = operands[0].iter().flat_map(bytes_of).collect();
+            let join = |bytes: &[u8]| bytes.iter().rev().fold(0, |lane, &byte| lane << 8 | u64::from(byte));
+            return Some(bytes.chunks(to.bytes() as usize).map(join).collect());
+        }
+        let lane =
+            |k: usize| -> [u64; 3] { std::array::from_fn(|n| operands.get(n).map_or(0, |lanes| lanes[k])) };
+        (0..operands[0].len()).map(|k| self.evaluate(from, to, &lane(k))).collect()
+    }
+
+    /// The bits `e` for which `op(e, x)` is exactly `x`, for the ops that can reduce an array.
+    pub fn identity(self, scalar: Scalar) -> Option<u64> {
+        let pick = |float: f64, integer: i128| {
+            Some(if scalar.is_float() { scalar.round(float) } else { scalar.wrap(integer) })
+        };
+        let (lowest, highest) = scalar.integer_range();
+        match self {
+            Arith::Add => pick(-0.0, 0),
+            Arith::Mul => pick(1.0, 1),
+            Arith::Min => pick(f64::INFINITY, highest),
+            Arith::Max => pick(f64::NEG_INFINITY, lowest),
+            Arith::And => Some(scalar.all_ones()),
+            Arith::Or | Arith::Xor => Some(0),
+            _ => None,
+        }
+    }
+}
+
+fn minimum(a: f64, b: f64) -> f64 {
+    if a.is_nan() || b.is_nan() { f64::NAN } else { std::cmp::min_by(a, b, f64::total_cmp) }
+}
+
+fn fused_multiply_add(operands: [u64; 3], ty: Scalar) -> u64 {
+    let [a, b, c] = operands.map(|bits| ty.to_float(bits));
+    ty.round(if ty == Scalar::F32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) })
+}
+
+fn shift_count(count: i128, ty: Scalar) -> u32 {
+    count as u32 & (ty.bits() - 1)
+}
+
+fn saturate(value: i128, ty: Scalar) -> i128 {
+    let (lowest, highest) = ty.integer_range();
+    value.clamp(lowest, highest)
+}
+
+fn cast(bits: u64, from: Scalar, to: Scalar) -> u64 {
+    match (from.is_float(), to.is_float()) {
+        (true, true) => to.round(from.to_float(bits)),
+        (true, false) => to.wrap(saturate(from.to_float(bits) as i128, to)),
+        // Going through `f64` would round twice.
+        (false, true) if to == Scalar::F32 => (from.to_integer(bits) as f32).to_bits().into(),
+        (false, true) => to.round(from.to_integer(bits) as f64),
+        (false, false) => to.wrap(from.to_integer(bits)),
+    }
+}

@@ -1,0 +1,89 @@
+//! Structured control flow, the statuses that end a kernel, and the order of `sum`.
+
+use std::fmt;
+
+use crate::{Arith, Scalar};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Control {
+    /// `(start, end, step, initial…) -> final…`, with one region `(index, carried…) -> next…`.
+    ///
+    /// The index is an `i64` that runs from `start` while below `end`, and `step` is positive. In the
+    /// vector dialect the step is a constant, and adding it to an index never overflows.
+    For(For),
+    /// `(initial…) -> final…`, with two regions. The test `(carried…) -> (go_on, carried…)` hands its
+    /// values to the body `(carried…) -> carried…` if `go_on` is true, and to the results if not.
+    While,
+    /// `(condition) -> results…`, with the regions for true and for false, each `() -> results…`.
+    If,
+    /// `(counts…) -> totals…`, with one region `(indices…) -> terms…` that writes no memory.
+    ///
+    /// The floating-point `sum` (`Add`) or `prod` (`Mul`) of each term over all indices from 0 to below
+    /// the counts, in row-major order. Term `k` joins partial result `k` mod [`partial_sums`], and those
+    /// that have a term meet in [`combine_by_halving`]. No terms at all give +0 or 1.
+    Reduce(Arith),
+    /// `(condition)`. If it is false, the innermost `Attempt`, or else the kernel, ends with this status.
+    Check(Status),
+    /// `() -> i32`, with one region `() -> i32`. Gives the status of the check that failed inside it, or
+    /// else what the region yields, so that the ops after it can clean up either way.
+    Attempt,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct For {
+    /// The region yields one more `bool`, last. If that is true, this iteration was the final one.
+    pub exits_early: bool,
+}
+
+/// What a kernel returns to its caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Status(pub i32);
+
+macro_rules! statuses {
+    ($($code:literal $name:ident $symbol:literal $meaning:literal;)*) => {
+        impl Status {
+            $(#[doc = $meaning] pub const $name: Status = Status($code);)*
+
+            /// Each status that has a name in C, with that name and its meaning.
+            pub const NAMED: &[(Status, &str, &str)] = &[$((Status::$name, $symbol, $meaning),)*];
+        }
+    };
+}
+
+statuses! {
+    0 OK "NC_OK" "success";
+    1 ARGUMENT "NC_ERR_ARGUMENT" "a negative or overflowing size or extent, a null pointer, a false `where`, or a step below 1";
+    2 BOUNDS "NC_ERR_BOUNDS" "an index out of bounds, or unequal shapes";
+    3 OVERLAP "NC_ERR_OVERLAP" "an array that the kernel writes overlaps another array";
+    4 DIV_ZERO "NC_ERR_DIV_ZERO" "integer division by zero";
+    5 RANGE "NC_ERR_RANGE" "a value outside its `in` range";
+    6 ALLOC "NC_ERR_ALLOC" "no memory for scratch";
+    7 CPU "NC_ERR_CPU" "this processor lacks the target's instructions";
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match Status::NAMED.iter().find(|(status, ..)| status == self) {
+            Some((_, symbol, _)) => out.write_str(symbol),
+            None => self.0.fmt(out),
+        }
+    }
+}
+
+/// How many partial results `sum` and `prod` keep for a floating-point type.
+/// Users store results, so these figures can never change.
+pub fn partial_sums(scalar: Scalar) -> usize {
+    if scalar == Scalar::F64 { 16 } else { 32 }
+}
+
+/// Combines partial results as `sum` does: pad their number to a power of two, join each of the first
+/// half with its match in the second, if it has one, and repeat. `None` if there are none.
+pub fn combine_by_halving<T: Clone>(mut partials: Vec<T>, mut combine: impl FnMut(T, T) -> T) -> Option<T> {
+    while partials.len() > 1 {
+        let upper = partials.split_off(partials.len().next_power_of_two() / 2);
+        for (lower, upper) in partials.iter_mut().zip(upper) {
+            *lower = combine(lower.clone(), upper);
+        }
+    }
+    partials.pop()
+}

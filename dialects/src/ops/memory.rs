@@ -1,0 +1,127 @@
+//! Ops on memory: by n-d index in the numeric dialect, and by address in the vector dialect.
+//!
+//! Memory never holds `bool`: a `bool` array is `u8` data. Accesses need only their element's alignment.
+
+use std::sync::Arc;
+
+use crate::{Effect, Function, Kind, Op, OpData, Scalar, Value};
+
+/// The functions of the C library that generated code may call.
+pub const LIBRARY_FUNCTIONS: &[&str] = &["malloc", "free"];
+
+/// Accesses in different spaces never touch the same bytes, unless both only read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Space(pub u32);
+
+impl Space {
+    /// May overlap any other. It holds the scalars that go by pointer, which no entry check keeps apart.
+    pub const SHARED: Space = Space(0);
+
+    pub fn may_overlap(self, other: Space) -> bool {
+        self == other || self == Space::SHARED || other == Space::SHARED
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct View {
+    pub element: Scalar,
+    pub space: Space,
+}
+
+/// The fixed part of an access by address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub space: Space,
+    /// Bytes to add to the address.
+    pub offset: i32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Memory {
+    /// `(address, extents…, strides…) -> address`: names an array, for `Load` and `Store`. Strides count
+    /// elements. The result is the same address, and different indices reach different elements.
+    ///
+    /// By the time that it runs, each extent and their product lie in `0..=MAX_EXTENT`. If the address is
+    /// a parameter of the kernel, the arithmetic that gave the extents has not wrapped either.
+    View(View),
+    /// `(view, indices…) -> element`. Each index is an `i64` within its own extent.
+    Load,
+    /// `(element, view, indices…)`
+    Store,
+    /// `(bytes) -> address`: scratch that lasts to the end of the op's region, its contents unspecified.
+    /// Ends the kernel with `NC_ERR_ALLOC` if there is no room.
+    Alloc,
+    /// `() -> address` of these constant bytes, aligned to 64.
+    Table(Arc<[u8]>),
+    /// `(address[, mask]) -> value`: consecutive elements. Idle lanes touch nothing and give zero.
+    Read(Access),
+    /// `(value, address[, mask])`
+    Write(Access),
+    /// `(address, indices[, mask]) -> vector`: each lane lies its index, an `i32` or `i64`, times the
+    /// element's size past the address. Idle lanes touch nothing and give zero.
+    Gather(Access),
+    /// `(vector, address, indices[, mask])`. Where indices repeat, the highest lane wins.
+    Scatter(Access),
+    /// `() -> address` of this many bytes in the kernel's stack frame, aligned to 64. Each op has bytes
+    /// of its own, the same ones every time that it runs.
+    Stack(u32),
+    /// `(arguments…) -> [result]`, all `i64`: calls one of [`LIBRARY_FUNCTIONS`].
+    Call(&'static str),
+}
+
+impl Memory {
+    pub(crate) fn effect(&self) -> Effect {
+        match self {
+            Memory::Table(_) => Effect::None,
+            Memory::View(_) | Memory::Stack(_) => Effect::Pinned,
+            Memory::Load | Memory::Read(_) | Memory::Gather(_) => Effect::Reads,
+            Memory::Store | Memory::Write(_) | Memory::Scatter(_) | Memory::Call(_) => Effect::Writes,
+            Memory::Alloc => Effect::Fails,
+        }
+    }
+}
+
+/// A `View` op, taken apart.
+#[derive(Clone, Copy, Debug)]
+pub struct ViewParts<'f> {
+    pub element: Scalar,
+    pub space: Space,
+    pub address: Value,
+    pub extents: &'f [Value],
+    pub strides: &'f [Value],
+}
+
+impl Function {
+    /// The parts of the `View` op that gives `view`, which the verifier demands of loads and stores.
+    pub fn view(&self, view: Value) -> ViewParts<'_> {
+        let Some(OpData { kind: Kind::Memory(Memory::View(View { element, space })), operands, .. }) =
+            self.producer(view)
+        else {
+            unreachable!("{view} is not a view")
+        };
+        let (extents, strides) = operands[1..].split_at(operands.len() / 2);
+        ViewParts { element: *element, space: *space, address: operands[0], extents, strides }
+    }
+
+    /// The view and the indices of a `Load` or `Store`.
+    pub fn indexed_access(&self, op: Op) -> Option<(Value, &[Value])> {
+        let data = &self[op];
+        let Kind::Memory(memory @ (Memory::Load | Memory::Store)) = &data.kind else { return None };
+        let position = usize::from(*memory == Memory::Store);
+        Some((data.operands[position], &data.operands[position + 1..]))
+    }
+
+    /// The space that an op reads or writes. A call may touch any.
+    pub fn space(&self, op: Op) -> Option<Space> {
+        let Kind::Memory(memory) = &self[op].kind else { return None };
+        match memory {
+            Memory::Load | Memory::Store => self.indexed_access(op).map(|(view, _)| self.view(view).space),
+            Memory::Read(access)
+            | Memory::Write(access)
+            | Memory::Gather(access)
+            | Memory::Scatter(access) => Some(access.space),
+            Memory::Call(_) => Some(Space::SHARED),
+            Memory::View(_) | Memory::Alloc | Memory::Table(_) | Memory::Stack(_) => None,
+        }
+    }
+}

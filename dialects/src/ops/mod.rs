@@ -1,0 +1,82 @@
+//! Every op, by family. Each variant's comment gives its operands, regions and results.
+
+mod arith;
+mod control;
+mod memory;
+mod vector;
+
+use std::sync::Arc;
+
+pub use arith::{Arith, ArithShape};
+pub use control::{Control, For, Status, combine_by_halving, partial_sums};
+pub use memory::{Access, LIBRARY_FUNCTIONS, Memory, Space, View, ViewParts};
+pub use vector::{ANY_LANE, Vector};
+
+/// What an op does, with its attributes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// `() -> value`, with the bits of each lane.
+    Const(Arc<[u64]>),
+    Arith(Arith),
+    Control(Control),
+    Memory(Memory),
+    Vector(Vector),
+}
+
+/// What an op does besides computing its results, leaving aside the ops in its regions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Nothing: it may run anywhere that its operands are known.
+    None,
+    /// Nothing, but it is only valid where it stands: it may be dropped, and not moved up.
+    Pinned,
+    Reads,
+    Writes,
+    /// It may end the kernel with a status.
+    Fails,
+}
+
+impl Kind {
+    /// Whether the op's regions may run more than once.
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Kind::Control(Control::For(_) | Control::While | Control::Reduce(_)))
+    }
+
+    /// The effect, for any operands. [`Function::effect`](crate::Function::effect) looks at them too.
+    pub fn effect(&self) -> Effect {
+        match self {
+            Kind::Const(_) | Kind::Vector(_) => Effect::None,
+            Kind::Arith(Arith::Div | Arith::Rem) => Effect::Pinned,
+            Kind::Arith(_) => Effect::None,
+            Kind::Control(Control::Check(_)) => Effect::Fails,
+            Kind::Control(_) => Effect::Pinned,
+            Kind::Memory(memory) => memory.effect(),
+        }
+    }
+}
+
+impl crate::Function {
+    /// The effect of an op on these operands. Only a division that may be by integer zero is pinned.
+    pub fn effect(&self, kind: &Kind, operands: &[crate::Value]) -> Effect {
+        let safe_divisor = |divisor| {
+            self.ty(divisor).scalar.is_float()
+                || self.constant(divisor).is_some_and(|lanes| !lanes.contains(&0))
+        };
+        if matches!(kind, Kind::Arith(Arith::Div | Arith::Rem)) && safe_divisor(operands[1]) {
+            Effect::None
+        } else {
+            kind.effect()
+        }
+    }
+}
+
+macro_rules! families {
+    ($($family:ident),*) => {$(
+        impl From<$family> for Kind {
+            fn from(op: $family) -> Kind {
+                Kind::$family(op)
+            }
+        }
+    )*};
+}
+families!(Arith, Control, Memory, Vector);

@@ -1,0 +1,44 @@
+//! Ops that move data between lanes, or between scalars and vectors.
+
+use std::sync::Arc;
+
+use crate::Type;
+
+/// In a permute, a lane whose value nothing depends on.
+pub const ANY_LANE: u32 = u32::MAX;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Vector {
+    /// `(vectors…) -> vector`: lane `k` is lane `indices[k]` of the operands laid end to end. They share
+    /// an element type, and may differ in length from each other and from the result.
+    Permute(Arc<[u32]>),
+    /// `(scalar) -> vector` with that scalar in every lane.
+    Splat,
+    /// `(scalars…) -> vector` with one in each lane.
+    Build,
+    /// `(vector) -> scalar` from this lane.
+    Extract(u32),
+    /// `(count) -> mask` that is true in the lanes below `count`, which is any `i64`.
+    FirstLanes,
+    /// `(mask) -> bool`: whether some lane is true.
+    Any,
+}
+
+impl Vector {
+    /// The lanes of the result, given those of all operands laid end to end. [`ANY_LANE`] gives `unspecified`.
+    pub fn evaluate(&self, lanes: &[u64], result: Type, unspecified: u64) -> Vec<u64> {
+        match self {
+            Vector::Permute(indices) => indices
+                .iter()
+                .map(|&index| lanes.get(index as usize).copied().unwrap_or(unspecified))
+                .collect(),
+            Vector::Splat => vec![lanes[0]; result.lanes as usize],
+            Vector::Build => lanes.to_vec(),
+            Vector::Extract(lane) => vec![lanes[*lane as usize]],
+            Vector::FirstLanes => (0..i64::from(result.lanes))
+                .map(|lane| if lane < lanes[0] as i64 { result.scalar.all_ones() } else { 0 })
+                .collect(),
+            Vector::Any => vec![lanes.iter().any(|&lane| lane != 0).into()],
+        }
+    }
+}

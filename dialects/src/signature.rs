@@ -1,0 +1,121 @@
+//! A kernel as its callers see it. The header, `nc run` and the tests all work from this.
+
+use crate::{Scalar, Type};
+
+/// The most that a size used in a shape, an extent, or the bytes of one array may be.
+/// It leaves index arithmetic room to be exact in 64 bits.
+pub const MAX_EXTENT: i64 = 1 << 48;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Signature {
+    pub name: String,
+    /// The doc comment, without its `///`.
+    pub doc: String,
+    /// The parameters of the C function: those of the source, then one for each result.
+    pub parameters: Vec<Parameter>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    pub name: String,
+    pub ty: ParameterType,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ParameterType {
+    Size,
+    /// An array, or one element if the shape is empty.
+    Data {
+        element: Element,
+        shape: Vec<Extent>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    In,
+    Mut,
+    Out,
+    Result,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Element {
+    Scalar(Scalar),
+    /// Two floats of this type, the real part first.
+    Complex(Scalar),
+}
+
+/// The length of one axis, in terms of the kernel's sizes.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Extent {
+    Constant(i64),
+    /// The `size` parameter at this position.
+    Size(usize),
+    Binary(ExtentOp, Box<Extent>, Box<Extent>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExtentOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Shl,
+    Shr,
+    Min,
+    Max,
+}
+
+impl Parameter {
+    /// The type in which C passes this by value, or `None` if it goes by pointer.
+    pub fn by_value(&self) -> Option<Scalar> {
+        match &self.ty {
+            ParameterType::Size => Some(Scalar::I64),
+            ParameterType::Data { element: Element::Scalar(scalar), shape } => {
+                (shape.is_empty() && self.mode == Mode::In).then_some(*scalar)
+            }
+            ParameterType::Data { .. } => None,
+        }
+    }
+
+    /// The type of the IR value that holds this argument.
+    pub fn ir_type(&self) -> Type {
+        self.by_value().map_or(Type::I64, Type::from)
+    }
+}
+
+impl Element {
+    pub fn bytes(&self) -> u32 {
+        match self {
+            Element::Scalar(scalar) => scalar.bytes(),
+            Element::Complex(part) => 2 * part.bytes(),
+        }
+    }
+}
+
+impl Extent {
+    /// The value, given each size by its position. `None` if a size is unknown or the arithmetic overflows.
+    pub fn evaluate(&self, size: &impl Fn(usize) -> Option<i64>) -> Option<i64> {
+        match self {
+            Extent::Constant(value) => Some(*value),
+            Extent::Size(position) => size(*position),
+            Extent::Binary(op, left, right) => {
+                let (a, b) = (left.evaluate(size)?, right.evaluate(size)?);
+                match op {
+                    ExtentOp::Add => a.checked_add(b),
+                    ExtentOp::Sub => a.checked_sub(b),
+                    ExtentOp::Mul => a.checked_mul(b),
+                    ExtentOp::Div => a.checked_div(b),
+                    ExtentOp::Rem => a.checked_rem(b),
+                    ExtentOp::Shl => i64::try_from(i128::from(a) << (b & 63)).ok(),
+                    ExtentOp::Shr => Some(a >> (b & 63)),
+                    ExtentOp::Min => Some(a.min(b)),
+                    ExtentOp::Max => Some(a.max(b)),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! What the passes may know about a processor. The back end fills it in from its instruction tables.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use crate::{Kind, Type};
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// As `--target` spells it.
+    pub name: &'static str,
+    /// The size of the widest vector register.
+    pub vector_bytes: u32,
+    pub vector_registers: u32,
+    pub general_registers: u32,
+    /// Masks have registers of their own, a bit for each lane. Otherwise they are integer vectors.
+    pub mask_registers: bool,
+    /// An address may add a register times 1, 2, 4 or 8, and a constant, at no cost.
+    pub scaled_addresses: bool,
+    pub instructions: Arc<dyn Instructions>,
+}
+
+/// The time that an op takes, in cycles.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cost {
+    /// From one to the next, when many independent ones are in flight.
+    pub throughput: f32,
+    /// From operands to result.
+    pub latency: f32,
+}
+
+/// The ops that a target can select.
+pub trait Instructions: Debug + Send + Sync {
+    /// The cost of an op on scalars or single registers, or `None` if it has to be expanded first.
+    ///
+    /// Vectors here have a power of two lanes and fit one register. Masks may be given as vectors of
+    /// `bool` on every target. `constants` has the bits of each operand that is the same constant in all
+    /// lanes; it may be shorter than `operands`.
+    fn cost(
+        &self,
+        kind: &Kind,
+        operands: &[Type],
+        constants: &[Option<u64>],
+        result: Option<Type>,
+    ) -> Option<Cost>;
+}
+
+impl Target {
+    /// How many lanes of this many bytes fill a register.
+    pub fn lanes(&self, lane_bytes: u32) -> u32 {
+        self.vector_bytes / lane_bytes
+    }
+}

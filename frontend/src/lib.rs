@@ -1,0 +1,1 @@
+//! The front end of nc: from source text to the numeric dialect.

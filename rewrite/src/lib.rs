@@ -1,0 +1,1 @@
+//! The passes of nc that turn IR into better IR.

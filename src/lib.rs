@@ -1,0 +1,1 @@
+//! The nc compiler as a library.
