@@ -4,9 +4,12 @@
 //! [`Builder`], most often by way of [`rebuild`].
 
 mod builder;
+mod call;
 mod diagnostic;
 mod fold;
+mod interpret;
 mod ir;
+mod literal;
 mod ops;
 mod rewriter;
 mod signature;
@@ -14,7 +17,9 @@ mod target;
 mod types;
 
 pub use builder::{Builder, RegionRole};
+pub use call::{Argument, Lane, Outcome};
 pub use diagnostic::{Diagnostic, FileId, SourceFile, Sources, Span};
+pub use interpret::{Fault, compare, interpret, interpret_with_fuel};
 pub use ir::{Definition, Dialect, FpModel, Function, Module, Op, OpData, Region, RegionData, Value, Values};
 pub use ops::{
     ANY_LANE, Access, Arith, ArithShape, Control, Effect, For, Kind, LIBRARY_FUNCTIONS, Memory, Space,

@@ -1,0 +1,60 @@
+//! Arithmetic, masks, and moves between lanes.
+
+use super::{Interpreter, JUNK, Step, Stop};
+use crate::{Arith, Scalar, Value, Vector};
+
+fn junk(scalar: Scalar) -> u64 {
+    u64::from_le_bytes([JUNK; 8]) & scalar.all_ones()
+}
+
+impl Interpreter<'_> {
+    pub(super) fn arith(&mut self, op: Arith, operands: &[Value], result: Value) -> Step {
+        let (from, to) = (self.function.ty(operands[operands.len() - 1]), self.function.ty(result));
+        if from.lanes != to.lanes {
+            let lanes = op.evaluate_lanes(from.scalar, to.scalar, &[&self.lanes[self.range(operands[0])]]);
+            self.set_lanes(result, &lanes.expect("only a bitcast changes the number of lanes"));
+            return Ok(());
+        }
+        for lane in 0..to.lanes as usize {
+            let mut bits = [0; 3];
+            for (slot, &operand) in bits.iter_mut().zip(operands) {
+                *slot = self.lane(operand, lane);
+            }
+            // A mask may have padding, which selects padding. Logic and casts at most invert its low byte.
+            if op == Arith::Select && [JUNK, !JUNK].contains(&(bits[0] as u8)) {
+                self.set_lane(result, lane, junk(to.scalar));
+                continue;
+            }
+            if op == Arith::Select {
+                self.truth(operands[0], lane)?;
+            }
+            let Some(computed) = op.evaluate(from.scalar, to.scalar, &bits) else {
+                return Err(Stop::Undefined("an integer is divided by zero".into()));
+            };
+            self.set_lane(result, lane, computed);
+        }
+        Ok(())
+    }
+
+    pub(super) fn vector(&mut self, op: &Vector, operands: &[Value], result: Value) -> Step {
+        self.stage(operands);
+        if *op == Vector::Any {
+            (0..self.staged.len()).try_for_each(|lane| self.truth(operands[0], lane).map(drop))?;
+        }
+        let ty = self.function.ty(result);
+        let lanes = op.evaluate(&self.staged, ty, junk(ty.scalar));
+        self.set_lanes(result, &lanes);
+        Ok(())
+    }
+
+    /// One lane of a mask. Instructions differ in which of its bits they look at, so all must agree.
+    pub(super) fn truth(&self, mask: Value, lane: usize) -> Step<bool> {
+        let bits = self.lane(mask, lane);
+        if bits != 0 && bits != self.function.ty(mask).scalar.all_ones() {
+            return Err(
+                format!("lane {lane} of a mask is {bits:#x}, which is neither zero nor all ones").into()
+            );
+        }
+        Ok(bits != 0)
+    }
+}
