@@ -123,6 +123,9 @@ arith_ops! {
     /// The bits of the unsigned distance, in the operands' type.
     AbsDiff = row("abs_diff", Same(2)).commutative().integers(|[a, b, _], _| (a - b).abs());
     MulHigh = row("mul_high", Same(2)).commutative().integers(|[a, b, _], ty| a.wrapping_mul(b) >> ty.bits());
+    /// The whole product of the low halves of the operands, which are signed if the type is. Wide vector
+    /// products are put together from it, since `pmuludq` and `umull` are all that many processors have.
+    MulHalves = row("mul_halves", Same(2)).commutative().integers(|[a, b, _], ty| low_half(a, ty) * low_half(b, ty));
     Popcount = row("popcount", Same(1)).integers(|[a, ..], ty| ty.wrap(a).count_ones().into());
     LeadingZeros = row("leading_zeros", Same(1))
         .integers(|[a, ..], ty| (ty.wrap(a).leading_zeros() + ty.bits() - 64).into());
@@ -246,6 +249,11 @@ fn fused_multiply_add(operands: [u64; 3], ty: Scalar) -> u64 {
 
 fn shift_count(count: i128, ty: Scalar) -> u32 {
     count as u32 & (ty.bits() - 1)
+}
+
+fn low_half(value: i128, ty: Scalar) -> i128 {
+    let half = ty.bits() / 2;
+    ty.to_integer(ty.wrap(value << half)) >> half
 }
 
 fn saturate(value: i128, ty: Scalar) -> i128 {
