@@ -1,1 +1,5 @@
 //! The passes of nc that turn IR into better IR.
+
+mod dce;
+
+pub use dce::dce;
