@@ -1,5 +1,17 @@
-//! Facts about the IR of nc: index arithmetic and dependences.
+//! Facts about the IR of nc: index arithmetic and dependences. Nothing here changes a function.
+//!
+//! [`Facts`] reads integer values as [`Poly`]s and proves inequalities between them at a given op.
+//! [`Dependences`] uses it to find which accesses in a loop must keep their order.
 
+mod dependence;
+mod facts;
+mod interval;
 mod nesting;
+mod poly;
+mod prover;
 
+pub use dependence::{Dependence, DependenceKind, Dependences, Distance, LaneLimit};
+pub use facts::Facts;
+pub use interval::Interval;
 pub use nesting::Nesting;
+pub use poly::{Monomial, Poly};

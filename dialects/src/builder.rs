@@ -63,6 +63,11 @@ impl Builder {
         self[self.body].parameters.clone()
     }
 
+    /// How many regions enclose the one that defines `value`.
+    pub fn depth(&self, value: Value) -> u32 {
+        self.depth[value]
+    }
+
     /// Ends the body, which returns `status` unless a check fails.
     pub fn finish(mut self, status: Value) -> Function {
         self.close(&[status]);
