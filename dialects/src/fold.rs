@@ -15,7 +15,7 @@ pub(crate) fn simplify(
             constant_arith(builder, *op, operands, result).or_else(|| arith(builder, *op, operands, result))
         }
         Kind::Vector(op) => vector(builder, op, operands, result),
-        Kind::Const(_) | Kind::Control(_) | Kind::Memory(_) => None,
+        Kind::Const(_) | Kind::Control(_) | Kind::Memory(_) | Kind::Machine(_) => None,
     }
 }
 

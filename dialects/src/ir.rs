@@ -8,6 +8,7 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
+use crate::machine::Layout;
 use crate::{Kind, Signature, Span, Type};
 
 /// An SSA value. A [`Builder`](crate::Builder) numbers each after those that it is computed from.
@@ -83,6 +84,7 @@ pub struct Function {
     pub span: Span,
     pub dialect: Dialect,
     pub body: Region,
+    pub layout: Layout,
     values: PrimaryMap<Value, (Type, Definition)>,
     ops: PrimaryMap<Op, OpData>,
     regions: PrimaryMap<Region, RegionData>,
@@ -135,7 +137,8 @@ impl Function {
         let mut regions = PrimaryMap::new();
         let body = regions.push(RegionData::default());
         let (values, ops) = (PrimaryMap::new(), PrimaryMap::new());
-        let mut function = Function { signature, span, dialect, body, values, ops, regions };
+        let mut function =
+            Function { signature, span, dialect, body, layout: Layout::default(), values, ops, regions };
         for ty in types {
             function.add_parameter(body, ty);
         }
@@ -160,6 +163,22 @@ impl Function {
         data.results = results.iter().enumerate().map(define).collect();
         self.regions[region].ops.push(op);
         self.ops.push(data)
+    }
+
+    /// A value for an instruction that is yet to be made, which will define it.
+    pub fn add_value(&mut self, ty: Type) -> Value {
+        self.values.push((ty, Definition::Parameter(self.body, usize::MAX)))
+    }
+
+    pub(crate) fn add_op(&mut self, data: OpData) -> Op {
+        self.ops.push(data)
+    }
+
+    pub(crate) fn set_results(&mut self, op: Op, results: Values) {
+        for (position, &value) in results.iter().enumerate() {
+            self.values[value].1 = Definition::Result(op, position);
+        }
+        self.ops[op].results = results;
     }
 
     pub fn value_count(&self) -> usize {

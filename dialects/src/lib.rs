@@ -10,6 +10,7 @@ mod fold;
 mod interpret;
 mod ir;
 mod literal;
+pub mod machine;
 mod ops;
 mod rewriter;
 mod signature;

@@ -139,6 +139,7 @@ impl<'f> Interpreter<'f> {
             Kind::Vector(vector) => self.vector(vector, &data.operands, data.results[0]),
             Kind::Control(control) => self.control(*control, data),
             Kind::Memory(memory) => self.access(op, memory, data),
+            Kind::Machine(_) => unreachable!("machine code is refused before it starts"),
         }
     }
 

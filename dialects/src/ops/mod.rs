@@ -21,6 +21,8 @@ pub enum Kind {
     Control(Control),
     Memory(Memory),
     Vector(Vector),
+    /// The only kind in the machine dialect, and in no other.
+    Machine(Box<crate::machine::Instruction>),
 }
 
 /// What an op does besides computing its results, leaving aside the ops in its regions.
@@ -51,6 +53,7 @@ impl Kind {
             Kind::Control(Control::Check(_)) => Effect::Fails,
             Kind::Control(_) => Effect::Pinned,
             Kind::Memory(memory) => memory.effect(),
+            Kind::Machine(instruction) => instruction.effect(),
         }
     }
 }
