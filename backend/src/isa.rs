@@ -1,0 +1,48 @@
+//! What the shared selector, scheduler and allocator ask of an architecture.
+
+use nc_dialects::machine::{Address, Architecture, Class, Instruction, Mnemonic, Operand, Register};
+use nc_dialects::{Type, Value};
+
+use crate::select::{Node, Selector};
+
+/// An architecture with a set of features.
+pub(crate) trait Isa: Copy {
+    const ARCHITECTURE: Architecture;
+    const CONVENTION: Convention;
+
+    /// The registers that may hold values, a bit for each.
+    fn registers(self, class: Class) -> u32;
+
+    /// Emits an op that has no regions and does not branch, and gives its result if it has one.
+    fn select(selector: &mut Selector<Self>, node: &Node) -> Result<Option<Register>, Unsupported>;
+
+    /// Emits one instruction that reads no register and gives these bytes. A mask has a bit for each lane.
+    fn constant(selector: &mut Selector<Self>, ty: Type, bytes: &[u8]) -> Register;
+
+    /// Sets the flags from a `bool`, and names the branch that is taken if it is true.
+    fn test(selector: &mut Selector<Self>, condition: Value) -> Mnemonic;
+
+    /// As [`Isa::test`], for whether a loop's index is below its end.
+    fn test_index(selector: &mut Selector<Self>, index: Register, end: Value) -> Mnemonic;
+
+    /// Adds a loop's step to its index.
+    fn advance(selector: &mut Selector<Self>, index: Register, step: Value) -> Register;
+
+    /// Whether one operand can express this address.
+    fn can_address(self, address: &Address) -> bool;
+
+    /// A move, load or store that leaves the flags alone. From an address that nothing touches, it gives
+    /// the address itself.
+    fn transfer(self, to: Operand, from: Operand) -> Instruction;
+}
+
+/// The target has no instruction for an op.
+pub(crate) struct Unsupported;
+
+/// A calling convention. Registers go by number, and arrays by [`Class`].
+pub(crate) struct Convention {
+    /// The registers that take arguments, in order. Each further argument takes 8 bytes of stack.
+    pub arguments: [&'static [u8]; 3],
+    /// The general register that takes the result.
+    pub result: u8,
+}

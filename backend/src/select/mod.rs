@@ -1,0 +1,222 @@
+//! Instruction selection: from the split vector dialect to blocks of instructions on virtual registers.
+//!
+//! Each op is selected in turn, and may look through to the ops that feed it. Whatever that leaves
+//! unused is swept away afterwards, and loads are then folded into their users, so a lowering only ever
+//! needs to name registers.
+
+mod addresses;
+mod constants;
+mod control;
+mod rows;
+
+pub(crate) use rows::{Query, Row, Scalars, Shape};
+
+use cranelift_entity::SecondaryMap;
+use nc_dialects::machine::{Address, Base, Block, Class, Instruction, Mnemonic, Operand, Register, Touch};
+use nc_dialects::{
+    Diagnostic, Dialect, Function, Kind, Memory, Op, OpData, Region, Scalar, Signature, Span, Target, Type, Value,
+};
+
+use crate::isa::{Isa, Unsupported};
+
+pub(crate) fn select<I: Isa>(isa: I, source: &Function, target: &Target) -> Result<Function, Diagnostic> {
+    check_types(source, target)?;
+    let mut selector = Selector::new(isa, source, target);
+    selector.receive_arguments();
+    selector.body()?;
+    Ok(selector.code)
+}
+
+/// An op to select.
+pub(crate) struct Node<'f> {
+    pub kind: &'f Kind,
+    pub operands: &'f [Value],
+    /// The type of the result, or of the first operand if there is no result.
+    pub ty: Type,
+}
+
+pub(crate) struct Selector<'f, I> {
+    pub isa: I,
+    pub source: &'f Function,
+    code: Function,
+    /// Where new instructions go.
+    block: Region,
+    span: Span,
+    use_counts: SecondaryMap<Value, u32>,
+    /// The register of each source value, and how many loops are around its definition.
+    selected: SecondaryMap<Value, Option<(Register, u32)>>,
+    depth: u32,
+    /// Inside an innermost loop, the block that leads into it.
+    preheader: Option<Region>,
+    constants: constants::Constants,
+    /// For the kernel and each `Attempt` in progress, where its checks go when they fail.
+    failures: Vec<control::Failures>,
+}
+
+/// What a lowering may call.
+impl<'f, I: Isa> Selector<'f, I> {
+    /// The register that holds a source value. For a constant, this may emit an instruction that
+    /// changes the flags.
+    pub fn register(&mut self, value: Value) -> Register {
+        match self.selected[value] {
+            Some((register, _)) => register,
+            None => self.materialise(value),
+        }
+    }
+
+    /// A virtual register for an instruction to define.
+    pub fn new_register(&mut self, ty: Type) -> Register {
+        Register::of(self.code.add_value(ty), ty)
+    }
+
+    pub fn emit(&mut self, instruction: Instruction) {
+        let op = self.code.add_instruction(instruction, self.span);
+        self.code[self.block].ops.push(op);
+    }
+
+    /// A new register with what is in another, in memory, or the address itself if nothing touches it.
+    pub fn fetch(&mut self, ty: Type, from: impl Into<Operand>) -> Register {
+        let result = self.new_register(ty);
+        self.emit(self.isa.transfer(Operand::Def(result), from.into()));
+        result
+    }
+
+    /// The op that computes `value`, if it runs as often as the op being selected: doing its work again
+    /// here then brings nothing back into a loop.
+    pub fn local(&self, value: Value) -> Option<Node<'f>> {
+        let op = self.source.producer(value).filter(|_| !self.is_invariant(value))?;
+        Some(Node { kind: &op.kind, operands: &op.operands, ty: self.source.ty(value) })
+    }
+
+    /// The operands of the [`Selector::local`] op that computes `value`, if it is of this kind.
+    pub fn local_operands(&self, value: Value, kind: impl Into<Kind>) -> Option<&'f [Value]> {
+        self.local(value).filter(|node| *node.kind == kind.into()).map(|node| node.operands)
+    }
+
+    /// Whether nothing but the op being selected needs `value`.
+    pub fn is_used_once(&self, value: Value) -> bool {
+        self.use_counts[value] == 1
+    }
+
+    /// Emits code that depends only on `value` and constants, ahead of the innermost loop if it can.
+    pub fn hoisted<T>(&mut self, value: Value, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let block = self.preheader.filter(|_| self.is_invariant(value)).unwrap_or(self.block);
+        self.within(block, emit)
+    }
+}
+
+impl<'f, I: Isa> Selector<'f, I> {
+    fn new(isa: I, source: &'f Function, target: &Target) -> Self {
+        let mut code = Function::new(Signature::clone(&source.signature), source.span, Dialect::Machine);
+        let block = code.add_region();
+        code.layout.target = target.name.into();
+        code.layout.architecture = I::ARCHITECTURE;
+        code.layout.blocks.push(Block { region: block, cold: false });
+        let (selected, constants, failures) = Default::default();
+        let (span, use_counts) = (source.span, source.use_counts());
+        Selector { isa, source, code, block, span, use_counts, selected, depth: 0, preheader: None, constants, failures }
+    }
+
+    fn is_invariant(&self, value: Value) -> bool {
+        self.selected[value].map_or(0, |(_, depth)| depth) < self.depth
+    }
+
+    fn within<T>(&mut self, block: Region, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let current = std::mem::replace(&mut self.block, block);
+        let result = emit(self);
+        self.block = current;
+        result
+    }
+
+    fn define(&mut self, value: Value, register: Register) {
+        let usual = Register::of(value, self.source.ty(value));
+        self.selected[value] = Some((Register { place: register.place, ..usual }, self.depth));
+    }
+
+    fn receive_arguments(&mut self) {
+        let mut free = I::CONVENTION.arguments.map(|numbers| numbers.iter());
+        let (mut in_registers, mut on_stack) = (Vec::new(), Vec::new());
+        for &parameter in &self.source[self.source.body].parameters {
+            let ty = self.source.ty(parameter);
+            if let Some(&number) = free[Class::of(ty) as usize].next() {
+                let register = self.new_register(ty);
+                self.define(parameter, register);
+                in_registers.push(Operand::Def(register.fixed(number)));
+            } else {
+                on_stack.push((parameter, ty));
+            }
+        }
+        self.emit(Instruction::new(Mnemonic::ARGUMENTS, []).with_implicit(in_registers));
+        for ((parameter, ty), position) in on_stack.into_iter().zip(0..) {
+            let address = Address::at(Base::Arguments).plus(8 * position).touching(Touch::Read, ty.bytes());
+            let register = self.fetch(ty, address);
+            self.define(parameter, register);
+        }
+    }
+
+    /// Selects the ops of a region, with these registers for its parameters.
+    fn region(&mut self, region: Region, parameters: &[Register]) -> Result<&'f [Value], Diagnostic> {
+        let (region, span) = (&self.source[region], self.span);
+        region.parameters.iter().zip(parameters).for_each(|(&value, &register)| self.define(value, register));
+        region.ops.iter().try_for_each(|&op| self.op(op))?;
+        self.span = span;
+        Ok(&region.yields)
+    }
+
+    fn op(&mut self, op: Op) -> Result<(), Diagnostic> {
+        let data = &self.source[op];
+        self.span = data.span;
+        let results = match &data.kind {
+            // These are made where they are needed.
+            Kind::Const(_) | Kind::Memory(Memory::Table(_) | Memory::Stack(_)) => return Ok(()),
+            Kind::Control(control) => self.control(*control, data)?,
+            Kind::Memory(Memory::Call(name)) => self.call(name, data)?,
+            Kind::Arith(_) | Kind::Memory(_) | Kind::Vector(_) | Kind::Machine(_) => {
+                let typed = data.results.iter().chain(&data.operands).next();
+                let ty = typed.map_or(Type::I64, |&value| self.source.ty(value));
+                let node = Node { kind: &data.kind, operands: &data.operands, ty };
+                I::select(self, &node).map_err(|Unsupported| self.unsupported(data))?.into_iter().collect()
+            }
+        };
+        data.results.iter().zip(results).for_each(|(&value, register)| self.define(value, register));
+        Ok(())
+    }
+
+    fn call(&mut self, name: &'static str, data: &OpData) -> Result<Vec<Register>, Diagnostic> {
+        let numbers = I::CONVENTION.arguments[Class::General as usize];
+        if data.operands.len() > numbers.len() {
+            return Err(self.unsupported(data));
+        }
+        let pass = |(&value, &number)| Operand::Use(self.register(value).fixed(number));
+        let mut implicit: Vec<Operand> = data.operands.iter().zip(numbers).map(pass).collect();
+        let results: Vec<Register> = data.results.iter().map(|_| self.new_register(Type::I64)).collect();
+        implicit.extend(results.iter().map(|result| Operand::Def(result.fixed(I::CONVENTION.result))));
+        let function = Address::at(Base::Import(name)).touching(Touch::Read, 8);
+        self.emit(Instruction::new(Mnemonic::CALL, [function.into()]).with_implicit(implicit));
+        Ok(results)
+    }
+
+    fn unsupported(&self, data: &OpData) -> Diagnostic {
+        let list = |values| self.source.types(values).iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
+        let (target, operands, results) = (&self.code.layout.target, list(&data.operands), list(&data.results));
+        Diagnostic::new(format!("{target} has no instruction for {:?} ({operands}) -> ({results})", data.kind))
+            .label(data.span, "in this operation")
+            .help("run `vectorise`, `scratch`, `legalise` and `split` before `select`")
+    }
+}
+
+/// Refuses a function with a value that is not one register of the target.
+fn check_types(source: &Function, target: &Target) -> Result<(), Diagnostic> {
+    let fits = |ty: Type| {
+        let has_registers = ty.scalar != Scalar::Bool || !ty.is_vector() || target.mask_registers;
+        has_registers && ty.lanes.is_power_of_two() && ty.bytes() <= target.vector_bytes
+    };
+    for op in source.ops_within(source.body) {
+        if let Some(ty) = source[op].results.iter().map(|&value| source.ty(value)).find(|&ty| !fits(ty)) {
+            return Err(Diagnostic::new(format!("{} has no register for {ty}", target.name))
+                .label(source[op].span, "the result of this operation")
+                .help("run `split` before `select`"));
+        }
+    }
+    Ok(())
+}

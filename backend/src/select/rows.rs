@@ -1,0 +1,116 @@
+//! The rows of a target's instruction table. The same row answers what an op costs and says how to
+//! select it, so the two cannot disagree.
+
+use nc_dialects::{Cost, Kind, Scalar, Type};
+use smallvec::SmallVec;
+
+use super::{Node, Selector};
+use crate::isa::Isa;
+
+/// An op and its types, as [`nc_dialects::Instructions::cost`] is given them.
+pub(crate) struct Query<'k> {
+    pub kind: &'k Kind,
+    pub operands: SmallVec<[Type; 4]>,
+    pub constants: SmallVec<[Option<u64>; 4]>,
+    /// As [`Node::ty`].
+    pub ty: Type,
+}
+
+impl Query<'_> {
+    /// The bits of an operand that is the same constant in all lanes.
+    pub fn constant(&self, position: usize) -> Option<u64> {
+        self.constants.get(position).copied().flatten()
+    }
+
+    /// The type that picks a row: that of the data, rather than of a mask or an address.
+    pub fn subject(&self) -> Type {
+        match self.kind {
+            Kind::Arith(_) => self.operands.last().copied().unwrap_or(self.ty),
+            _ => self.ty,
+        }
+    }
+}
+
+impl<I: Isa> Selector<'_, I> {
+    pub fn query<'k>(&self, node: &Node<'k>) -> Query<'k> {
+        Query {
+            kind: node.kind,
+            operands: node.operands.iter().map(|&value| self.source.ty(value)).collect(),
+            constants: node.operands.iter().map(|&value| self.source.uniform_constant(value)).collect(),
+            ty: node.ty,
+        }
+    }
+}
+
+/// A set of lane types.
+#[derive(Clone, Copy)]
+pub(crate) struct Scalars(u16);
+
+impl Scalars {
+    pub const BOOL: Scalars = Scalars::of(&[Scalar::Bool]);
+    pub const INT8: Scalars = Scalars::of(&[Scalar::I8, Scalar::U8]);
+    pub const INT16: Scalars = Scalars::of(&[Scalar::I16, Scalar::U16]);
+    pub const INT32: Scalars = Scalars::of(&[Scalar::I32, Scalar::U32]);
+    pub const INT64: Scalars = Scalars::of(&[Scalar::I64, Scalar::U64]);
+    pub const NARROW: Scalars = Scalars::INT8.or(Scalars::INT16);
+    pub const WIDE: Scalars = Scalars::INT32.or(Scalars::INT64);
+    pub const SIGNED: Scalars = Scalars::of(&[Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64]);
+    pub const UNSIGNED: Scalars = Scalars::of(&[Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64]);
+    pub const INTEGERS: Scalars = Scalars::NARROW.or(Scalars::WIDE);
+    pub const FLOATS: Scalars = Scalars::of(&[Scalar::F32, Scalar::F64]);
+    pub const NUMBERS: Scalars = Scalars::INTEGERS.or(Scalars::FLOATS);
+
+    pub const fn of(scalars: &[Scalar]) -> Scalars {
+        match scalars {
+            [] => Scalars(0),
+            [first, rest @ ..] => Scalars(1 << *first as u16 | Scalars::of(rest).0),
+        }
+    }
+
+    pub const fn or(self, other: Scalars) -> Scalars {
+        Scalars(self.0 | other.0)
+    }
+
+    pub const fn and(self, other: Scalars) -> Scalars {
+        Scalars(self.0 & other.0)
+    }
+
+    pub fn contains(self, scalar: Scalar) -> bool {
+        self.0 & 1 << scalar as u16 != 0
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Scalar,
+    Vector,
+    Both,
+}
+
+/// How a target does some ops on some types, if it has the features `F`.
+pub(crate) struct Row<K: 'static, F, L> {
+    pub ops: &'static [K],
+    pub shape: Shape,
+    /// Of the query's [`Query::subject`].
+    pub scalars: Scalars,
+    pub needs: F,
+    pub guard: fn(&Query) -> bool,
+    pub cost: Cost,
+    pub lowering: L,
+}
+
+impl<K: PartialEq, F: Copy, L: Copy> Row<K, F, L> {
+    pub const fn when(self, guard: fn(&Query) -> bool) -> Self {
+        Row { guard, ..self }
+    }
+
+    /// Whether the row is for this op, leaving features aside.
+    pub fn matches(&self, op: &K, query: &Query) -> bool {
+        let subject = query.subject();
+        let shape = if subject.is_vector() { Shape::Vector } else { Shape::Scalar };
+        self.ops.contains(op)
+            && self.scalars.contains(subject.scalar)
+            && (self.shape == shape || self.shape == Shape::Both)
+            && (self.guard)(query)
+    }
+}

@@ -1,0 +1,123 @@
+//! Floating-point arithmetic, on scalars and vectors alike.
+
+use nc_dialects::Arith::{Abs, Add, Ceil, CopySign, Div, Floor, Fma, Max, Min, Mul, Neg, RoundEven, Sqrt, Sub, Trunc};
+use nc_dialects::Value;
+use nc_dialects::machine::{Mnemonic, Operand, Register};
+
+use super::emit::{operands, suffix, whole_register};
+use super::masks::{self, ORDERED, UNORDERED};
+use super::table::Lowering::{Idiom, One};
+use super::table::{Row, arith, row};
+use super::{Features as F, Selector};
+use crate::select::{Node, Query, Scalars as S, Shape};
+
+#[rustfmt::skip]
+pub(super) static ROWS: &[Row] = &[
+    row(&[Add],       Shape::Both,   S::FLOATS, F::SSE2,   (0.5, 3.0),  One("add")),
+    row(&[Sub],       Shape::Both,   S::FLOATS, F::SSE2,   (0.5, 3.0),  One("sub")),
+    row(&[Mul],       Shape::Both,   S::FLOATS, F::SSE2,   (0.5, 4.0),  One("mul")),
+    row(&[Fma],       Shape::Both,   S::FLOATS, F::AVX2,   (0.5, 4.0),  Idiom(fuse)),
+    row(&[Div],       Shape::Both,   S::FLOATS, F::SSE2,   (5.0, 13.0), One("div")),
+    row(&[Sqrt],      Shape::Vector, S::FLOATS, F::SSE2,   (7.0, 17.0), One("sqrt")),
+    row(&[Sqrt],      Shape::Scalar, S::FLOATS, F::SSE2,   (5.0, 17.0), Idiom(scalar_root)),
+    row(&[Neg, Abs],  Shape::Both,   S::FLOATS, F::SSE2,   (0.33, 1.0), Idiom(change_sign)),
+    row(&[CopySign],  Shape::Both,   S::FLOATS, F::AVX512, (0.5, 1.0),  Idiom(copy_sign)),
+    row(&[CopySign],  Shape::Both,   S::FLOATS, F::SSE2,   (1.0, 2.0),  Idiom(copy_sign)),
+    row(&[Min, Max],  Shape::Both,   S::FLOATS, F::SSE2,   (0.5, 3.0),  Idiom(bound)).when(has_plain_bound),
+    row(&[Min, Max],  Shape::Both,   S::FLOATS, F::AVX512, (1.5, 7.0),  Idiom(range)),
+    row(&[Min],       Shape::Both,   S::FLOATS, F::SSE2,   (1.33, 5.0), Idiom(extreme)),
+    row(&[Max],       Shape::Both,   S::FLOATS, F::SSE2,   (2.0, 6.0),  Idiom(extreme)),
+    row(&[Floor, Ceil, Trunc, RoundEven], Shape::Both, S::FLOATS, F::SSE4, (1.0, 6.0), Idiom(round)),
+];
+
+/// The source of a scalar instruction that also copies the upper lanes from somewhere. Taking them from
+/// the same register adds no dependence.
+pub(super) fn unary_sources(source: Register, is_vector: bool) -> Vec<Operand> {
+    vec![source.into(); if is_vector { 1 } else { 2 }]
+}
+
+fn scalar_root(selector: &mut Selector, node: &Node) -> Register {
+    let value = selector.register(node.operands[0]);
+    selector.simd(["sqrt", suffix(node.ty)], node.ty, unary_sources(value, false))
+}
+
+fn round(selector: &mut Selector, node: &Node) -> Register {
+    const NO_INEXACT_FLAG: i64 = 8;
+    let direction = [RoundEven, Floor, Ceil, Trunc].into_iter().take_while(|&op| op != arith(node)).count();
+    let mut sources = unary_sources(selector.register(node.operands[0]), node.ty.is_vector());
+    sources.push(Operand::Immediate(NO_INEXACT_FLAG | direction as i64));
+    selector.simd(["round", suffix(node.ty)], node.ty, sources)
+}
+
+fn fuse(selector: &mut Selector, node: &Node) -> Register {
+    let (mnemonic, values) = fused_form(selector, node);
+    let sources = selector.sources(&values);
+    selector.op(mnemonic, node.ty, sources)
+}
+
+/// The instruction for an `Fma` that takes in the negations of its operands, then its addend and factors.
+pub(super) fn fused_form(selector: &Selector, node: &Node) -> (Mnemonic, [Value; 3]) {
+    let [(a, minus_a), (b, minus_b), (c, minus_c)] = [0, 1, 2].map(|position| {
+        let value = node.operands[position];
+        selector.source.operands_of(value, Neg).map_or((value, false), |inner| (inner[0], true))
+    });
+    let (product, sum) = (if minus_a == minus_b { "vfm" } else { "vfnm" }, if minus_c { "sub" } else { "add" });
+    ([product, sum, "231", suffix(node.ty)].into(), [c, a, b])
+}
+
+fn change_sign(selector: &mut Selector, node: &Node) -> Register {
+    let (ty, sign) = (whole_register(node.ty), node.ty.scalar.sign_bit());
+    let (stem, bits) = if arith(node) == Neg { ("xor", sign) } else { ("and", sign - 1) };
+    let (value, bits) = (selector.register(node.operands[0]), selector.uniform(ty, bits));
+    selector.simd([stem, suffix(ty)], ty, operands![value, bits])
+}
+
+fn copy_sign(selector: &mut Selector, node: &Node) -> Register {
+    let ty = whole_register(node.ty);
+    let [magnitude, sign] = selector.registers(node.operands);
+    let sign_bit = selector.uniform(ty, ty.scalar.sign_bit());
+    masks::pick_bits(selector, ty, sign_bit, sign, magnitude)
+}
+
+fn has_plain_bound(query: &Query) -> bool {
+    let scalar = query.ty.scalar;
+    let is_min = *query.kind == Min.into();
+    query.constant(1).is_some_and(|bits| !(scalar.is_nan(bits) || is_min && bits == scalar.sign_bit()))
+}
+
+/// `minps` and `maxps` give their second source if either is a NaN or both are zero, and against a
+/// constant that is nearly always right.
+fn bound(selector: &mut Selector, node: &Node) -> Register {
+    let [value, limit] = selector.registers(node.operands);
+    let bounded = selector.simd([arith(node).name(), suffix(node.ty)], node.ty, operands![limit, value]);
+    if arith(node) == Max && selector.source.uniform_constant(node.operands[1]) == Some(0) {
+        // Adding +0 changes nothing but a -0.
+        return selector.simd(["add", suffix(node.ty)], node.ty, operands![bounded, limit]);
+    }
+    bounded
+}
+
+/// `vrangeps` orders the zeros but passes over a NaN, so those lanes keep all ones, which is one.
+fn range(selector: &mut Selector, node: &Node) -> Register {
+    const SIGN_OF_RESULT: i64 = 4;
+    let [left, right] = selector.registers(node.operands);
+    let ordered = masks::compare_floats(selector, node.ty, ORDERED, left, right);
+    let nan = selector.uniform(whole_register(node.ty), node.ty.scalar.all_ones());
+    let sources = operands![left, right, SIGN_OF_RESULT | i64::from(arith(node) == Max)];
+    selector.masked(["vrange", suffix(node.ty)], node.ty, sources, ordered, Some(nan))
+}
+
+/// Taken both ways round, the results differ only for NaNs and for zeros of opposite sign.
+fn extreme(selector: &mut Selector, node: &Node) -> Register {
+    let (ty, packed) = (node.ty, suffix(whole_register(node.ty)));
+    let [left, right] = selector.registers(node.operands);
+    let [one_way, other_way] = [operands![left, right], operands![right, left]]
+        .map(|sources| selector.simd([arith(node).name(), suffix(ty)], ty, sources));
+    let (first, second) = if arith(node) == Min {
+        (one_way, other_way)
+    } else {
+        let both = selector.simd(["and", packed], ty, operands![one_way, other_way]);
+        (both, masks::compare_floats(selector, ty, UNORDERED, left, right))
+    };
+    selector.simd(["or", packed], ty, operands![first, second])
+}

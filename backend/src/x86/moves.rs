@@ -1,0 +1,69 @@
+//! Copies, plain loads and stores, and constants.
+
+use nc_dialects::Type;
+use nc_dialects::machine::{Address, Class, Instruction, Mnemonic, Operand, Register, Touch};
+
+use super::emit::{mask_suffix, operands};
+use super::{Selector, X86};
+
+/// Stand for an `xor` or a comparison of the destination with itself, which reads nothing.
+pub(super) const ZERO: Mnemonic = Mnemonic::join(&["zero"]);
+pub(super) const ONES: Mnemonic = Mnemonic::join(&["ones"]);
+
+pub(super) fn transfer(isa: X86, to: Operand, from: Operand) -> Instruction {
+    let (register, address) = match (&to, &from) {
+        (&Operand::Def(register), &Operand::Memory(address)) | (&Operand::Memory(address), &Operand::Use(register)) => {
+            (register, Some(address))
+        }
+        (&Operand::Def(register), _) => (register, None),
+        _ => unreachable!("one end of a transfer is a register"),
+    };
+    let writes = matches!(to, Operand::Memory(_));
+    let mnemonic = match (register.class, address.map(|address| address.bytes)) {
+        (Class::General, Some(0)) => "lea".into(),
+        (Class::General, Some(bytes @ (1 | 2))) if writes => {
+            return Instruction::new("mov", [to, register.view(bytes.into()).into()]);
+        }
+        (Class::General, Some(1 | 2)) => "movzx".into(),
+        (Class::General, _) => "mov".into(),
+        (Class::Vector, Some(4)) => isa.simd("movss"),
+        (Class::Vector, Some(8)) => isa.simd("movsd"),
+        (Class::Vector, Some(_)) => isa.simd("movups"),
+        (Class::Vector, None) => isa.simd("movaps"),
+        (Class::Mask, _) => "kmovq".into(),
+    };
+    Instruction::new(mnemonic, [to, from])
+}
+
+pub(super) fn constant(selector: &mut Selector, ty: Type, bytes: &[u8]) -> Register {
+    let class = Class::of(ty);
+    if bytes.iter().all(|&byte| byte == 0) {
+        return selector.op(ZERO, ty, []);
+    }
+    let word = bytes.iter().take(8).rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    let mut padded = bytes.to_vec();
+    match class {
+        Class::General => {
+            // Writing 32 bits clears the rest, and is shorter.
+            let result = selector.new_register(ty);
+            let written = if u32::try_from(word).is_ok() { result.view(4) } else { result };
+            selector.statement("mov", [Operand::Def(written), Operand::Immediate(word as i64)]);
+            result
+        }
+        Class::Mask if word == u64::MAX => selector.op(ONES, ty, []),
+        Class::Mask => {
+            padded.resize(8, 0);
+            let address = Address::at(selector.pooled(&padded)).touching(Touch::Read, ty.lanes.div_ceil(8));
+            selector.op(["kmov", mask_suffix(ty.lanes)], ty, operands![address])
+        }
+        Class::Vector if bytes.len() >= 16 && bytes.iter().all(|&byte| byte == u8::MAX) => selector.op(ONES, ty, []),
+        Class::Vector => {
+            // A short vector fills a register, so that it can be the memory operand of a packed instruction.
+            if ty.is_vector() {
+                padded.resize(bytes.len().max(16), 0);
+            }
+            let address = Address::at(selector.pooled(&padded)).touching(Touch::Read, padded.len() as u32);
+            selector.fetch(ty, address)
+        }
+    }
+}
