@@ -15,7 +15,9 @@ mod ops;
 mod rewriter;
 mod signature;
 mod target;
+mod text;
 mod types;
+mod verify;
 
 pub use builder::{Builder, RegionRole};
 pub use call::{Argument, Lane, Outcome};
@@ -29,4 +31,6 @@ pub use ops::{
 pub use rewriter::{Rewrite, Rewriter, Verbatim, rebuild};
 pub use signature::{Element, Extent, ExtentOp, MAX_EXTENT, Mode, Parameter, ParameterType, Signature};
 pub use target::{Cost, Instructions, Target};
-pub use types::{Scalar, Type};
+pub use text::parse;
+pub use types::{MAX_LANES, Scalar, Type};
+pub use verify::verify;

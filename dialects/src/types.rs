@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+/// The most lanes that a vector may have.
+pub const MAX_LANES: u32 = 1 << 16;
+
 /// The type of one lane. Its value is held as bits in a `u64`, zero above the type's width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {

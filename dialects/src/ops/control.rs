@@ -61,6 +61,14 @@ statuses! {
     7 CPU "NC_ERR_CPU" "this processor lacks the target's instructions";
 }
 
+impl Status {
+    /// The status that displays as `name`.
+    pub fn from_name(name: &str) -> Option<Status> {
+        let named = Status::NAMED.iter().find(|(_, symbol, _)| *symbol == name);
+        named.map(|(status, ..)| *status).or_else(|| name.parse().ok().map(Status))
+    }
+}
+
 impl fmt::Display for Status {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match Status::NAMED.iter().find(|(status, ..)| status == self) {

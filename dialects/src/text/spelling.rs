@@ -1,0 +1,173 @@
+//! How each op is spelt. The printer and the parser both work from this.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::{
+    ANY_LANE, Access, Arith, Control, For, Kind, LIBRARY_FUNCTIONS, Memory, Scalar, Space, Status, Vector,
+    View,
+};
+
+impl Kind {
+    /// The op's name in the text form.
+    pub fn name(&self) -> &str {
+        match self {
+            Kind::Const(_) => "const",
+            Kind::Arith(op) => op.name(),
+            Kind::Control(Control::For(_)) => "for",
+            Kind::Control(Control::While) => "while",
+            Kind::Control(Control::If) => "if",
+            Kind::Control(Control::Reduce(_)) => "reduce",
+            Kind::Control(Control::Check(_)) => "check",
+            Kind::Control(Control::Attempt) => "attempt",
+            Kind::Memory(Memory::View(_)) => "view",
+            Kind::Memory(Memory::Load) => "load",
+            Kind::Memory(Memory::Store) => "store",
+            Kind::Memory(Memory::Alloc) => "alloc",
+            Kind::Memory(Memory::Table(_)) => "table",
+            Kind::Memory(Memory::Read(_)) => "read",
+            Kind::Memory(Memory::Write(_)) => "write",
+            Kind::Memory(Memory::Gather(_)) => "gather",
+            Kind::Memory(Memory::Scatter(_)) => "scatter",
+            Kind::Memory(Memory::Stack(_)) => "stack",
+            Kind::Memory(Memory::Call(_)) => "call",
+            Kind::Vector(Vector::Permute(_)) => "permute",
+            Kind::Vector(Vector::Splat) => "splat",
+            Kind::Vector(Vector::Build) => "build",
+            Kind::Vector(Vector::Extract(_)) => "extract",
+            Kind::Vector(Vector::FirstLanes) => "first_lanes",
+            Kind::Vector(Vector::Any) => "any",
+        }
+    }
+
+    fn attributes(&self) -> Vec<String> {
+        match self {
+            Kind::Control(Control::For(For { exits_early })) => {
+                exits_early.then(|| "exits_early".into()).into_iter().collect()
+            }
+            Kind::Control(Control::Reduce(op)) => vec![op.name().into()],
+            Kind::Control(Control::Check(status)) => vec![status.to_string()],
+            Kind::Memory(Memory::View(view)) => vec![view.element.to_string(), format!("@{}", view.space.0)],
+            Kind::Memory(Memory::Table(bytes)) => {
+                bytes.chunks(8).map(|word| word.iter().map(|byte| format!("{byte:02x}")).collect()).collect()
+            }
+            Kind::Memory(
+                Memory::Read(access)
+                | Memory::Write(access)
+                | Memory::Gather(access)
+                | Memory::Scatter(access),
+            ) => {
+                let offset = (access.offset != 0).then(|| format!("{:+}", access.offset));
+                [format!("@{}", access.space.0)].into_iter().chain(offset).collect()
+            }
+            Kind::Memory(Memory::Stack(number)) | Kind::Vector(Vector::Extract(number)) => {
+                vec![number.to_string()]
+            }
+            Kind::Memory(Memory::Call(name)) => vec![name.to_string()],
+            Kind::Vector(Vector::Permute(indices)) => indices
+                .iter()
+                .map(|&index| if index == ANY_LANE { "_".into() } else { index.to_string() })
+                .collect(),
+            Kind::Const(_)
+            | Kind::Arith(_)
+            | Kind::Control(Control::While | Control::If | Control::Attempt)
+            | Kind::Memory(Memory::Load | Memory::Store | Memory::Alloc)
+            | Kind::Vector(Vector::Splat | Vector::Build | Vector::FirstLanes | Vector::Any) => Vec::new(),
+        }
+    }
+}
+
+/// The name and the attributes. A constant's lanes are left out, since they need its type.
+impl fmt::Display for Kind {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let attributes = self.attributes();
+        out.write_str(self.name())?;
+        if attributes.is_empty() { Ok(()) } else { write!(out, "<{}>", attributes.join(", ")) }
+    }
+}
+
+/// The op that prints with this name and these attributes, unless it is a constant.
+pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
+    Some(match (name, attributes) {
+        ("for", [] | ["exits_early"]) => Control::For(For { exits_early: !attributes.is_empty() }).into(),
+        ("while", []) => Control::While.into(),
+        ("if", []) => Control::If.into(),
+        ("reduce", [op]) => Control::Reduce(Arith::from_name(op)?).into(),
+        ("check", [status]) => Control::Check(Status::from_name(status)?).into(),
+        ("attempt", []) => Control::Attempt.into(),
+        ("view", [element, place]) => {
+            Memory::View(View { element: Scalar::from_name(element)?, space: space(place)? }).into()
+        }
+        ("load", []) => Memory::Load.into(),
+        ("store", []) => Memory::Store.into(),
+        ("alloc", []) => Memory::Alloc.into(),
+        ("table", words) => Memory::Table(hexadecimal_bytes(&words.concat())?).into(),
+        ("read", _) => Memory::Read(access(attributes)?).into(),
+        ("write", _) => Memory::Write(access(attributes)?).into(),
+        ("gather", _) => Memory::Gather(access(attributes)?).into(),
+        ("scatter", _) => Memory::Scatter(access(attributes)?).into(),
+        ("stack", [bytes]) => Memory::Stack(bytes.parse().ok()?).into(),
+        ("call", [callee]) => Memory::Call(LIBRARY_FUNCTIONS.iter().find(|known| *known == callee)?).into(),
+        ("permute", indices) => {
+            let index = |&index: &&str| if index == "_" { Some(ANY_LANE) } else { index.parse().ok() };
+            Vector::Permute(indices.iter().map(index).collect::<Option<_>>()?).into()
+        }
+        ("splat", []) => Vector::Splat.into(),
+        ("build", []) => Vector::Build.into(),
+        ("extract", [lane]) => Vector::Extract(lane.parse().ok()?).into(),
+        ("first_lanes", []) => Vector::FirstLanes.into(),
+        ("any", []) => Vector::Any.into(),
+        (_, []) => Arith::from_name(name)?.into(),
+        _ => return None,
+    })
+}
+
+fn space(text: &str) -> Option<Space> {
+    text.strip_prefix('@')?.parse().ok().map(Space)
+}
+
+fn access(attributes: &[&str]) -> Option<Access> {
+    match attributes {
+        [place] => Some(Access { space: space(place)?, offset: 0 }),
+        [place, offset] => Some(Access { space: space(place)?, offset: offset.parse().ok()? }),
+        _ => None,
+    }
+}
+
+fn hexadecimal_bytes(digits: &str) -> Option<Arc<[u8]>> {
+    (0..digits.len()).step_by(2).map(|k| u8::from_str_radix(digits.get(k..k + 2)?, 16).ok()).collect()
+}
+
+/// The tokens that [`punctuation`] is made of.
+pub(super) const PUNCTUATION: &[&str] = &[",", "[", "]", "to", "step", "carry", "strides", "if"];
+
+/// What follows the operand at `position`, of `count` in all.
+pub(super) fn punctuation(kind: &Kind, position: usize, count: usize) -> &'static str {
+    let last = position + 1 == count;
+    let (bracket, mask) = match kind {
+        Kind::Control(Control::For(_)) if !last && position < 3 => {
+            return [" to ", " step ", " carry "][position];
+        }
+        Kind::Memory(Memory::View(_)) if !last && position > 0 && position == count / 2 => {
+            return "] strides[";
+        }
+        Kind::Memory(Memory::View(_) | Memory::Load) => (Some(0), None),
+        Kind::Memory(Memory::Store) => (Some(1), None),
+        Kind::Memory(Memory::Read(_)) => (None, Some(1)),
+        Kind::Memory(Memory::Write(_) | Memory::Gather(_)) => (None, Some(2)),
+        Kind::Memory(Memory::Scatter(_)) => (None, Some(3)),
+        _ => (None, None),
+    };
+    match last {
+        true if bracket.is_some_and(|opened| opened < position) => "]",
+        true => "",
+        false if bracket == Some(position) => "[",
+        false if mask == Some(position + 1) => " if ",
+        false => ", ",
+    }
+}
+
+/// The word before each region but the first.
+pub(super) fn region_joiner(kind: &Kind) -> &'static str {
+    if *kind == Kind::Control(Control::While) { "do" } else { "else" }
+}
