@@ -37,6 +37,7 @@ impl Kind {
             Kind::Vector(Vector::Extract(_)) => "extract",
             Kind::Vector(Vector::FirstLanes) => "first_lanes",
             Kind::Vector(Vector::Any) => "any",
+            Kind::Machine(instruction) => instruction.mnemonic.as_str(),
         }
     }
 
@@ -70,6 +71,7 @@ impl Kind {
                 .collect(),
             Kind::Const(_)
             | Kind::Arith(_)
+            | Kind::Machine(_)
             | Kind::Control(Control::While | Control::If | Control::Attempt)
             | Kind::Memory(Memory::Load | Memory::Store | Memory::Alloc)
             | Kind::Vector(Vector::Splat | Vector::Build | Vector::FirstLanes | Vector::Any) => Vec::new(),

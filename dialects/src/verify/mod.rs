@@ -86,6 +86,7 @@ impl Verifier<'_> {
             | Kind::Memory(Memory::Read(_) | Memory::Write(_) | Memory::Gather(_) | Memory::Scatter(_)) => {
                 Dialect::Vector
             }
+            Kind::Machine(_) => Dialect::Machine,
             Kind::Const(_)
             | Kind::Arith(_)
             | Kind::Control(

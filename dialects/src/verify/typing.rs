@@ -22,6 +22,7 @@ pub(super) fn check(function: &Function, data: &OpData) -> Result<(), String> {
         Kind::Control(op) => found.control(*op),
         Kind::Memory(op) => found.memory(op),
         Kind::Vector(op) => found.vector(op),
+        Kind::Machine(_) => Err("must be in a block of a machine function".into()),
     };
     let wanted = wanted.map_err(|flaw| format!("`{name}` {flaw}"))?;
     same_types(format_args!("the operands of `{name}`"), &found.operands, &wanted.operands)?;
