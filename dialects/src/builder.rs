@@ -304,11 +304,22 @@ impl Builder {
         initial: &[Value],
         body: impl FnOnce(&mut Builder, Value, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
-        let types = self.types(initial);
-        let parameters = self.open(RegionRole::Loop, &[&[Type::I64], &types[..]].concat());
-        let next = body(self, parameters[0], &parameters[1..]);
-        let region = self.close(&next);
-        self.push_with_regions(Control::For(For::default()), &[&bounds, initial].concat(), &[region], &types)
+        Builder::for_loop_in(self, bounds, initial, body)
+    }
+
+    /// [`Builder::for_loop`], for a body that needs whatever holds the builder.
+    pub fn for_loop_in<Holder: AsMut<Builder>>(
+        holder: &mut Holder,
+        bounds: [Value; 3],
+        initial: &[Value],
+        body: impl FnOnce(&mut Holder, Value, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let types = holder.as_mut().types(initial);
+        let parameters = holder.as_mut().open(RegionRole::Loop, &[&[Type::I64], &types[..]].concat());
+        let next = body(holder, parameters[0], &parameters[1..]);
+        let builder = holder.as_mut();
+        let region = builder.close(&next);
+        builder.push_with_regions(Control::For(For::default()), &[&bounds, initial].concat(), &[region], &types)
     }
 
     /// A loop that runs `body` for as long as `test` is true of the carried values.
@@ -329,20 +340,32 @@ impl Builder {
     }
 
     /// An `if`. `branch` is called for true and then for false, or only once if the condition is constant.
-    pub fn if_else(
-        &mut self,
+    pub fn if_else(&mut self, condition: Value, branch: impl FnMut(&mut Builder, bool) -> Vec<Value>) -> Vec<Value> {
+        Builder::if_else_in(self, condition, branch)
+    }
+
+    /// [`Builder::if_else`], for branches that need whatever holds the builder.
+    pub fn if_else_in<Holder: AsMut<Builder>>(
+        holder: &mut Holder,
         condition: Value,
-        mut branch: impl FnMut(&mut Builder, bool) -> Vec<Value>,
+        mut branch: impl FnMut(&mut Holder, bool) -> Vec<Value>,
     ) -> Vec<Value> {
-        if let Some(known) = self.integer(condition) {
-            return branch(self, known != 0);
+        if let Some(known) = holder.as_mut().integer(condition) {
+            return branch(holder, known != 0);
         }
         let regions = [true, false].map(|side| {
-            self.open(RegionRole::Once, &[]);
-            let yields = branch(self, side);
-            self.close(&yields)
+            holder.as_mut().open(RegionRole::Once, &[]);
+            let yields = branch(holder, side);
+            holder.as_mut().close(&yields)
         });
-        let types = self.types(&self[regions[0]].yields);
-        self.push_with_regions(Control::If, &[condition], &regions, &types)
+        let builder = holder.as_mut();
+        let types = builder.types(&builder[regions[0]].yields);
+        builder.push_with_regions(Control::If, &[condition], &regions, &types)
+    }
+}
+
+impl AsMut<Builder> for Builder {
+    fn as_mut(&mut self) -> &mut Builder {
+        self
     }
 }

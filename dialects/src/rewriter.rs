@@ -36,6 +36,12 @@ pub fn rebuild(old: &Function, pass: &mut impl Rewrite) -> Function {
     rewriter.new.finish(status[0])
 }
 
+impl AsMut<Builder> for Rewriter<'_> {
+    fn as_mut(&mut self) -> &mut Builder {
+        &mut self.new
+    }
+}
+
 impl Rewriter<'_> {
     /// The new value that stands for an old one.
     pub fn get(&self, old: Value) -> Value {

@@ -16,6 +16,8 @@ pub struct Space(pub u32);
 impl Space {
     /// May overlap any other. It holds the scalars that go by pointer, which no entry check keeps apart.
     pub const SHARED: Space = Space(0);
+    /// The buffers on the stack through which passes move lanes. No array lives there.
+    pub const SPILL: Space = Space(u32::MAX);
 
     pub fn may_overlap(self, other: Space) -> bool {
         self == other || self == Space::SHARED || other == Space::SHARED
