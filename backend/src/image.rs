@@ -1,16 +1,12 @@
 //! Compiled kernels, before they have an address: what the ELF writer and the JIT both start from.
 
+use nc_dialects::machine::Architecture;
+
 /// What the start of the code and of the data is aligned to.
 pub const IMAGE_ALIGNMENT: usize = 64;
 
 /// The bytes of one entry in the table of imported addresses.
 pub(crate) const IMPORT_BYTES: usize = 8;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Architecture {
-    #[default]
-    X86_64,
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {

@@ -1,0 +1,70 @@
+//! Runs compiled kernels in this process.
+
+#![allow(unsafe_code)]
+
+mod caller;
+mod fenced;
+#[cfg(test)]
+pub(crate) mod tests;
+mod trampoline;
+
+use std::ffi::{CString, c_void};
+use std::io;
+
+use memmap2::{Mmap, MmapMut};
+use nc_dialects::{Argument, Outcome, Signature};
+
+pub use caller::Caller;
+pub use fenced::Position;
+
+use crate::image::{IMPORT_BYTES, Placement};
+use crate::{IMAGE_ALIGNMENT, Image, Symbol};
+
+/// An image in executable memory.
+pub struct Jit {
+    memory: Mmap,
+    kernels: Vec<Symbol>,
+}
+
+impl Jit {
+    pub fn new(image: &Image) -> io::Result<Jit> {
+        let data = image.code.len().next_multiple_of(IMAGE_ALIGNMENT);
+        let imports = (data + image.data.len()).next_multiple_of(IMPORT_BYTES);
+        let mut memory = MmapMut::map_anon(imports + image.imports.len() * IMPORT_BYTES)?;
+        memory[..image.code.len()].copy_from_slice(&image.placed_code(Placement { code: 0, data, imports }));
+        memory[data..][..image.data.len()].copy_from_slice(&image.data);
+        for (slot, name) in memory[imports..].chunks_mut(IMPORT_BYTES).zip(&image.imports) {
+            slot.copy_from_slice(&resolve(name)?.to_le_bytes());
+        }
+        Ok(Jit { memory: memory.make_exec()?, kernels: image.kernels.clone() })
+    }
+
+    /// The address of a kernel, which is good for as long as `self` lives.
+    pub fn entry(&self, name: &str) -> Option<*const c_void> {
+        let symbol = self.kernels.iter().find(|symbol| symbol.name == name)?;
+        Some(self.memory[symbol.offset..].as_ptr().cast())
+    }
+
+    /// Calls the kernel that `signature` names. To make many calls, keep a [`Caller`].
+    ///
+    /// # Safety
+    /// As for [`Caller::call`].
+    pub unsafe fn call(&self, signature: &Signature, arguments: &[Argument]) -> io::Result<Outcome> {
+        let missing = || io::Error::other(format!("there is no kernel `{}`", signature.name));
+        let entry = self.entry(&signature.name).ok_or_else(missing)?;
+        // SAFETY: the caller vouches for the code and the arguments, and `self` keeps the code mapped.
+        unsafe { Caller::new()?.call(entry, signature, arguments, Position::PageEnd) }
+    }
+}
+
+/// The address that the dynamic loader would give an import.
+fn resolve(name: &str) -> io::Result<u64> {
+    let symbol = CString::new(name)?;
+    // SAFETY: the name is a C string that outlives the call.
+    let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, symbol.as_ptr()) };
+    if address.is_null() {
+        Err(io::Error::other(format!("the C library has no `{name}`")))
+    } else {
+        Ok(address as u64)
+    }
+}

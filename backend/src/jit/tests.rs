@@ -1,0 +1,126 @@
+#![cfg(target_arch = "x86_64")]
+
+use std::ffi::c_void;
+
+use dynasmrt::x64::X64Relocation;
+use dynasmrt::{DynasmApi, VecAssembler, dynasm};
+use nc_dialects::{Argument, Function, Signature, Status};
+
+use crate::{Caller, Fixup, FixupKind, FixupTarget, Image, Jit, Position, Symbol};
+
+fn signature(header: &str) -> Signature {
+    let text = format!("numeric kernel @{header} {{\n %ok = const 0 : i32\n yield %ok\n}}");
+    text.parse::<Function>().unwrap().signature
+}
+
+/// `constant()` gives 1234 from the data, `magnitude(x)` calls C's `abs`, `spoil()` changes `r13`, and
+/// `numbered_K()` gives `K`.
+pub(crate) fn example_image() -> Image {
+    let mut image = Image { data: [[0; 4], 1234i32.to_le_bytes()].concat(), ..Image::default() };
+    let mut code = VecAssembler::<X64Relocation>::new(0);
+    let mut starts = vec![("constant".to_string(), code.offset().0)];
+    let reaches =
+        |origin: usize, target| Fixup { offset: origin - 4, kind: FixupKind::Relative32 { origin }, target };
+    dynasm!(code; .arch x64; mov eax, [rip + 0]);
+    image.fixups.push(reaches(code.offset().0, FixupTarget::Data(4)));
+    dynasm!(code; .arch x64; ret);
+    starts.push(("magnitude".into(), code.offset().0));
+    dynasm!(code; .arch x64; jmp QWORD [rip + 0]);
+    let [_, abs] = ["free", "abs"].map(|name| image.import(name));
+    image.fixups.push(reaches(code.offset().0, abs));
+    starts.push(("spoil".into(), code.offset().0));
+    dynasm!(code; .arch x64; inc r13; ret);
+    for number in 0..20 {
+        starts.push((format!("numbered_{number}"), code.offset().0));
+        dynasm!(code; .arch x64; mov eax, number; ret);
+    }
+    image.code = code.finalize().unwrap();
+    let ends = starts.iter().skip(1).map(|(_, start)| *start).chain([image.code.len()]);
+    let symbol = |((name, offset), end): (&(String, usize), usize)| Symbol {
+        name: name.clone(),
+        offset: *offset,
+        size: end - offset,
+    };
+    image.kernels = starts.iter().zip(ends).map(symbol).collect();
+    image
+}
+
+#[test]
+fn an_image_reaches_its_data_and_imports() {
+    let jit = Jit::new(&example_image()).unwrap();
+    // SAFETY: the example's functions have these signatures, and the trampoline restores `r13`.
+    let call = |header, arguments: &[Argument]| unsafe { jit.call(&signature(header), arguments) };
+    assert_eq!(call("constant()", &[]).unwrap().status, Status(1234));
+    assert_eq!(call("magnitude(%x: i32)", &[Argument::scalar(-7i32)]).unwrap().status, Status(7));
+    assert_eq!(call("spoil()", &[]).unwrap_err().to_string(), "the kernel did not keep R13");
+    assert_eq!(call("absent()", &[]).unwrap_err().to_string(), "there is no kernel `absent`");
+    assert_eq!(
+        call("magnitude(%x: i32)", &[]).unwrap_err().to_string(),
+        "`magnitude` takes 1 arguments, not 0"
+    );
+}
+
+#[test]
+fn an_unknown_import_is_named() {
+    let image = Image { imports: vec!["no_such_function"], ..Image::default() };
+    assert_eq!(Jit::new(&image).err().unwrap().to_string(), "the C library has no `no_such_function`");
+}
+
+#[test]
+fn arguments_beyond_the_registers_go_on_the_stack() {
+    #[rustfmt::skip]
+    extern "C" fn record(
+        a: i64, b: f32, c: i32, d: f64, e: u32, f: f64, g: i64, h: f64, i: i64, j: f64, k: i64, l: f64, m: i32,
+        n: f64, o: f32, p: f32, q: i64, r: f64, seen: &mut [f64; 18],
+    ) -> i32 {
+        *seen = [
+            a as f64, b.into(), c.into(), d, e.into(), f, g as f64, h, i as f64, j, k as f64, l, m.into(), n,
+            o.into(), p.into(), q as f64, r,
+        ];
+        -3
+    }
+    let types = "i64 f32 i32 f64 u32 f64 i64 f64 i64 f64 i64 f64 i32 f64 f32 f32 i64 f64";
+    let parameters: String = types.split(' ').enumerate().map(|(k, ty)| format!("%p{k}: {ty}, ")).collect();
+    let signature = signature(&format!("record({parameters}%seen: out [f64; 18])"));
+    let mut numbers = 1..;
+    let next = |parameter: &nc_dialects::Parameter| {
+        parameter.lane_type().parse(&numbers.next().unwrap().to_string()).unwrap()
+    };
+    let arguments = signature.arguments(&[], next).unwrap();
+    // SAFETY: the signature is that of `record`.
+    let outcome = unsafe {
+        Caller::new().unwrap().call(record as *const c_void, &signature, &arguments, Position::PageEnd)
+    };
+    let outcome = outcome.unwrap();
+    assert_eq!(outcome.status, Status(-3));
+    assert_eq!(outcome.arguments[18].values::<f64>(), (1..=18).map(f64::from).collect::<Vec<_>>());
+}
+
+#[test]
+fn arrays_lie_where_they_are_asked_to() {
+    extern "C" fn locate(x: usize, inside: usize, null: usize) -> i32 {
+        if inside == x + 8 && null == 0 { (x % 4096) as i32 } else { -1 }
+    }
+    let signature = signature("locate(%x: [f32; 7], %inside: [f32; 2], %null: [f32; 0])");
+    let arguments = [Argument::array(&[0f32; 7]), Argument::Inside { buffer: 0, offset: 8 }, Argument::Null];
+    let mut caller = Caller::new().unwrap();
+    // SAFETY: the signature is that of `locate`, which touches no memory.
+    let offset = |position| {
+        unsafe { caller.call(locate as *const c_void, &signature, &arguments, position) }.unwrap().status.0
+    };
+    assert_eq!(Position::ALL.map(offset), [4096 - 28, 0, 4]);
+}
+
+#[test]
+fn a_write_next_to_an_array_is_reported() {
+    extern "C" fn overrun(y: &mut [i32; 4]) -> i32 {
+        y[3] = 1;
+        0
+    }
+    let (signature, arguments) = (signature("overrun(%y: out [i32; 3])"), [Argument::array(&[0i32; 3])]);
+    let mut caller = Caller::new().unwrap();
+    // SAFETY: at the start of its pages, the array has mapped memory after it.
+    let outcome =
+        unsafe { caller.call(overrun as *const c_void, &signature, &arguments, Position::PageStart) };
+    assert_eq!(outcome.unwrap_err().to_string(), "the kernel wrote outside `y`");
+}
