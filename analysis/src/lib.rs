@@ -3,6 +3,7 @@
 //! [`Facts`] reads integer values as [`Poly`]s and proves inequalities between them at a given op.
 //! [`Dependences`] uses it to find which accesses in a loop must keep their order.
 
+mod claim;
 mod dependence;
 mod facts;
 mod interval;
@@ -10,6 +11,7 @@ mod nesting;
 mod poly;
 mod prover;
 
+pub use claim::{Claim, Clause, is_number};
 pub use dependence::{Dependence, DependenceKind, Dependences, Distance, LaneLimit};
 pub use facts::Facts;
 pub use interval::Interval;

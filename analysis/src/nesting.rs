@@ -3,6 +3,8 @@
 use cranelift_entity::SecondaryMap;
 use nc_dialects::{Definition, Function, Op, Region, Value};
 
+use crate::Poly;
+
 /// A point in a walk of the function that counts one on entering and on leaving each op and region.
 pub(crate) type Tick = u32;
 
@@ -59,6 +61,11 @@ impl<'f> Nesting<'f> {
     /// Whether `value` is defined in the regions of `outer`, so that it may vary if that is a loop.
     pub fn defines(&self, outer: Op, value: Value) -> bool {
         self.is_during(outer, self.defined_at(value))
+    }
+
+    /// Whether `poly` has the same value throughout the regions of `outer`.
+    pub fn is_invariant(&self, outer: Op, poly: &Poly) -> bool {
+        !poly.symbols().any(|symbol| self.defines(outer, symbol))
     }
 
     /// Whether `first` is written before `second`.

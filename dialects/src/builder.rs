@@ -319,7 +319,12 @@ impl Builder {
         let next = body(holder, parameters[0], &parameters[1..]);
         let builder = holder.as_mut();
         let region = builder.close(&next);
-        builder.push_with_regions(Control::For(For::default()), &[&bounds, initial].concat(), &[region], &types)
+        builder.push_with_regions(
+            Control::For(For::default()),
+            &[&bounds, initial].concat(),
+            &[region],
+            &types,
+        )
     }
 
     /// A loop that runs `body` for as long as `test` is true of the carried values.
@@ -340,7 +345,11 @@ impl Builder {
     }
 
     /// An `if`. `branch` is called for true and then for false, or only once if the condition is constant.
-    pub fn if_else(&mut self, condition: Value, branch: impl FnMut(&mut Builder, bool) -> Vec<Value>) -> Vec<Value> {
+    pub fn if_else(
+        &mut self,
+        condition: Value,
+        branch: impl FnMut(&mut Builder, bool) -> Vec<Value>,
+    ) -> Vec<Value> {
         Builder::if_else_in(self, condition, branch)
     }
 

@@ -1,84 +1,17 @@
 //! Conditions as inequalities: what one says if it holds, and whether it must.
 
-use nc_dialects::{Arith, Control, Definition, Kind, Scalar, Value};
+use nc_dialects::{Arith, Scalar, Value};
 
 use super::Facts;
-use crate::Poly;
+use crate::claim::MAX_PARTS;
 use crate::nesting::Tick;
-
-/// How many parts of one condition are looked at.
-const MAX_PARTS: usize = 48;
-
-/// A `bool` value, and what it is claimed to be.
-type Claim = (Value, bool);
-
-enum Clause {
-    Same(Claim),
-    Both([Claim; 2]),
-    Either([Claim; 2]),
-    /// `left + gap <= right`
-    Ordered {
-        left: Value,
-        right: Value,
-        gap: i128,
-    },
-    Equal(Value, Value),
-    Unequal(Value, Value),
-    Opaque,
-}
+use crate::{Claim, Clause, Poly};
 
 impl Facts<'_> {
-    fn clause(&self, (condition, truth): Claim) -> Clause {
-        let function = self.function;
-        let Definition::Result(op, slot) = function.definition(condition) else { return Clause::Opaque };
-        let data = &function[op];
-        let connective = |is_and: bool, left, right| {
-            let claims = [(left, truth), (right, truth)];
-            if is_and == truth { Clause::Both(claims) } else { Clause::Either(claims) }
-        };
-        if data.kind == Control::If.into() {
-            let [if_true, if_false] = [0, 1].map(|side| function[data.regions[side]].yields[slot]);
-            return match (function.integer(if_true), function.integer(if_false)) {
-                (_, Some(0)) => connective(true, data.operands[0], if_true),
-                (Some(1), _) => connective(false, data.operands[0], if_false),
-                _ => Clause::Opaque,
-            };
-        }
-        let Kind::Arith(op) = data.kind else { return Clause::Opaque };
-        match (op, &data.operands[..]) {
-            _ if !data.operands.iter().all(|&operand| self.is_number(operand)) => Clause::Opaque,
-            (Arith::Not, &[opposite]) => Clause::Same((opposite, !truth)),
-            (Arith::And | Arith::Or, &[left, right]) => connective(op == Arith::And, left, right),
-            (Arith::Lt | Arith::Le, &[left, right]) => {
-                let (left, right) = if truth { (left, right) } else { (right, left) };
-                Clause::Ordered { left, right, gap: ((op == Arith::Lt) == truth).into() }
-            }
-            (Arith::Eq | Arith::Ne, &[left, right]) if (op == Arith::Eq) == truth => {
-                Clause::Equal(left, right)
-            }
-            (Arith::Eq | Arith::Ne, &[left, right]) => Clause::Unequal(left, right),
-            _ => Clause::Opaque,
-        }
-    }
-
-    /// Simpler claims that all follow from this one, in the order in which they are written.
-    pub(super) fn conjuncts(&self, condition: Value, truth: bool) -> Vec<Claim> {
-        let (mut found, mut pending) = (Vec::new(), vec![(condition, truth)]);
-        for _ in 0..MAX_PARTS {
-            let Some(claim) = pending.pop() else { break };
-            match self.clause(claim) {
-                Clause::Same(inner) => pending.push(inner),
-                Clause::Both([first, second]) => pending.extend([second, first]),
-                _ => found.push(claim),
-            }
-        }
-        found
-    }
-
-    /// Polynomials that are not negative if a comparison has this value.
-    pub(super) fn inequalities(&self, comparison: Value, truth: bool, at: Tick) -> Vec<Poly> {
+    /// Polynomials that are not negative if a comparison holds.
+    pub(super) fn inequalities(&self, comparison: Claim, at: Tick) -> Vec<Poly> {
         let difference = |left, right| self.exact_at(right, at) - &self.exact_at(left, at);
-        match self.clause((comparison, truth)) {
+        match comparison.clause(self.function) {
             Clause::Ordered { left, right, gap } => {
                 let (small, large) = (self.before_cast(left), self.before_cast(right));
                 if small != left && self.is_below_sign_bit(large, right, at) {
@@ -103,17 +36,17 @@ impl Facts<'_> {
     }
 
     pub(super) fn proves_condition(&self, condition: Value, truth: bool, at: Tick) -> bool {
-        self.proves_claim((condition, truth), at, &mut { MAX_PARTS })
+        self.proves_claim(Claim::new(condition, truth), at, &mut { MAX_PARTS })
     }
 
     fn proves_claim(&self, claim: Claim, at: Tick, parts: &mut usize) -> bool {
-        if let Some(known) = self.known(claim.0, at).range.as_point() {
-            return known == i128::from(claim.1);
+        if let Some(known) = self.known(claim.condition, at).range.as_point() {
+            return known == i128::from(claim.truth);
         }
         let Some(fewer) = parts.checked_sub(1) else { return false };
         *parts = fewer;
         let gap = |left, right, gap| self.proves_gap(left, right, gap, at);
-        match self.clause(claim) {
+        match claim.clause(self.function) {
             Clause::Same(inner) => self.proves_claim(inner, at, parts),
             Clause::Both(claims) => claims.into_iter().all(|inner| self.proves_claim(inner, at, parts)),
             Clause::Either(claims) => claims.into_iter().any(|inner| self.proves_claim(inner, at, parts)),

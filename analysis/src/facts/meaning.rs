@@ -7,7 +7,7 @@ use nc_dialects::{Arith, Control, Definition, Kind, OpData, Region, Value, Value
 use super::Facts;
 use crate::nesting::Tick;
 use crate::prover::{Case, Known};
-use crate::{Interval, Poly};
+use crate::{Claim, Interval, Poly, is_number};
 
 pub(super) struct Meaning {
     /// Equal to the value modulo two to the width of its type.
@@ -43,12 +43,6 @@ impl Facts<'_> {
         self.meanings.borrow()[&key(value)].clone()
     }
 
-    /// Whether facts are kept about a value: it is one integer or `bool`.
-    pub(super) fn is_number(&self, value: Value) -> bool {
-        let ty = self.function.ty(value);
-        !ty.is_vector() && !ty.scalar.is_float()
-    }
-
     /// The values whose meanings that of `value` rests on.
     fn inputs(&self, value: Value) -> Values {
         let function = self.function;
@@ -59,7 +53,7 @@ impl Facts<'_> {
             inputs.extend_from_slice(&function[op].operands);
             inputs.extend(function[op].regions.iter().map(|&region| function[region].yields[slot]));
         }
-        inputs.retain(|input| self.is_number(*input));
+        inputs.retain(|input| is_number(function, *input));
         inputs
     }
 }
@@ -77,14 +71,14 @@ impl Definer<'_, '_> {
         let function = facts.function;
         let mut known = None;
         match function.definition(value) {
-            _ if !facts.is_number(value) => {}
+            _ if !is_number(function, value) => {}
             Definition::Parameter(region, position) => known = self.parameter(region, position),
             Definition::Result(op, slot) => {
                 let data = &function[op];
                 if let Some(bits) = function.uniform_constant(value) {
                     return self.constant(bits);
                 } else if let Kind::Arith(op) = data.kind
-                    && data.operands.iter().all(|&operand| facts.is_number(operand))
+                    && data.operands.iter().all(|&operand| is_number(function, operand))
                 {
                     match self.polynomial(op, &data.operands).filter(Poly::is_modest) {
                         Some(poly) => return self.wrapping(poly),
@@ -294,8 +288,8 @@ impl Definer<'_, '_> {
     fn choice(&self, condition: Value, sides: [(Value, Tick); 2]) -> Known {
         let facts = self.facts;
         let case = |(value, at): (Value, Tick), truth: bool| {
-            let parts = facts.conjuncts(condition, truth).into_iter();
-            let given = parts.flat_map(|(part, truth)| facts.inequalities(part, truth, self.at)).collect();
+            let parts = Claim::new(condition, truth).conjuncts(facts.function).into_iter();
+            let given = parts.flat_map(|part| facts.inequalities(part, self.at)).collect();
             Case { value: facts.exact_at(value, at), given }
         };
         let [if_true, if_false] = sides.map(|(value, at)| facts.bounds_at(value, at));

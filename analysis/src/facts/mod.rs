@@ -76,6 +76,12 @@ impl<'f> Facts<'f> {
         self.prover(self.before(at)).proves(poly.clone())
     }
 
+    /// Whether `poly` is proved to lie in `range`.
+    pub fn is_within(&self, poly: &Poly, range: Interval, at: Op) -> bool {
+        let prover = self.prover(self.before(at));
+        prover.proves(poly.clone() - range.low) && prover.proves(-poly.clone() + range.high)
+    }
+
     /// Whether `left <= right` is proved of two integer values, which may differ in type.
     pub fn is_at_most(&self, left: Value, right: Value, at: Op) -> bool {
         self.proves_gap(left, right, 0, self.before(at))

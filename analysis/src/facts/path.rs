@@ -8,9 +8,9 @@ use std::rc::Rc;
 use nc_dialects::{Control, Definition, Kind, MAX_EXTENT, Memory, Op, Region, Status, Value};
 
 use super::Facts;
-use crate::Poly;
 use crate::nesting::Tick;
 use crate::prover::Known;
+use crate::{Claim, Poly};
 
 /// How many relations one symbol keeps. Those in the middle of its list give way to new ones.
 const MAX_RELATIONS: usize = 10;
@@ -99,16 +99,17 @@ impl Walker<'_, '_> {
     }
 
     fn assume(&mut self, condition: Value, truth: bool) -> Learnt {
-        let claims = self.facts.conjuncts(condition, truth);
-        for &(part, truth) in &claims {
+        let claims = Claim::new(condition, truth).conjuncts(self.facts.function);
+        for &part in &claims {
             // The first round may show that an operand has not wrapped, and then the second says more.
-            let first = self.facts.inequalities(part, truth, self.now);
+            let first = self.facts.inequalities(part, self.now);
             first.iter().try_for_each(|fact| self.learn(fact.clone()))?;
-            let mut second = self.facts.inequalities(part, truth, self.now).into_iter();
+            let mut second = self.facts.inequalities(part, self.now).into_iter();
             second.try_for_each(|fact| if first.contains(&fact) { Ok(()) } else { self.learn(fact) })?;
         }
-        claims.into_iter().chain([(condition, truth)]).try_for_each(|(part, truth)| {
-            self.learn(if truth { self.exact(part) - 1 } else { -self.exact(part) })
+        claims.into_iter().chain([Claim::new(condition, truth)]).try_for_each(|part| {
+            let value = self.exact(part.condition);
+            self.learn(if part.truth { value - 1 } else { -value })
         })
     }
 
