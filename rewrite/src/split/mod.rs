@@ -92,7 +92,9 @@ impl Splitter<'_> {
             Kind::Memory(Memory::Write(access)) => self.write(*access, &data.operands),
             Kind::Memory(Memory::Gather(_)) => self.gather(data),
             Kind::Memory(Memory::Scatter(_)) => self.scatter(data),
-            Kind::Memory(_) | Kind::Control(_) => unreachable!("{:?} takes no vectors", data.kind),
+            Kind::Memory(_) | Kind::Control(_) | Kind::Machine(_) => {
+                unreachable!("{:?} takes no vectors", data.kind)
+            }
         }
         self.reads.note_effect(old, op);
     }

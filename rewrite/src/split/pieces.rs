@@ -140,7 +140,10 @@ impl Splitter<'_> {
                     data.operands.iter().map(|&mask| self.pieces(mask, piece)).collect();
                 self.piecewise(*op, &operands, piece)
             }
-            Kind::Vector(Vector::Extract(_) | Vector::Any) | Kind::Control(_) | Kind::Memory(_) => {
+            Kind::Vector(Vector::Extract(_) | Vector::Any)
+            | Kind::Control(_)
+            | Kind::Memory(_)
+            | Kind::Machine(_) => {
                 unreachable!("{:?} is not postponed", data.kind)
             }
         };
