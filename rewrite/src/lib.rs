@@ -5,12 +5,18 @@ mod dce;
 mod emit;
 mod hoist_checks;
 mod legalise;
+mod merge_stores;
 mod normalise;
+mod reorder_sums;
 mod split;
+mod vectorise;
 
 pub use bounds::{bounds, diagnose_bounds};
 pub use dce::dce;
 pub use hoist_checks::hoist_checks;
 pub use legalise::{Costs, legalise};
+pub use merge_stores::merge_stores;
 pub use normalise::normalise;
+pub use reorder_sums::reorder_sums;
 pub use split::split;
+pub use vectorise::{Obstacle, Verdict, vectorise, vectorise_with_verdicts};

@@ -1,0 +1,236 @@
+//! What the vectoriser learns about a loop before it picks a schedule: which values differ from lane
+//! to lane, how memory is reached, and what stands in the way.
+
+use nc_analysis::{Dependences, Facts, Interval, Poly};
+use nc_dialects::{Arith, Control, Function, Kind, Memory, Op, Region, Scalar, Span, Status, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::accesses::{Accesses, Pattern};
+use super::reductions::{self, Reduction};
+
+/// Why a loop stays scalar.
+#[derive(Clone, Debug)]
+pub struct Obstacle {
+    pub span: Span,
+    pub reason: String,
+}
+
+impl Obstacle {
+    pub fn at(function: &Function, op: Op, reason: impl Into<String>) -> Obstacle {
+        Obstacle { span: function[op].span, reason: reason.into() }
+    }
+}
+
+/// The body of an innermost `For`, or of the last axis of a `Reduce`.
+pub struct Body<'f> {
+    pub function: &'f Function,
+    pub op: Op,
+    pub region: Region,
+    /// The index whose consecutive values go in the lanes.
+    pub index: Value,
+    /// Every op of the region, those in branches too.
+    pub ops: Vec<Op>,
+    /// One for each carried value.
+    pub reductions: Vec<Reduction>,
+    pub accesses: Accesses,
+    /// The most iterations that the dependences let run together.
+    pub max_lanes: u32,
+    varying: FxHashSet<Value>,
+    /// The varying values that are needed in lanes, and not just to find an address.
+    widened: FxHashSet<Value>,
+    progressions: FxHashMap<Value, Progression>,
+}
+
+/// A number that grows by a constant from each lane to the next, so one addition gives all lanes.
+pub struct Progression {
+    pub poly: Poly,
+    pub step: i64,
+}
+
+impl<'f> Body<'f> {
+    pub fn of(function: &'f Function, facts: &Facts, op: Op) -> Result<Body<'f>, Obstacle> {
+        let region = function[op].regions[0];
+        let parameters = &function[region].parameters;
+        let is_for = matches!(function[op].kind, Kind::Control(Control::For(_)));
+        let (index, carried) = if is_for {
+            (parameters[0], &parameters[1..])
+        } else {
+            (parameters[parameters.len() - 1], &[][..])
+        };
+        let ops = supported_ops(function, op)?;
+        let reductions = (0..carried.len())
+            .map(|k| reductions::recognise(function, op, &ops, k))
+            .collect::<Result<_, _>>()?;
+        let max_lanes = lanes_allowed(function, facts, op)?;
+        let mut varying: FxHashSet<Value> = carried.iter().copied().chain([index]).collect();
+        spread_variation(function, region, &mut varying);
+        let accesses = Accesses::of(function, facts, region, index, &varying);
+        let (widened, progressions) = Default::default();
+        let mut body = Body {
+            function,
+            op,
+            region,
+            index,
+            ops,
+            reductions,
+            accesses,
+            max_lanes,
+            varying,
+            widened,
+            progressions,
+        };
+        body.widened.extend(&function[region].yields);
+        body.find_widened(facts, region);
+        Ok(body)
+    }
+
+    pub fn varies(&self, value: Value) -> bool {
+        self.varying.contains(&value)
+    }
+
+    /// Whether an op does the same thing in every lane, so that once is enough.
+    pub fn is_uniform(&self, op: Op) -> bool {
+        let data = &self.function[op];
+        let stores = data.kind == Kind::Memory(Memory::Store);
+        !stores && data.regions.is_empty() && !data.operands.iter().any(|&value| self.varies(value))
+    }
+
+    pub fn is_widened(&self, value: Value) -> bool {
+        self.varies(value) && self.widened.contains(&value)
+    }
+
+    pub fn progression(&self, value: Value) -> Option<&Progression> {
+        self.progressions.get(&value)
+    }
+
+    /// The types of the data in lanes. Masks take their width from that.
+    pub fn lane_types(&self) -> impl Iterator<Item = Scalar> {
+        let stored = self.ops.iter().filter(|&&op| self.function[op].kind == Kind::Memory(Memory::Store));
+        let values = self.widened.iter().copied().filter(|&value| self.varies(value));
+        let values = values.chain(stored.map(|&op| self.function[op].operands[0]));
+        let terms = self.function[self.region].yields.iter().copied();
+        values
+            .chain(terms)
+            .map(|value| self.function.ty(value).scalar)
+            .filter(|&scalar| scalar != Scalar::Bool)
+    }
+
+    /// Whether running some iterations twice leaves the same memory as running them once.
+    pub fn is_repeatable(&self) -> bool {
+        let spaces = |kind: Memory| -> FxHashSet<_> {
+            let kind = Kind::Memory(kind);
+            self.ops
+                .iter()
+                .filter(|&&op| self.function[op].kind == kind)
+                .filter_map(|&op| self.function.space(op))
+                .collect()
+        };
+        let read = spaces(Memory::Load);
+        spaces(Memory::Store).iter().all(|written| read.iter().all(|space| !space.may_overlap(*written)))
+    }
+
+    /// Walks backwards from the effects, marking the values that they need in lanes.
+    fn find_widened(&mut self, facts: &Facts, region: Region) {
+        let function = self.function;
+        for &op in function[region].ops.iter().rev() {
+            let data = &function[op];
+            if data.kind == Kind::Control(Control::If) {
+                self.widened.insert(data.operands[0]);
+                for &branch in &data.regions {
+                    let used = data
+                        .results
+                        .iter()
+                        .zip(&function[branch].yields)
+                        .filter(|(result, _)| self.widened.contains(result));
+                    let yields: Vec<Value> = used.map(|(_, &value)| value).collect();
+                    self.widened.extend(yields);
+                    self.find_widened(facts, branch);
+                }
+            } else if data.results.first().is_some_and(|&result| !self.is_widened(result)) {
+                continue;
+            } else if let Some(pattern) = self.accesses.pattern(op) {
+                if let (Pattern::Indexed { .. }, Some((_, indices))) = (pattern, function.indexed_access(op))
+                {
+                    self.widened.extend(indices);
+                }
+                self.widened.extend(data.results.is_empty().then(|| data.operands[0]));
+            } else if let Some(progression) = self.as_progression(facts, op) {
+                self.progressions.insert(data.results[0], progression);
+            } else {
+                self.widened.extend(&data.operands);
+            }
+        }
+    }
+
+    /// Index arithmetic, or a conversion of it. In `f64` the progression must be exact.
+    fn as_progression(&self, facts: &Facts, op: Op) -> Option<Progression> {
+        let data = &self.function[op];
+        let result = *data.results.first()?;
+        let source = if data.kind == Kind::Arith(Arith::Cast) { data.operands[0] } else { result };
+        if self.function.ty(source) != Type::I64 {
+            return None;
+        }
+        let poly = facts.poly(source);
+        let (step, rest) = poly.split(self.index);
+        let step = step.as_constant()?;
+        let is_small = || {
+            step.unsigned_abs() < 1 << 32
+                && facts.bounds(source, op).is_within(Interval::new(-1 << 52, 1 << 52))
+        };
+        let is_exact = !self.function.ty(result).scalar.is_float() || is_small();
+        (is_exact && !rest.symbols().any(|symbol| self.varies(symbol))).then_some(Progression { poly, step })
+    }
+}
+
+/// The ops in a loop, if all of them can run in lanes.
+fn supported_ops(function: &Function, op: Op) -> Result<Vec<Op>, Obstacle> {
+    if let Kind::Control(Control::For(attributes)) = function[op].kind {
+        if attributes.exits_early {
+            return Err(Obstacle::at(function, op, "it can stop early"));
+        }
+        if function.integer(function[op].operands[2]) != Some(1) {
+            return Err(Obstacle::at(function, op, "its step has not been normalised"));
+        }
+    }
+    let ops = function.ops_within(function[op].regions[0]);
+    let mut failure: Option<Status> = None;
+    for &inner in &ops {
+        let reason = match &function[inner].kind {
+            kind if kind.is_loop() => "it holds another loop",
+            // Lanes fail in the order of their checks and not of their iterations, so they must agree.
+            Kind::Control(Control::Check(status)) if *failure.get_or_insert(*status) != *status => {
+                "it can fail with more than one status"
+            }
+            Kind::Const(_) | Kind::Arith(_) | Kind::Control(Control::If | Control::Check(_)) => continue,
+            Kind::Memory(Memory::Load | Memory::Store) => continue,
+            _ => "each iteration has a scratch array of its own",
+        };
+        return Err(Obstacle::at(function, inner, reason));
+    }
+    Ok(ops)
+}
+
+fn lanes_allowed(function: &Function, facts: &Facts, op: Op) -> Result<u32, Obstacle> {
+    let Some(limit) = Dependences::new(facts, op).max_lanes() else { return Ok(u32::MAX) };
+    if limit.lanes < 2 {
+        let reason =
+            "this access may touch an element that an earlier iteration does, and one of them writes it";
+        return Err(Obstacle::at(function, limit.cause.sink, reason));
+    }
+    Ok(limit.lanes.try_into().unwrap_or(u32::MAX))
+}
+
+/// Adds to `varying` each value of the region that is computed from one in it.
+fn spread_variation(function: &Function, region: Region, varying: &mut FxHashSet<Value>) {
+    for &op in &function[region].ops {
+        let data = &function[op];
+        data.regions.iter().for_each(|&branch| spread_variation(function, branch, varying));
+        let operand_varies = data.operands.iter().any(|operand| varying.contains(operand));
+        for (position, &result) in data.results.iter().enumerate() {
+            let yielded = |&branch: &Region| varying.contains(&function[branch].yields[position]);
+            if operand_varies || data.regions.iter().any(yielded) {
+                varying.insert(result);
+            }
+        }
+    }
+}

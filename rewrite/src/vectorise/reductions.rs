@@ -1,0 +1,128 @@
+//! Recognises the carried values whose updates may happen in any order, so that each lane can keep a
+//! partial result of its own.
+
+use nc_dialects::{Arith, Builder, Control, FpModel, Function, Kind, Op, Region, Value};
+use rustc_hash::FxHashSet;
+
+use super::body::Obstacle;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Reduction {
+    /// Joins two partial results.
+    pub combine: Arith,
+    pub model: FpModel,
+    /// How many ops update it in each iteration.
+    pub updates: u32,
+}
+
+/// The reduction that a `For` op carries at `position`. `ops` are all those in its body.
+pub fn recognise(function: &Function, op: Op, ops: &[Op], position: usize) -> Result<Reduction, Obstacle> {
+    let region = &function[function[op].regions[0]];
+    let mut chain = Chain { function, partials: FxHashSet::default(), reduction: None };
+    chain.partials.insert(region.parameters[1 + position]);
+    chain.follow(function[op].regions[0])?;
+    let returns_home =
+        region.yields.iter().enumerate().all(|(k, value)| chain.partials.contains(value) == (k == position));
+    let culprit =
+        ops.iter().copied().find(|&inner| function[inner].results.contains(&region.yields[position]));
+    let found = chain.reduction.filter(|_| returns_home);
+    found.ok_or_else(|| Obstacle::at(function, culprit.unwrap_or(op), NEEDS_PREVIOUS))
+}
+
+const NEEDS_PREVIOUS: &str = "each iteration needs a value from the one before";
+
+/// The values that a carried one passes through in an iteration.
+struct Chain<'f> {
+    function: &'f Function,
+    partials: FxHashSet<Value>,
+    reduction: Option<Reduction>,
+}
+
+impl Chain<'_> {
+    fn follow(&mut self, region: Region) -> Result<(), Obstacle> {
+        let function = self.function;
+        for &op in &function[region].ops {
+            let data = &function[op];
+            let refuse = || Obstacle::at(function, op, NEEDS_PREVIOUS);
+            let uses: Vec<bool> = data.operands.iter().map(|value| self.partials.contains(value)).collect();
+            match (&data.kind, &uses[..]) {
+                (Kind::Control(Control::If), [false]) => {
+                    data.regions.iter().try_for_each(|&branch| self.follow(branch))?;
+                    for (position, &result) in data.results.iter().enumerate() {
+                        let [first, second] = [0, 1].map(|side| {
+                            self.partials.contains(&function[data.regions[side]].yields[position])
+                        });
+                        if first != second {
+                            return Err(refuse());
+                        }
+                        self.partials.extend(first.then_some(result));
+                    }
+                    continue;
+                }
+                _ if !uses.contains(&true) => continue,
+                (Kind::Arith(Arith::Select), [false, true, true]) => {}
+                (Kind::Arith(Arith::Sub), [true, false])
+                | (Kind::Arith(Arith::Fma), [false, false, true]) => {
+                    self.update(op, Arith::Add)?;
+                }
+                (Kind::Arith(combine), [true, false] | [false, true]) => self.update(op, *combine)?,
+                _ => return Err(refuse()),
+            }
+            self.partials.insert(data.results[0]);
+        }
+        Ok(())
+    }
+
+    fn update(&mut self, op: Op, combine: Arith) -> Result<(), Obstacle> {
+        let data = &self.function[op];
+        let scalar = self.function.ty(data.results[0]).scalar;
+        let first = self.reduction.get_or_insert(Reduction { combine, model: data.model, updates: 0 });
+        first.updates += 1;
+        if combine.identity(scalar).is_none() || first.combine != combine {
+            return Err(Obstacle::at(self.function, op, NEEDS_PREVIOUS));
+        }
+        if scalar.is_float() && matches!(combine, Arith::Add | Arith::Mul) && !data.model.may_reorder() {
+            let reason = "this floating-point update must keep its written order; `sum`, `prod` or the `fast` model would free it";
+            return Err(Obstacle::at(self.function, op, reason));
+        }
+        Ok(())
+    }
+}
+
+impl Reduction {
+    /// What every lane starts from. That is the loop's own initial value where repeating it does no harm.
+    pub fn seed(self, builder: &mut Builder, initial: Value) -> Value {
+        let scalar = builder.ty(initial).scalar;
+        let repeatable = match self.combine {
+            Arith::Add => builder.uniform_constant(initial) == Some(0),
+            combine => matches!(combine, Arith::Min | Arith::Max | Arith::And | Arith::Or),
+        };
+        match self.combine.identity(scalar) {
+            Some(identity) if !repeatable => builder.bits(scalar, identity),
+            _ => initial,
+        }
+    }
+
+    /// Joins the upper half of the lanes to the lower, until only `lanes` are left.
+    pub fn halve(self, builder: &mut Builder, mut partials: Value, lanes: u32) -> Value {
+        while builder.ty(partials).lanes > lanes {
+            let half = builder.ty(partials).lanes / 2;
+            let halves = [0, half].map(|first| builder.slice(partials, first, half));
+            partials = self.join(builder, halves);
+        }
+        partials
+    }
+
+    /// The loop's result, from the lanes' partial ones.
+    pub fn finish(self, builder: &mut Builder, partials: Value, initial: Value) -> Value {
+        let total = self.halve(builder, partials, 1);
+        if self.seed(builder, initial) == initial { total } else { self.join(builder, [initial, total]) }
+    }
+
+    pub fn join(self, builder: &mut Builder, operands: [Value; 2]) -> Value {
+        let outer = std::mem::replace(&mut builder.model, self.model);
+        let joined = builder.arith(self.combine, &operands);
+        builder.model = outer;
+        joined
+    }
+}

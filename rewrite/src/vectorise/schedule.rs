@@ -1,0 +1,175 @@
+//! The cost model: how many iterations run together, and how the last few are done.
+
+use nc_dialects::{Arith, Control, Function, Kind, Region, RegionRole, Rewriter, Scalar, Type, Value};
+use rustc_hash::FxHashSet;
+
+use super::Vectoriser;
+use super::body::{Body, Obstacle};
+use super::lanes::Strip;
+use super::strips::length;
+use super::widen::widen;
+
+/// The cycles that a loop's own counting and branch take in each iteration.
+const LOOP_OVERHEAD: f32 = 0.5;
+/// What a branch on data costs on average, mispredictions included.
+const BRANCH: f32 = 2.0;
+/// Independent copies of a body hide its latency, as long as they stay within this many cycles together.
+const UNROLLED_CYCLES: f32 = 160.0;
+
+/// How to run one loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Schedule {
+    /// The iterations that fill one register of the widest type.
+    pub lanes: u32,
+    /// How many times as many run together while there are enough left.
+    pub unroll: u32,
+    pub tail: Tail,
+}
+
+/// How the iterations after the unrolled loop are done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tail {
+    /// Single vectors, each under a mask.
+    Masked,
+    /// Single vectors, the last moved back to end where the loop does.
+    Overlapped(Leftover),
+    /// Whole single vectors first.
+    Separate(Leftover),
+}
+
+/// How fewer iterations than one vector are done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leftover {
+    Masked,
+    Scalar,
+}
+
+pub fn choose(
+    vectoriser: &mut Vectoriser,
+    rewriter: &mut Rewriter,
+    body: &Body,
+) -> Result<Schedule, Obstacle> {
+    let function = body.function;
+    let refuse = |reason| Err(Obstacle::at(function, body.op, reason));
+    let sizes = || body.lane_types().map(Scalar::bytes);
+    let (Some(narrowest), Some(widest)) = (sizes().min(), sizes().max()) else {
+        return refuse("it computes nothing");
+    };
+    let most = body.max_lanes.min(most_iterations(vectoriser, body));
+    if most < 2 {
+        return refuse("it never has two iterations");
+    }
+    let most = 1 << most.ilog2();
+    let lanes = vectoriser.target.lanes(widest).min(most);
+    let [scalar, whole, masked] = [Trial::Scalar, Trial::Whole(lanes), Trial::Masked(lanes)]
+        .map(|trial| trial.cycles(vectoriser, rewriter, body));
+    let latency = reduction_latency(vectoriser, body, lanes);
+    let scalar = (scalar + LOOP_OVERHEAD).max(latency);
+    if whole >= scalar * lanes as f32 {
+        return refuse("the target would run it no faster in vectors");
+    }
+    let unroll = unroll_factor(vectoriser, body, whole, latency, widest / narrowest).min(most / lanes);
+    let leftover = if masked <= scalar * lanes as f32 { Leftover::Masked } else { Leftover::Scalar };
+    let tail = if masked <= whole * 1.25 + 2.5 {
+        Tail::Masked
+    } else if body.is_repeatable() {
+        Tail::Overlapped(leftover)
+    } else {
+        Tail::Separate(leftover)
+    };
+    Ok(Schedule { lanes, unroll, tail })
+}
+
+fn most_iterations(vectoriser: &Vectoriser, body: &Body) -> u32 {
+    let operands = &body.function[body.op].operands;
+    let length = length(vectoriser.facts, body.op, Some(operands[0]), operands[1]);
+    length.high.clamp(0, u32::MAX.into()) as u32
+}
+
+/// Enough copies to hide the latency of the reductions and the loop's overhead, and to fill registers
+/// of the narrowest type, as long as the accumulators leave room to compute.
+fn unroll_factor(vectoriser: &Vectoriser, body: &Body, cycles: f32, latency: f32, width_ratio: u32) -> u32 {
+    let wanted = if latency > 4.0 * cycles { 8 } else { 4 };
+    let affordable = (UNROLLED_CYCLES / cycles.max(1.0)) as u32;
+    let room = vectoriser.target.vector_registers / 2 / body.reductions.len().max(1) as u32;
+    1 << wanted.max(width_ratio).min(affordable).min(room).max(1).ilog2()
+}
+
+/// The cycles from one update of the slowest reduction to the next.
+fn reduction_latency(vectoriser: &mut Vectoriser, body: &Body, lanes: u32) -> f32 {
+    let carried = &body.function[body.op].results;
+    let latencies = body.reductions.iter().zip(carried).map(|(reduction, &value)| {
+        let ty = body.function.ty(value).scalar.by(lanes);
+        // A floating-point sum is likely to be fused with a product, which takes longer.
+        let update = if ty.scalar.is_float() && reduction.combine == Arith::Add {
+            Arith::Mul
+        } else {
+            reduction.combine
+        };
+        vectoriser.costs.of(&update.into(), &[ty, ty], &[], Some(ty)).latency * reduction.updates as f32
+    });
+    latencies.fold(0.0, f32::max)
+}
+
+/// A way to run the body. Its cost is that of the very ops that it would emit.
+#[derive(Clone, Copy)]
+enum Trial {
+    Scalar,
+    Whole(u32),
+    Masked(u32),
+}
+
+impl Trial {
+    /// Builds the body in a region that no op will own. What the builder hoists out of it is not counted.
+    fn cycles(self, vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, body: &Body) -> f32 {
+        let lanes = match self {
+            Trial::Scalar => 1,
+            Trial::Whole(lanes) | Trial::Masked(lanes) => lanes,
+        };
+        let carried =
+            body.function[body.op].results.iter().map(|&value| body.function.ty(value).scalar.by(lanes));
+        let types: Vec<Type> = [Type::I64; 2].into_iter().chain(carried).collect();
+        let parameters = rewriter.new.open(RegionRole::Loop, &types);
+        let yields = if let Trial::Scalar = self {
+            rewriter.inline(body.region, &parameters[1..], vectoriser)
+        } else {
+            let count = matches!(self, Trial::Masked(_)).then_some(parameters[0]);
+            widen(vectoriser, rewriter, body, Strip { first: parameters[1], lanes, count }, &parameters[2..])
+        };
+        let region = rewriter.new.close(&yields);
+        region_cycles(vectoriser, &rewriter.new, region, &mut yields.into_iter().collect())
+    }
+}
+
+/// The cost of the effects in a region, and of the `needed` values. Addresses are taken to be free.
+fn region_cycles(
+    vectoriser: &mut Vectoriser,
+    function: &Function,
+    region: Region,
+    needed: &mut FxHashSet<Value>,
+) -> f32 {
+    let mut cycles = 0.0;
+    for &op in function[region].ops.iter().rev() {
+        let data = &function[op];
+        let result = data.results.first();
+        match &data.kind {
+            Kind::Control(control) => {
+                needed.extend(data.regions.iter().flat_map(|&branch| &function[branch].yields));
+                let sides =
+                    data.regions.iter().map(|&branch| region_cycles(vectoriser, function, branch, needed));
+                cycles +=
+                    sides.fold(0.0, f32::max) + if *control == Control::If { BRANCH } else { LOOP_OVERHEAD };
+                needed.extend(&data.operands);
+            }
+            _ if result.is_some_and(|result| !needed.contains(result)) => {}
+            kind => {
+                cycles += vectoriser.costs.of_op(function, op).throughput;
+                let address = matches!(kind, Kind::Memory(_)).then_some(usize::from(result.is_none()));
+                let operands =
+                    data.operands.iter().enumerate().filter(|&(position, _)| Some(position) != address);
+                needed.extend(operands.map(|(_, &value)| value));
+            }
+        }
+    }
+    cycles
+}

@@ -1,0 +1,241 @@
+//! Applies a schedule: cuts a loop into an unrolled part, single vectors and a tail.
+
+use nc_analysis::{Facts, Interval};
+use nc_dialects::{Arith, Builder, Op, Rewriter, Scalar, Value, Vector};
+
+use super::Vectoriser;
+use super::body::Body;
+use super::lanes::Strip;
+use super::reductions::Reduction;
+use super::schedule::{Leftover, Schedule, Tail};
+use super::widen::widen;
+
+/// Replaces the `For` op of `body`.
+pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, body: &Body, schedule: Schedule) {
+    let data = &body.function[body.op];
+    let initial = rewriter.get_all(&data.operands[3..]);
+    let start = rewriter.get(data.operands[0]);
+    let trips = trip_count(vectoriser, rewriter, body.op, Some(data.operands[0]), data.operands[1]);
+    let mut strips = Strips { vectoriser, body, schedule, start, trips };
+    let results = match schedule.tail {
+        Tail::Masked => strips.vectors(rewriter, &initial, None),
+        Tail::Separate(leftover) => strips.vectors(rewriter, &initial, Some(leftover)),
+        Tail::Overlapped(leftover) => {
+            let lanes = rewriter.new.index(schedule.lanes.into());
+            let is_long = rewriter.new.arith(Arith::Le, &[lanes, trips]);
+            Builder::if_else_in(rewriter, is_long, |rewriter, is_long| {
+                if is_long {
+                    strips.vectors(rewriter, &initial, None)
+                } else {
+                    strips.short(rewriter, &initial, leftover)
+                }
+            })
+        }
+    };
+    rewriter.set_all(&data.results, &results);
+}
+
+struct Strips<'a, 'v> {
+    vectoriser: &'a mut Vectoriser<'v>,
+    body: &'a Body<'a>,
+    schedule: Schedule,
+    start: Value,
+    /// The number of iterations. Positions count them from 0.
+    trips: Value,
+}
+
+impl Strips<'_, '_> {
+    fn vectors(
+        &mut self,
+        rewriter: &mut Rewriter,
+        initial: &[Value],
+        leftover: Option<Leftover>,
+    ) -> Vec<Value> {
+        let Schedule { lanes, unroll, tail } = self.schedule;
+        let mut partials = self.seeds(&mut rewriter.new, initial, lanes * unroll);
+        let mut done = rewriter.new.index(0);
+        if unroll > 1 || tail == Tail::Masked {
+            (done, partials) = self.whole(rewriter, done, lanes * unroll, &partials);
+        }
+        for (reduction, partial) in self.body.reductions.iter().zip(&mut partials) {
+            *partial = reduction.halve(&mut rewriter.new, *partial, lanes);
+        }
+        let Some(leftover) = leftover else {
+            let partials =
+                repeat(rewriter, [done, self.trips], lanes, &partials, |rewriter, position, partials| {
+                    if tail == Tail::Masked {
+                        self.masked(rewriter, position, partials)
+                    } else {
+                        self.overlapped(rewriter, position, partials)
+                    }
+                });
+            return self.finish(&mut rewriter.new, &partials, initial);
+        };
+        let (done, partials) = self.whole(rewriter, done, lanes, &partials);
+        self.leftover(rewriter, leftover, done, &partials, initial)
+    }
+
+    /// A loop with fewer iterations than one vector.
+    fn short(&mut self, rewriter: &mut Rewriter, initial: &[Value], leftover: Leftover) -> Vec<Value> {
+        let zero = rewriter.new.index(0);
+        if leftover == Leftover::Scalar {
+            return self.scalar(rewriter, zero, initial);
+        }
+        let partials = self.seeds(&mut rewriter.new, initial, self.schedule.lanes);
+        self.leftover(rewriter, leftover, zero, &partials, initial)
+    }
+
+    /// Does what is left after `done`, which is less than one vector, and gives the loop's results.
+    fn leftover(
+        &mut self,
+        rewriter: &mut Rewriter,
+        how: Leftover,
+        done: Value,
+        partials: &[Value],
+        initial: &[Value],
+    ) -> Vec<Value> {
+        if how == Leftover::Scalar {
+            let so_far = self.finish(&mut rewriter.new, partials, initial);
+            return self.scalar(rewriter, done, &so_far);
+        }
+        let remains = rewriter.new.arith(Arith::Lt, &[done, self.trips]);
+        let partials = Builder::if_else_in(rewriter, remains, |rewriter, remains| {
+            if remains { self.masked(rewriter, done, partials) } else { partials.to_vec() }
+        });
+        self.finish(&mut rewriter.new, &partials, initial)
+    }
+
+    /// Runs as many strips of `lanes` as fit after `done`, and gives the position that they reach.
+    fn whole(
+        &mut self,
+        rewriter: &mut Rewriter,
+        done: Value,
+        lanes: u32,
+        partials: &[Value],
+    ) -> (Value, Vec<Value>) {
+        let end = round_down(&mut rewriter.new, self.trips, lanes);
+        let partials = repeat(rewriter, [done, end], lanes, partials, |rewriter, position, partials| {
+            self.strip(rewriter, position, lanes, None, partials)
+        });
+        (end, partials)
+    }
+
+    fn masked(&mut self, rewriter: &mut Rewriter, position: Value, partials: &[Value]) -> Vec<Value> {
+        let lanes = self.schedule.lanes;
+        let count = rewriter.new.arith(Arith::Sub, &[self.trips, position]);
+        let next = self.strip(rewriter, position, lanes, Some(count), partials);
+        choose_first(&mut rewriter.new, count, &next, partials)
+    }
+
+    fn overlapped(&mut self, rewriter: &mut Rewriter, position: Value, partials: &[Value]) -> Vec<Value> {
+        let lanes = self.schedule.lanes;
+        let last = rewriter.new.arith_with(Arith::Sub, self.trips, lanes.into());
+        let moved = rewriter.new.arith(Arith::Min, &[position, last]);
+        let next = self.strip(rewriter, moved, lanes, None, partials);
+        let repeated = rewriter.new.arith(Arith::Sub, &[position, moved]);
+        choose_first(&mut rewriter.new, repeated, partials, &next)
+    }
+
+    fn scalar(&mut self, rewriter: &mut Rewriter, done: Value, carried: &[Value]) -> Vec<Value> {
+        repeat(rewriter, [done, self.trips], 1, carried, |rewriter, position, carried| {
+            let index = rewriter.new.arith(Arith::Add, &[self.start, position]);
+            rewriter.inline(self.body.region, &[&[index], carried].concat(), self.vectoriser)
+        })
+    }
+
+    fn strip(
+        &mut self,
+        rewriter: &mut Rewriter,
+        position: Value,
+        lanes: u32,
+        count: Option<Value>,
+        partials: &[Value],
+    ) -> Vec<Value> {
+        let first = rewriter.new.arith(Arith::Add, &[self.start, position]);
+        widen(self.vectoriser, rewriter, self.body, Strip { first, lanes, count }, partials)
+    }
+
+    fn seeds(&self, builder: &mut Builder, initial: &[Value], lanes: u32) -> Vec<Value> {
+        let seed = |(reduction, &initial): (&Reduction, &Value)| {
+            let seed = reduction.seed(builder, initial);
+            builder.splat(seed, lanes)
+        };
+        self.body.reductions.iter().zip(initial).map(seed).collect()
+    }
+
+    fn finish(&self, builder: &mut Builder, partials: &[Value], initial: &[Value]) -> Vec<Value> {
+        let values = partials.iter().zip(initial);
+        self.body
+            .reductions
+            .iter()
+            .zip(values)
+            .map(|(reduction, (&partial, &initial))| reduction.finish(builder, partial, initial))
+            .collect()
+    }
+}
+
+/// How many integers lie from `start`, or 0, to below `end`, which are old operands of `op`. Counts that
+/// no loop could ever finish are cut short, so that positions have room to step.
+pub fn trip_count(
+    vectoriser: &Vectoriser,
+    rewriter: &mut Rewriter,
+    op: Op,
+    start: Option<Value>,
+    end: Value,
+) -> Value {
+    const ENDLESS: i64 = 1 << 62;
+    let range = length(vectoriser.facts, op, start, end);
+    let (start, end) = (start.map(|start| rewriter.get(start)), rewriter.get(end));
+    let builder = &mut rewriter.new;
+    if let Some(count) = range.as_point() {
+        return builder.index(count.clamp(0, ENDLESS.into()) as i64);
+    }
+    let start = start.unwrap_or_else(|| builder.index(0));
+    let end = if range.low >= 0 { end } else { builder.arith(Arith::Max, &[start, end]) };
+    let count = builder.arith(Arith::Sub, &[end, start]);
+    if range.high <= ENDLESS.into() {
+        return count;
+    }
+    let count = builder.cast(count, Scalar::U64);
+    let count = builder.arith_with(Arith::Min, count, ENDLESS);
+    builder.cast(count, Scalar::I64)
+}
+
+/// Bounds on `end - start`, which may be negative.
+pub fn length(facts: &Facts, op: Op, start: Option<Value>, end: Value) -> Interval {
+    let start = start.map(|start| facts.exact(start, op)).unwrap_or_default();
+    facts.poly_bounds(&(facts.exact(end, op) - &start), op)
+}
+
+pub fn round_down(builder: &mut Builder, count: Value, power_of_two: u32) -> Value {
+    builder.arith_with(Arith::And, count, -i64::from(power_of_two))
+}
+
+/// For each pair of vectors, the lanes of the first below `count` and those of the second from there on.
+pub fn choose_first(builder: &mut Builder, count: Value, below: &[Value], above: &[Value]) -> Vec<Value> {
+    let choose = |(&below, &above): (&Value, &Value)| {
+        let mask = builder.value(Vector::FirstLanes, &[count], builder.ty(below).of(Scalar::Bool));
+        builder.select(mask, below, above)
+    };
+    below.iter().zip(above).map(choose).collect()
+}
+
+/// A loop over `[from, to]`, or just its body, or nothing, if constants show that it runs once or never.
+pub fn repeat(
+    rewriter: &mut Rewriter,
+    [from, to]: [Value; 2],
+    step: u32,
+    initial: &[Value],
+    body: impl FnOnce(&mut Rewriter, Value, &[Value]) -> Vec<Value>,
+) -> Vec<Value> {
+    let length =
+        rewriter.new.integer(from).zip(rewriter.new.integer(to)).map(|(from, to)| to.saturating_sub(from));
+    if from == to || length.is_some_and(|length| length <= 0) {
+        return initial.to_vec();
+    }
+    if length.is_some_and(|length| length <= step.into()) {
+        return body(rewriter, from, initial);
+    }
+    let step = rewriter.new.index(step.into());
+    Builder::for_loop_in(rewriter, [from, to, step], initial, body)
+}

@@ -1,0 +1,177 @@
+//! Writes a loop's body for a strip of iterations. Branches that differ between lanes become masks,
+//! and an idle lane never faults or fails.
+
+use nc_dialects::{
+    Arith, Builder, Control, Effect, Kind, Op, Region, Rewriter, Scalar, Status, Type, Value, Vector,
+};
+
+use super::body::Body;
+use super::lanes::{Lanes, Strip, both};
+use super::{Vectoriser, lower_scalar};
+use crate::emit::emit;
+
+/// A branch with more ops than this is worth a test that skips it when no lane takes it.
+const LONG_BRANCH: usize = 32;
+
+/// Runs the body on a strip, and gives the vectors that it yields. `carried` are vectors too.
+pub fn widen(
+    vectoriser: &mut Vectoriser,
+    rewriter: &mut Rewriter,
+    body: &Body,
+    strip: Strip,
+    carried: &[Value],
+) -> Vec<Value> {
+    let region = &body.function[body.region];
+    rewriter.set(body.index, strip.first);
+    let vectors = region.parameters[1..].iter().copied().zip(carried.iter().copied()).collect();
+    let mut lanes = Lanes { vectoriser, rewriter, body, strip, condition: None, vectors };
+    lanes.region(body.region);
+    lanes.rewriter.locate(body.op);
+    region.yields.iter().map(|&value| lanes.vector(value)).collect()
+}
+
+impl Lanes<'_, '_, '_> {
+    fn region(&mut self, region: Region) {
+        for &op in &self.body.function[region].ops {
+            self.rewriter.locate(op);
+            self.op(op);
+        }
+    }
+
+    fn op(&mut self, op: Op) {
+        let data = &self.body.function[op];
+        match &data.kind {
+            _ if self.body.is_uniform(op) => lower_scalar(self.vectoriser, self.rewriter, op),
+            Kind::Control(Control::If) if self.body.varies(data.operands[0]) => self.masked_if(op),
+            Kind::Control(Control::If) => self.uniform_if(op),
+            Kind::Control(Control::Check(status)) => self.check(data.operands[0], *status),
+            Kind::Arith(arith) if self.body.is_widened(data.results[0]) => {
+                let vector = self.arith(op, *arith);
+                self.vectors.insert(data.results[0], vector);
+            }
+            Kind::Arith(_) => {}
+            _ => self.access(op),
+        }
+    }
+
+    fn arith(&mut self, op: Op, arith: Arith) -> Value {
+        let function = self.body.function;
+        let result = function[op].results[0];
+        let scalar = function.ty(result).scalar;
+        if let Some(progression) = self.body.progression(result) {
+            let first = emit(self.rewriter, &progression.poly);
+            let first = self.as_mut().cast(first, if scalar.is_float() { Scalar::F64 } else { scalar });
+            let lanes = self.progression(first, progression.step);
+            return self.as_mut().cast(lanes, scalar);
+        }
+        let mut operands: Vec<Value> =
+            function[op].operands.iter().map(|&value| self.vector(value)).collect();
+        let ty = scalar.by(self.strip.lanes);
+        let may_trap = function.effect(&function[op].kind, &function[op].operands) == Effect::Pinned;
+        if may_trap && let Some(active) = self.active() {
+            let one = self.as_mut().int(ty, 1);
+            operands[1] = self.as_mut().select(active, operands[1], one);
+        }
+        self.as_mut().value(arith, &operands, ty)
+    }
+
+    fn check(&mut self, condition: Value, status: Status) {
+        let (passes, active) = (self.vector(condition), self.active());
+        let builder = self.as_mut();
+        let fails = builder.arith(Arith::Not, &[passes]);
+        let fails = both(builder, Some(fails), active).unwrap_or(fails);
+        let some_fail = builder.value(Vector::Any, &[fails], Type::BOOL);
+        let all_pass = builder.arith(Arith::Not, &[some_fail]);
+        builder.check(all_pass, status);
+    }
+
+    /// The positions of an `if`'s results that something needs, as vectors or as scalars.
+    fn live_results(&self, op: Op) -> Vec<usize> {
+        let results = &self.body.function[op].results;
+        (0..results.len())
+            .filter(|&k| !self.body.varies(results[k]) || self.body.is_widened(results[k]))
+            .collect()
+    }
+
+    /// Runs one side of an `if`, and gives what it yields for the live results.
+    fn branch(&mut self, op: Op, side: usize) -> Vec<Value> {
+        let function = self.body.function;
+        let region = function[op].regions[side];
+        self.region(region);
+        self.rewriter.locate(op);
+        let live =
+            self.live_results(op).into_iter().map(|k| (function[op].results[k], function[region].yields[k]));
+        live.map(
+            |(result, value)| {
+                if self.body.varies(result) { self.vector(value) } else { self.rewriter.get(value) }
+            },
+        )
+        .collect()
+    }
+
+    fn define_results(&mut self, op: Op, values: Vec<Value>) {
+        for (position, value) in self.live_results(op).into_iter().zip(values) {
+            let result = self.body.function[op].results[position];
+            if self.body.varies(result) {
+                self.vectors.insert(result, value);
+            } else {
+                self.rewriter.set(result, value);
+            }
+        }
+    }
+
+    fn uniform_if(&mut self, op: Op) {
+        let condition = self.rewriter.get(self.body.function[op].operands[0]);
+        let results =
+            Builder::if_else_in(self, condition, |lanes, is_true| lanes.branch(op, usize::from(!is_true)));
+        self.define_results(op, results);
+    }
+
+    fn masked_if(&mut self, op: Op) {
+        let outer = self.condition;
+        let condition = self.vector(self.body.function[op].operands[0]);
+        let opposite = self.as_mut().arith(Arith::Not, &[condition]);
+        let [if_true, if_false] = [(0, condition), (1, opposite)].map(|(side, taken)| {
+            self.condition = both(self.as_mut(), outer, Some(taken));
+            if self.needs_a_lane(self.body.function[op].regions[side]) {
+                self.skippable_branch(op, side)
+            } else {
+                self.branch(op, side)
+            }
+        });
+        self.condition = outer;
+        let results =
+            if_true.into_iter().zip(if_false).map(|(a, b)| self.as_mut().select(condition, a, b)).collect();
+        self.define_results(op, results);
+    }
+
+    /// Whether a branch should run only if some lane takes it: it is long, or has a uniform op that
+    /// could fault or fail, which no mask can hold back.
+    fn needs_a_lane(&self, region: Region) -> bool {
+        let function = self.body.function;
+        let ops = function.ops_within(region);
+        let is_unmaskable = |&op: &Op| {
+            self.body.is_uniform(op)
+                && function.effect(&function[op].kind, &function[op].operands) != Effect::None
+        };
+        ops.len() > LONG_BRANCH || ops.iter().any(is_unmaskable)
+    }
+
+    fn skippable_branch(&mut self, op: Op, side: usize) -> Vec<Value> {
+        let active = self.active().expect("the branch has set a condition");
+        let some_lane = self.as_mut().value(Vector::Any, &[active], Type::BOOL);
+        let results = &self.body.function[op].results;
+        let types: Vec<Type> = self
+            .live_results(op)
+            .into_iter()
+            .map(|k| self.body.function.ty(results[k]).scalar.by(self.strip.lanes))
+            .collect();
+        Builder::if_else_in(self, some_lane, |lanes, runs| {
+            if runs {
+                lanes.branch(op, side)
+            } else {
+                types.iter().map(|&ty| lanes.as_mut().bits(ty, 0)).collect()
+            }
+        })
+    }
+}
