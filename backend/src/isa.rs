@@ -3,6 +3,7 @@
 use nc_dialects::machine::{Address, Architecture, Class, Instruction, Mnemonic, Operand, Register};
 use nc_dialects::{Type, Value};
 
+use crate::allocate::Frame;
 use crate::select::{Node, Selector};
 
 /// An architecture with a set of features.
@@ -34,6 +35,26 @@ pub(crate) trait Isa: Copy {
     /// A move, load or store that leaves the flags alone. From an address that nothing touches, it gives
     /// the address itself.
     fn transfer(self, to: Operand, from: Operand) -> Instruction;
+
+    /// The other instructions that give the same result from the same operands, in another order.
+    fn variants(self, instruction: &Instruction) -> Vec<Instruction>;
+
+    /// One instruction that does the work of both `user` and `producer`, which defines `value` for it.
+    fn fold(self, user: &Instruction, value: Value, producer: &Instruction) -> Option<Instruction>;
+
+    /// How many vector registers an instruction can name, if not all.
+    fn register_limit(self, instruction: &Instruction) -> Option<usize>;
+
+    /// Whether the target has this instruction, with these operands.
+    fn has_instruction(self, instruction: &Instruction) -> bool;
+
+    fn prologue(self, frame: &Frame) -> Vec<Instruction>;
+
+    /// What comes before a `call` or a `return`.
+    fn before_leaving(self, frame: &Frame, mnemonic: Mnemonic) -> Vec<Instruction>;
+
+    /// Where the stack arguments start, once the prologue has run.
+    fn stack_arguments(self, frame: &Frame) -> Address;
 }
 
 /// The target has no instruction for an op.
@@ -45,4 +66,13 @@ pub(crate) struct Convention {
     pub arguments: [&'static [u8]; 3],
     /// The general register that takes the result.
     pub result: u8,
+    /// The registers that a function must leave as it found them, a bit for each.
+    pub preserved: [u32; 3],
+    /// Those that are best left for last, since they take longer encodings.
+    pub costly: [u32; 3],
+    pub stack_pointer: u8,
+    /// Holds values like any other, unless the stack has to be realigned.
+    pub frame_pointer: u8,
+    /// What the stack is aligned to at a call.
+    pub stack_alignment: u32,
 }

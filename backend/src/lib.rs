@@ -1,9 +1,21 @@
 //! The targets of nc: selection, allocation, encoding, ELF and JIT.
 
+mod allocate;
 mod elf;
+mod flow;
 mod image;
+mod isa;
 mod jit;
+mod overlap;
+mod passes;
+mod schedule;
+mod select;
+mod sweep;
+mod targets;
+mod x86;
 
 pub use elf::shared_object;
 pub use image::{Fixup, FixupKind, FixupTarget, IMAGE_ALIGNMENT, Image, Symbol};
 pub use jit::{Caller, Jit, Position};
+pub use passes::{allocate, assembly, encode, schedule, select};
+pub use targets::{TARGET_NAMES, host_can_run, target};

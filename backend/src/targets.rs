@@ -6,8 +6,12 @@ use crate::x86::{Features, X86};
 
 const NATIVE: &str = "native";
 
-const LEVELS: [(&str, Features); 4] =
-    [("sse2", Features::SSE2), ("sse4", Features::SSE4), ("avx2", Features::AVX2), ("avx512", Features::AVX512)];
+const LEVELS: [(&str, Features); 4] = [
+    ("sse2", Features::SSE2),
+    ("sse4", Features::SSE4),
+    ("avx2", Features::AVX2),
+    ("avx512", Features::AVX512),
+];
 
 /// What `--target` accepts.
 pub const TARGET_NAMES: [&str; 5] = [NATIVE, LEVELS[0].0, LEVELS[1].0, LEVELS[2].0, LEVELS[3].0];
@@ -27,6 +31,7 @@ pub(crate) fn isa(name: &str) -> Result<X86, Diagnostic> {
     let level = LEVELS.into_iter().find(|&(known, _)| known == name).map(|(_, features)| features);
     let features = if name == NATIVE { Features::of_host() } else { level };
     features.map(|features| X86 { features }).ok_or_else(|| {
-        Diagnostic::new(format!("there is no target `{name}`")).note(format!("the targets are {}", TARGET_NAMES.join(", ")))
+        Diagnostic::new(format!("there is no target `{name}`"))
+            .note(format!("the targets are {}", TARGET_NAMES.join(", ")))
     })
 }

@@ -170,6 +170,14 @@ impl Function {
         self.values.push((ty, Definition::Parameter(self.body, usize::MAX)))
     }
 
+    /// Makes these values the parameters of a block, in place of those that it has.
+    pub fn set_parameters(&mut self, region: Region, parameters: Vec<Value>) {
+        for (position, &value) in parameters.iter().enumerate() {
+            self.values[value].1 = Definition::Parameter(region, position);
+        }
+        self.regions[region].parameters = parameters;
+    }
+
     pub(crate) fn add_op(&mut self, data: OpData) -> Op {
         self.ops.push(data)
     }

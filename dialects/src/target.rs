@@ -35,7 +35,8 @@ pub trait Instructions: Debug + Send + Sync {
     ///
     /// Vectors here have a power of two lanes and fit one register. Masks may be given as vectors of
     /// `bool` on every target. `constants` has the bits of each operand that is the same constant in all
-    /// lanes; it may be shorter than `operands`.
+    /// lanes; it may be shorter than `operands`. A shift by a `Splat` can be selected wherever one by a
+    /// constant can.
     fn cost(
         &self,
         kind: &Kind,

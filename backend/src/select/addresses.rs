@@ -24,7 +24,9 @@ impl<I: Isa> Selector<'_, I> {
             let (index, scale) = self.scaled(index).unwrap_or((index, 1));
             let (index, offset) = self.without_offset(index, scale, offset);
             let index = self.register(index).view(8);
-            if let Some(address) = self.based(base, |base| Address::at(base).indexed(index, scale).plus(offset)) {
+            if let Some(address) =
+                self.based(base, |base| Address::at(base).indexed(index, scale).plus(offset))
+            {
                 return address;
             }
         }
@@ -49,15 +51,22 @@ impl<I: Isa> Selector<'_, I> {
     fn based(&mut self, base: Value, make: impl Fn(Base) -> Address) -> Option<Address> {
         let isa = self.isa;
         let direct = self.fixed_base(base).map(&make).filter(|address| isa.can_address(address));
-        direct.or_else(|| Some(make(Base::Register(self.register(base).view(8)))).filter(|address| isa.can_address(address)))
+        direct.or_else(|| {
+            Some(make(Base::Register(self.register(base).view(8)))).filter(|address| isa.can_address(address))
+        })
     }
 
     /// Moves the constants that are added to `value` into `offset`, where they count `scale` times.
     fn without_offset(&self, mut value: Value, scale: u8, mut offset: i32) -> (Value, i32) {
         for _ in 0..LONGEST_CHAIN {
             let Some(&[rest, constant]) = self.source.operands_of(value, Arith::Add) else { break };
-            let total = self.source.integer(constant).and_then(|term| term.checked_mul(scale.into())?.checked_add(offset.into()));
-            let Some(total) = total.filter(|total| (-LARGEST_OFFSET..LARGEST_OFFSET).contains(total)) else { break };
+            let total = self
+                .source
+                .integer(constant)
+                .and_then(|term| term.checked_mul(scale.into())?.checked_add(offset.into()));
+            let Some(total) = total.filter(|total| (-LARGEST_OFFSET..LARGEST_OFFSET).contains(total)) else {
+                break;
+            };
             (value, offset) = (rest, total as i32);
         }
         (value, offset)

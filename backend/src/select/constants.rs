@@ -28,7 +28,9 @@ impl<I: Isa> Selector<'_, I> {
     /// A register with these bytes, lowest first. For a vector of `bool`, they have a bit for each lane.
     /// It may be shared with other ops, and making it may change the flags.
     pub fn constant(&mut self, ty: Type, bytes: &[u8]) -> Register {
-        self.shared(Contents::Bytes(Class::of(ty), bytes.to_vec()), |selector| I::constant(selector, ty, bytes))
+        self.shared(Contents::Bytes(Class::of(ty), bytes.to_vec()), |selector| {
+            I::constant(selector, ty, bytes)
+        })
     }
 
     /// As [`Selector::constant`], given the bits of each lane.
@@ -63,7 +65,9 @@ impl<I: Isa> Selector<'_, I> {
             return Some(base);
         }
         let base = match &self.source.producer(value)?.kind {
-            Kind::Memory(Memory::Table(bytes)) => self.intern(Constant { bytes: bytes.clone(), alignment: ALIGNMENT }),
+            Kind::Memory(Memory::Table(bytes)) => {
+                self.intern(Constant { bytes: bytes.clone(), alignment: ALIGNMENT })
+            }
             &Kind::Memory(Memory::Stack(bytes)) => {
                 self.code.layout.slots.push(Slot { bytes, alignment: ALIGNMENT });
                 Base::Slot(self.code.layout.slots.len() as u32 - 1)

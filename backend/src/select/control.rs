@@ -43,7 +43,9 @@ impl<I: Isa> Selector<'_, I> {
                 let failure = *failures.entry(status).or_insert_with(|| self.code.add_region());
                 self.branch(data.operands[0], Edge(after, &[]), Edge(failure, &[]));
             }
-            Control::Attempt => self.attempt(data.regions[0], |selector, status| selector.jump(Edge(after, &[status])))?,
+            Control::Attempt => {
+                self.attempt(data.regions[0], |selector, status| selector.jump(Edge(after, &[status])))?
+            }
             Control::Reduce(_) => return Err(self.unsupported(data)),
         }
         self.start(after);
@@ -78,7 +80,8 @@ impl<I: Isa> Selector<'_, I> {
     }
 
     fn for_loop(&mut self, attributes: For, data: &OpData, after: Region) -> Result<(), Diagnostic> {
-        let (start, end, step, body) = (data.operands[0], data.operands[1], data.operands[2], data.regions[0]);
+        let (start, end, step, body) =
+            (data.operands[0], data.operands[1], data.operands[2], data.regions[0]);
         let initial = self.arguments(&[&[start], &data.operands[3..]].concat());
         let bounds = self.source.integer(start).zip(self.source.integer(end));
         if bounds.is_none_or(|(start, end)| start >= end) {
@@ -98,7 +101,11 @@ impl<I: Isa> Selector<'_, I> {
             }
             let index = I::advance(selector, parameters[0], step);
             let below = I::test_index(selector, index, end);
-            selector.branch_on_flags(below, Edge(header, &[&[index], &next[..]].concat()), Edge(after, &next));
+            selector.branch_on_flags(
+                below,
+                Edge(header, &[&[index], &next[..]].concat()),
+                Edge(after, &next),
+            );
             Ok(())
         })
     }
@@ -128,7 +135,12 @@ impl<I: Isa> Selector<'_, I> {
     }
 
     /// Selects the test of a `While`, and goes on where it has passed, with the values that it hands on.
-    fn enter_if(&mut self, test: Region, carried: &[Register], after: Region) -> Result<Vec<Register>, Diagnostic> {
+    fn enter_if(
+        &mut self,
+        test: Region,
+        carried: &[Register],
+        after: Region,
+    ) -> Result<Vec<Register>, Diagnostic> {
         let yields = self.region(test, carried)?;
         let carried = self.arguments(&yields[1..]);
         let passed = self.code.add_region();

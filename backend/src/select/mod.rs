@@ -7,6 +7,7 @@
 mod addresses;
 mod constants;
 mod control;
+mod folding;
 mod rows;
 
 pub(crate) use rows::{Query, Row, Scalars, Shape};
@@ -14,17 +15,22 @@ pub(crate) use rows::{Query, Row, Scalars, Shape};
 use cranelift_entity::SecondaryMap;
 use nc_dialects::machine::{Address, Base, Block, Class, Instruction, Mnemonic, Operand, Register, Touch};
 use nc_dialects::{
-    Diagnostic, Dialect, Function, Kind, Memory, Op, OpData, Region, Scalar, Signature, Span, Target, Type, Value,
+    Diagnostic, Dialect, Function, Kind, Memory, Op, OpData, Region, Scalar, Signature, Span, Target, Type,
+    Value,
 };
 
 use crate::isa::{Isa, Unsupported};
+use crate::sweep::sweep;
 
 pub(crate) fn select<I: Isa>(isa: I, source: &Function, target: &Target) -> Result<Function, Diagnostic> {
     check_types(source, target)?;
     let mut selector = Selector::new(isa, source, target);
     selector.receive_arguments();
     selector.body()?;
-    Ok(selector.code)
+    let mut code = selector.code;
+    sweep(&mut code);
+    folding::fold(isa, &mut code);
+    Ok(code)
 }
 
 /// An op to select.
@@ -114,7 +120,19 @@ impl<'f, I: Isa> Selector<'f, I> {
         code.layout.blocks.push(Block { region: block, cold: false });
         let (selected, constants, failures) = Default::default();
         let (span, use_counts) = (source.span, source.use_counts());
-        Selector { isa, source, code, block, span, use_counts, selected, depth: 0, preheader: None, constants, failures }
+        Selector {
+            isa,
+            source,
+            code,
+            block,
+            span,
+            use_counts,
+            selected,
+            depth: 0,
+            preheader: None,
+            constants,
+            failures,
+        }
     }
 
     fn is_invariant(&self, value: Value) -> bool {
@@ -158,12 +176,12 @@ impl<'f, I: Isa> Selector<'f, I> {
     fn region(&mut self, region: Region, parameters: &[Register]) -> Result<&'f [Value], Diagnostic> {
         let (region, span) = (&self.source[region], self.span);
         region.parameters.iter().zip(parameters).for_each(|(&value, &register)| self.define(value, register));
-        region.ops.iter().try_for_each(|&op| self.op(op))?;
+        region.ops.iter().try_for_each(|&op| self.select_op(op))?;
         self.span = span;
         Ok(&region.yields)
     }
 
-    fn op(&mut self, op: Op) -> Result<(), Diagnostic> {
+    fn select_op(&mut self, op: Op) -> Result<(), Diagnostic> {
         let data = &self.source[op];
         self.span = data.span;
         let results = match &data.kind {
@@ -197,11 +215,16 @@ impl<'f, I: Isa> Selector<'f, I> {
     }
 
     fn unsupported(&self, data: &OpData) -> Diagnostic {
-        let list = |values| self.source.types(values).iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
-        let (target, operands, results) = (&self.code.layout.target, list(&data.operands), list(&data.results));
-        Diagnostic::new(format!("{target} has no instruction for {:?} ({operands}) -> ({results})", data.kind))
-            .label(data.span, "in this operation")
-            .help("run `vectorise`, `scratch`, `legalise` and `split` before `select`")
+        let list =
+            |values| self.source.types(values).iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
+        let (target, operands, results) =
+            (&self.code.layout.target, list(&data.operands), list(&data.results));
+        Diagnostic::new(format!(
+            "{target} has no instruction for {:?} ({operands}) -> ({results})",
+            data.kind
+        ))
+        .label(data.span, "in this operation")
+        .help("run `vectorise`, `scratch`, `legalise` and `split` before `select`")
     }
 }
 

@@ -27,8 +27,8 @@ pub(super) enum Condition {
 }
 
 use Condition::{
-    Above, AboveOrEqual, Below, BelowOrEqual, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NoParity, NoSign,
-    NotEqual, Parity, Sign,
+    Above, AboveOrEqual, Below, BelowOrEqual, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NoParity,
+    NoSign, NotEqual, Parity, Sign,
 };
 
 /// Each condition, how mnemonics spell it, and the one that holds when the operands swap.
@@ -50,6 +50,17 @@ const CONDITIONS: [(Condition, &str, Condition); 14] = [
 ];
 
 impl Condition {
+    /// The condition of a mnemonic such as `jle` or `cmovle`, given how it starts.
+    pub fn of(stem: &str, mnemonic: Mnemonic) -> Option<Condition> {
+        let suffix = mnemonic.as_str().strip_prefix(stem)?;
+        CONDITIONS.iter().find(|row| row.1 == suffix).map(|row| row.0)
+    }
+
+    /// The low four bits of the opcode. The two codes before these are for overflow.
+    pub fn code(self) -> u8 {
+        self as u8 + 2
+    }
+
     pub fn suffix(self) -> &'static str {
         CONDITIONS[self as usize].1
     }
@@ -69,7 +80,8 @@ impl Condition {
 
 /// Sets the flags from a `bool`, by doing its comparison again where that is one instruction.
 pub(super) fn test(selector: &mut Selector, value: Value) -> Condition {
-    let (value, inverted) = selector.local_operands(value, Arith::Not).map_or((value, false), |inner| (inner[0], true));
+    let (value, inverted) =
+        selector.local_operands(value, Arith::Not).map_or((value, false), |inner| (inner[0], true));
     let condition = selector.local(value).and_then(|node| flags_of(selector, &node)).unwrap_or_else(|| {
         let byte = selector.register(value).view(1);
         selector.statement("test", operands![byte, byte]);
@@ -90,7 +102,13 @@ pub(super) fn materialise(selector: &mut Selector, node: &Node) -> Register {
 }
 
 /// Right after the flags are set: `if_true` if the condition holds.
-pub(super) fn move_if(selector: &mut Selector, condition: Condition, ty: Type, if_true: Register, if_false: Register) -> Register {
+pub(super) fn move_if(
+    selector: &mut Selector,
+    condition: Condition,
+    ty: Type,
+    if_true: Register,
+    if_false: Register,
+) -> Register {
     selector.op_with(["cmov", condition.suffix()], ty, operands![if_false, if_true], Instruction::glued)
 }
 
@@ -119,10 +137,13 @@ pub(super) fn compare_integers(selector: &mut Selector, op: Arith, left: Value, 
         (_, false) => BelowOrEqual,
     };
     let swap = selector.source.constant(left).is_some();
-    let (left, right, condition) = if swap { (right, left, condition.swapped()) } else { (left, right, condition) };
+    let (left, right, condition) =
+        if swap { (right, left, condition.swapped()) } else { (left, right, condition) };
     let (mnemonic, left, right) = if selector.source.integer(right) != Some(0) {
         ("cmp", left, right)
-    } else if let Some(&[value, bits]) = selector.local_operands(left, Arith::And).filter(|_| selector.is_used_once(left)) {
+    } else if let Some(&[value, bits]) =
+        selector.local_operands(left, Arith::And).filter(|_| selector.is_used_once(left))
+    {
         ("test", value, bits)
     } else {
         ("test", left, left)

@@ -129,7 +129,8 @@ fn scalar_to_float(selector: &mut Selector, node: &Node) -> Register {
     };
     let value = scalars::extended(selector, node.operands[0], wide.bytes());
     // The upper lanes have to come from somewhere, and a zero is always ready.
-    let upper = if selector.has(F::AVX2) { selector.uniform(node.ty, 0) } else { selector.fresh_zero(node.ty) };
+    let upper =
+        if selector.has(F::AVX2) { selector.uniform(node.ty, 0) } else { selector.fresh_zero(node.ty) };
     selector.simd(conversion(wide.into(), node.ty), node.ty, operands![upper, value])
 }
 
@@ -161,7 +162,8 @@ fn to_unsigned_lanes(selector: &mut Selector, node: &Node) -> Register {
 fn classify(selector: &mut Selector, node: &Node) -> [Register; 2] {
     let (value, from) = source(selector, node);
     let limit = first_too_large(selector, from, node.ty.scalar);
-    [(ORDERED, value), (LESS_OR_EQUAL, limit)].map(|(predicate, left)| masks::compare_floats(selector, from, predicate, left, value))
+    [(ORDERED, value), (LESS_OR_EQUAL, limit)]
+        .map(|(predicate, left)| masks::compare_floats(selector, from, predicate, left, value))
 }
 
 fn to_signed_under_masks(selector: &mut Selector, node: &Node) -> Register {

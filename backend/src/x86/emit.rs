@@ -34,7 +34,12 @@ impl Selector<'_> {
     }
 
     /// Emits exactly this mnemonic, with a result of this type.
-    pub(super) fn op(&mut self, mnemonic: impl Into<Mnemonic>, ty: Type, sources: impl AsRef<[Operand]>) -> Register {
+    pub(super) fn op(
+        &mut self,
+        mnemonic: impl Into<Mnemonic>,
+        ty: Type,
+        sources: impl AsRef<[Operand]>,
+    ) -> Register {
         self.op_with(mnemonic, ty, sources, |instruction| instruction)
     }
 
@@ -47,16 +52,26 @@ impl Selector<'_> {
         adjust: impl FnOnce(Instruction) -> Instruction,
     ) -> Register {
         let output = self.new_register(ty);
-        let mut instruction = adjust(Instruction::new(mnemonic, [&[Operand::Def(output)], sources.as_ref()].concat()));
-        if let Some(&Operand::Use(input)) = sources.as_ref().first().filter(|_| self.isa.form(&instruction).is_none()) {
-            instruction.operands.splice(..2, [Operand::Tied { input: input.view(output.bytes.into()), output }]);
+        let mut instruction =
+            adjust(Instruction::new(mnemonic, [&[Operand::Def(output)], sources.as_ref()].concat()));
+        if let Some(&Operand::Use(input)) =
+            sources.as_ref().first().filter(|_| self.isa.form(&instruction).is_none())
+        {
+            instruction
+                .operands
+                .splice(..2, [Operand::Tied { input: input.view(output.bytes.into()), output }]);
         }
         self.emit(instruction);
         output
     }
 
     /// Emits an SSE instruction, or its `v` form on a target with AVX.
-    pub(super) fn simd(&mut self, mnemonic: impl Into<Mnemonic>, ty: Type, sources: impl AsRef<[Operand]>) -> Register {
+    pub(super) fn simd(
+        &mut self,
+        mnemonic: impl Into<Mnemonic>,
+        ty: Type,
+        sources: impl AsRef<[Operand]>,
+    ) -> Register {
         self.op(self.isa.simd(mnemonic), ty, sources)
     }
 

@@ -42,7 +42,11 @@ impl Features {
         let steps = [
             (Features::SSE2, Features::SSE4, detected!("sse3" "ssse3" "sse4.1" "sse4.2" "popcnt")),
             (Features::SSE4, Features::AVX2, detected!("avx" "avx2" "fma" "f16c" "bmi1" "bmi2" "lzcnt")),
-            (Features::AVX2, Features::AVX512, detected!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl")),
+            (
+                Features::AVX2,
+                Features::AVX512,
+                detected!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"),
+            ),
             (Features::AVX512, Features::VBMI, detected!("avx512vbmi")),
             (Features::AVX512, Features::VBMI2, detected!("avx512vbmi2")),
             (Features::AVX512, Features::VNNI, detected!("avx512vnni")),
@@ -50,7 +54,9 @@ impl Features {
             (Features::AVX512, Features::BITALG, detected!("avx512bitalg")),
             (Features::SSE4, Features::GFNI, detected!("gfni")),
         ];
-        let add = |host: Features, (base, more, present)| if present && host.has(base) { host.with(more) } else { host };
+        let add = |host: Features, (base, more, present)| {
+            if present && host.has(base) { host.with(more) } else { host }
+        };
         Some(steps.into_iter().fold(Features::SSE2, add))
     }
 

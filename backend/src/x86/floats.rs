@@ -1,6 +1,8 @@
 //! Floating-point arithmetic, on scalars and vectors alike.
 
-use nc_dialects::Arith::{Abs, Add, Ceil, CopySign, Div, Floor, Fma, Max, Min, Mul, Neg, RoundEven, Sqrt, Sub, Trunc};
+use nc_dialects::Arith::{
+    Abs, Add, Ceil, CopySign, Div, Floor, Fma, Max, Min, Mul, Neg, RoundEven, Sqrt, Sub, Trunc,
+};
 use nc_dialects::Value;
 use nc_dialects::machine::{Mnemonic, Operand, Register};
 
@@ -61,7 +63,8 @@ pub(super) fn fused_form(selector: &Selector, node: &Node) -> (Mnemonic, [Value;
         let value = node.operands[position];
         selector.source.operands_of(value, Neg).map_or((value, false), |inner| (inner[0], true))
     });
-    let (product, sum) = (if minus_a == minus_b { "vfm" } else { "vfnm" }, if minus_c { "sub" } else { "add" });
+    let (product, sum) =
+        (if minus_a == minus_b { "vfm" } else { "vfnm" }, if minus_c { "sub" } else { "add" });
     ([product, sum, "231", suffix(node.ty)].into(), [c, a, b])
 }
 

@@ -42,7 +42,8 @@ static FORMS: LazyLock<FxHashMap<Mnemonic, Vec<(Code, Features)>>> = LazyLock::n
     let named = by_mnemonic.into_iter().map(|(mnemonic, mut forms)| {
         forms.sort_by_key(|&(code, _)| {
             let kinds = code.op_code().op_kinds();
-            let immediate = kinds.iter().filter_map(|&kind| immediate_range(kind)).map(|(_, high)| high).max();
+            let immediate =
+                kinds.iter().filter_map(|&kind| immediate_range(kind)).map(|(_, high)| high).max();
             (is_evex(code), immediate)
         });
         (Mnemonic::from(format!("{mnemonic:?}").to_lowercase().as_str()), forms)
@@ -64,7 +65,9 @@ impl X86 {
     /// Every encoding of an instruction that this target has.
     pub(super) fn forms(self, instruction: &Instruction) -> impl Iterator<Item = Code> {
         let forms = FORMS.get(&instruction.mnemonic).into_iter().flatten();
-        forms.filter(move |&&(code, needs)| self.has(needs) && accepts(code, instruction)).map(|&(code, _)| code)
+        forms
+            .filter(move |&&(code, needs)| self.has(needs) && accepts(code, instruction))
+            .map(|&(code, _)| code)
     }
 }
 
@@ -80,7 +83,11 @@ fn accepts(code: Code, instruction: &Instruction) -> bool {
     };
     mask_fits
         && info.op_kinds().len() == instruction.operands.len()
-        && info.op_kinds().iter().zip(&instruction.operands).all(|(&kind, operand)| takes(code, kind, operand))
+        && info
+            .op_kinds()
+            .iter()
+            .zip(&instruction.operands)
+            .all(|(&kind, operand)| takes(code, kind, operand))
 }
 
 fn takes(code: Code, kind: Kind, operand: &Operand) -> bool {
@@ -89,7 +96,9 @@ fn takes(code: Code, kind: Kind, operand: &Operand) -> bool {
         in_reach && shape == Some((register.class, register.bytes))
     };
     match operand {
-        Operand::Use(register) if kind == Kind::cl => register.number() == Some(RCX) && is(register, Some((Class::General, 1))),
+        Operand::Use(register) if kind == Kind::cl => {
+            register.number() == Some(RCX) && is(register, Some((Class::General, 1)))
+        }
         Operand::Use(register) | Operand::Def(register) | Operand::Tied { output: register, .. } => {
             is(register, register_shape(kind))
         }
@@ -98,31 +107,46 @@ fn takes(code: Code, kind: Kind, operand: &Operand) -> bool {
             let size_fits = match address.touch {
                 Touch::Nothing => code.mnemonic() == iced_x86::Mnemonic::Lea,
                 Touch::Read | Touch::Write => info.memory_size().size() == usize::from(address.bytes),
-                Touch::Broadcast => info.can_broadcast() && info.broadcast_memory_size().size() == usize::from(address.bytes),
+                Touch::Broadcast => {
+                    info.can_broadcast() && info.broadcast_memory_size().size() == usize::from(address.bytes)
+                }
             };
             match address.index.filter(|index| index.class == Class::Vector) {
                 Some(index) => size_fits && is(&index, vector_index_shape(kind)),
                 None => size_fits && takes_memory(kind),
             }
         }
-        Operand::Immediate(value) => immediate_range(kind).is_some_and(|(low, high)| (low..=high).contains(value)),
+        Operand::Immediate(value) => {
+            immediate_range(kind).is_some_and(|(low, high)| (low..=high).contains(value))
+        }
         Operand::Block(..) => false,
     }
 }
 
 pub(super) fn takes_memory(kind: Kind) -> bool {
-    use Kind::{k_or_mem, mem, r8_or_mem, r16_or_mem, r32_or_mem, r64_or_mem, xmm_or_mem, ymm_or_mem, zmm_or_mem};
-    [mem, r8_or_mem, r16_or_mem, r32_or_mem, r64_or_mem, xmm_or_mem, ymm_or_mem, zmm_or_mem, k_or_mem].contains(&kind)
+    use Kind::{
+        k_or_mem, mem, r8_or_mem, r16_or_mem, r32_or_mem, r64_or_mem, xmm_or_mem, ymm_or_mem, zmm_or_mem,
+    };
+    [mem, r8_or_mem, r16_or_mem, r32_or_mem, r64_or_mem, xmm_or_mem, ymm_or_mem, zmm_or_mem, k_or_mem]
+        .contains(&kind)
 }
 
 fn register_shape(kind: Kind) -> Option<(Class, u8)> {
     Some(match kind {
         Kind::r8_or_mem | Kind::r8_reg | Kind::r8_opcode => (Class::General, 1),
         Kind::r16_or_mem | Kind::r16_reg | Kind::r16_opcode => (Class::General, 2),
-        Kind::r32_or_mem | Kind::r32_reg | Kind::r32_rm | Kind::r32_opcode | Kind::r32_vvvv => (Class::General, 4),
-        Kind::r64_or_mem | Kind::r64_reg | Kind::r64_rm | Kind::r64_opcode | Kind::r64_vvvv => (Class::General, 8),
-        Kind::xmm_or_mem | Kind::xmm_reg | Kind::xmm_rm | Kind::xmm_vvvv | Kind::xmm_is4 => (Class::Vector, 16),
-        Kind::ymm_or_mem | Kind::ymm_reg | Kind::ymm_rm | Kind::ymm_vvvv | Kind::ymm_is4 => (Class::Vector, 32),
+        Kind::r32_or_mem | Kind::r32_reg | Kind::r32_rm | Kind::r32_opcode | Kind::r32_vvvv => {
+            (Class::General, 4)
+        }
+        Kind::r64_or_mem | Kind::r64_reg | Kind::r64_rm | Kind::r64_opcode | Kind::r64_vvvv => {
+            (Class::General, 8)
+        }
+        Kind::xmm_or_mem | Kind::xmm_reg | Kind::xmm_rm | Kind::xmm_vvvv | Kind::xmm_is4 => {
+            (Class::Vector, 16)
+        }
+        Kind::ymm_or_mem | Kind::ymm_reg | Kind::ymm_rm | Kind::ymm_vvvv | Kind::ymm_is4 => {
+            (Class::Vector, 32)
+        }
         Kind::zmm_or_mem | Kind::zmm_reg | Kind::zmm_rm | Kind::zmm_vvvv => (Class::Vector, 64),
         Kind::k_or_mem | Kind::k_reg | Kind::k_rm | Kind::k_vvvv => (Class::Mask, 8),
         _ => return None,

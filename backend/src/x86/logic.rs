@@ -88,8 +88,10 @@ fn as_ternary(selector: &mut Selector, node: &Node) -> Option<Register> {
 
 /// The leaves with one replaced by its own operands, if it is logic that nothing else needs.
 fn expanded(selector: &Selector, leaves: &[Value], leaf: Value) -> Option<Vec<Value>> {
-    let inner = selector.local(leaf).filter(|inner| matches!(inner.kind, Kind::Arith(And | Or | Xor | Not)))?;
-    let mut wider: Vec<Value> = leaves.iter().chain(inner.operands).copied().filter(|&value| value != leaf).collect();
+    let inner =
+        selector.local(leaf).filter(|inner| matches!(inner.kind, Kind::Arith(And | Or | Xor | Not)))?;
+    let mut wider: Vec<Value> =
+        leaves.iter().chain(inner.operands).copied().filter(|&value| value != leaf).collect();
     wider.sort_unstable();
     wider.dedup();
     (selector.is_used_once(leaf) && wider.len() <= 3).then_some(wider)

@@ -58,7 +58,13 @@ fn mask_type(selector: &Selector, ty: Type) -> Type {
     whole_register(ty).of(if selector.has(F::AVX512) { Scalar::Bool } else { ty.scalar.signed() })
 }
 
-pub(super) fn compare_floats(selector: &mut Selector, ty: Type, predicate: i64, left: Register, right: Register) -> Register {
+pub(super) fn compare_floats(
+    selector: &mut Selector,
+    ty: Type,
+    predicate: i64,
+    left: Register,
+    right: Register,
+) -> Register {
     selector.simd(["cmp", suffix(ty)], mask_type(selector, ty), operands![left, right, predicate])
 }
 
@@ -72,7 +78,9 @@ fn scalar_equality(selector: &mut Selector, node: &Node) -> Register {
 fn compare(selector: &mut Selector, node: &Node) -> Register {
     match mask_or_opposite(selector, node) {
         (opposite, true) => logic::invert(selector, node.ty, opposite),
-        (mask, false) if selector.has(F::AVX512) && node.ty.scalar != Scalar::Bool => lanes_of_mask(selector, node.ty, mask),
+        (mask, false) if selector.has(F::AVX512) && node.ty.scalar != Scalar::Bool => {
+            lanes_of_mask(selector, node.ty, mask)
+        }
         (mask, false) => mask,
     }
 }
@@ -99,7 +107,8 @@ fn mask_or_opposite(selector: &mut Selector, node: &Node) -> (Register, bool) {
         let least = selector.simd(["pminu", suffix(ty)], ty, operands![high, low]);
         return (equal(selector, ty, least, low), op == Lt);
     }
-    let [low, high] = if op == Lt { [low, high] } else { [high, low] }.map(|value| as_signed(selector, value));
+    let [low, high] =
+        if op == Lt { [low, high] } else { [high, low] }.map(|value| as_signed(selector, value));
     (greater(selector, ty, high, low), op == Le)
 }
 
@@ -112,9 +121,11 @@ fn by_predicate(selector: &mut Selector, node: &Node, negation: i64, within: Opt
     };
     let [left, right] = selector.registers(node.operands);
     let (mnemonic, mask) = (selector.isa.simd([stem, suffix(ty)]), mask_type(selector, ty));
-    selector.op_with(mnemonic, mask, operands![left, right, predicate(arith(node)) ^ negation], |compare| match within {
-        Some(within) => compare.masked(within, false),
-        None => compare,
+    selector.op_with(mnemonic, mask, operands![left, right, predicate(arith(node)) ^ negation], |compare| {
+        match within {
+            Some(within) => compare.masked(within, false),
+            None => compare,
+        }
     })
 }
 
@@ -134,7 +145,9 @@ pub(super) fn compare_with_logic(selector: &mut Selector, node: &Node) -> Option
 }
 
 fn comparison<'f>(selector: &Selector<'f>, value: Value) -> Option<Node<'f>> {
-    selector.local(value).filter(|node| matches!(node.kind, Kind::Arith(op) if op.shape() == ArithShape::Compare))
+    selector
+        .local(value)
+        .filter(|node| matches!(node.kind, Kind::Arith(op) if op.shape() == ArithShape::Compare))
 }
 
 /// Lanes that compare as signed numbers the way that those of `value` do as their own type.
@@ -185,7 +198,8 @@ fn select(selector: &mut Selector, node: &Node) -> Register {
         return extreme;
     }
     let (mask, opposite) = mask_for(selector, node.ty, node.operands[0]);
-    let (if_true, if_false) = (node.operands[1 + usize::from(opposite)], node.operands[2 - usize::from(opposite)]);
+    let (if_true, if_false) =
+        (node.operands[1 + usize::from(opposite)], node.operands[2 - usize::from(opposite)]);
     let is_zero = |value| selector.source.uniform_constant(value) == Some(0);
     let (zero_if_true, zero_if_false) = (is_zero(if_true), is_zero(if_false));
     if mask.class == Class::Mask {
@@ -241,7 +255,13 @@ fn mask_for(selector: &mut Selector, ty: Type, condition: Value) -> (Register, b
 
 /// `if_true` in the lanes of a mask register, computed under the mask if it can be, and otherwise
 /// `if_false` or zero.
-fn under_mask(selector: &mut Selector, ty: Type, mask: Register, if_true: Value, if_false: Option<Value>) -> Register {
+fn under_mask(
+    selector: &mut Selector,
+    ty: Type,
+    mask: Register,
+    if_true: Value,
+    if_false: Option<Value>,
+) -> Register {
     let otherwise = if_false.map(|value| selector.register(value));
     if let Some((mnemonic, values)) = maskable(selector, if_true, if_false) {
         let sources = selector.sources(&values);
@@ -250,7 +270,13 @@ fn under_mask(selector: &mut Selector, ty: Type, mask: Register, if_true: Value,
     let if_true = selector.register(if_true);
     match otherwise {
         Some(if_false) if ty.is_vector() => blend(selector, ty, mask, if_true, if_false),
-        _ => selector.masked(masked_move(ty), ty, floats::unary_sources(if_true, ty.is_vector()), mask, otherwise),
+        _ => selector.masked(
+            masked_move(ty),
+            ty,
+            floats::unary_sources(if_true, ty.is_vector()),
+            mask,
+            otherwise,
+        ),
     }
 }
 
@@ -276,7 +302,13 @@ pub(super) fn masked_move(ty: Type) -> Mnemonic {
 }
 
 /// Whole lanes of `if_true` where the mask is true, and of `if_false` elsewhere.
-pub(super) fn blend(selector: &mut Selector, ty: Type, mask: Register, if_true: Register, if_false: Register) -> Register {
+pub(super) fn blend(
+    selector: &mut Selector,
+    ty: Type,
+    mask: Register,
+    if_true: Register,
+    if_false: Register,
+) -> Register {
     let (packed, sources) = (suffix(whole_register(ty)), operands![if_false, if_true]);
     if mask.class == Class::Mask {
         let stem = if ty.scalar.is_float() { "vblendm" } else { "vpblendm" };
@@ -286,14 +318,22 @@ pub(super) fn blend(selector: &mut Selector, ty: Type, mask: Register, if_true: 
     if selector.has(F::AVX2) {
         selector.simd(mnemonic, ty, operands![if_false, if_true, mask])
     } else if selector.has(F::SSE4) {
-        selector.op_with(mnemonic, ty, sources, |blend: Instruction| blend.with_implicit([Operand::Use(mask.fixed(0))]))
+        selector.op_with(mnemonic, ty, sources, |blend: Instruction| {
+            blend.with_implicit([Operand::Use(mask.fixed(0))])
+        })
     } else {
         pick_bits(selector, ty, mask, if_true, if_false)
     }
 }
 
 /// The bits of `if_set` where `bits` has ones, and of `if_clear` elsewhere.
-pub(super) fn pick_bits(selector: &mut Selector, ty: Type, bits: Register, if_set: Register, if_clear: Register) -> Register {
+pub(super) fn pick_bits(
+    selector: &mut Selector,
+    ty: Type,
+    bits: Register,
+    if_set: Register,
+    if_clear: Register,
+) -> Register {
     if selector.has(F::AVX512) {
         let [clear, set, picks] = logic::TERNARY_SOURCES;
         return logic::ternary(selector, ty, [if_clear, if_set, bits], picks & set | !picks & clear);
@@ -304,7 +344,13 @@ pub(super) fn pick_bits(selector: &mut Selector, ty: Type, bits: Register, if_se
 }
 
 /// Logic in the execution domain of `ty`.
-pub(super) fn bitwise(selector: &mut Selector, name: &str, ty: Type, left: Register, right: Register) -> Register {
+pub(super) fn bitwise(
+    selector: &mut Selector,
+    name: &str,
+    ty: Type,
+    left: Register,
+    right: Register,
+) -> Register {
     let mnemonic = if ty.scalar.is_float() { [name, "ps"] } else { ["p", name] };
     selector.simd(mnemonic, ty, operands![left, right])
 }

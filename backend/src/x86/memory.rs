@@ -65,8 +65,11 @@ pub(super) fn cost(row: &Row, query: &Query) -> Cost {
 
 /// The memory operand of an access, given its address.
 fn place(selector: &mut Selector, node: &Node, address: Value, touch: Touch) -> Address {
-    let Kind::Memory(Memory::Read(access) | Memory::Write(access)) = node.kind else { unreachable!("the row is for an access") };
-    Address { space: Some(access.space), ..selector.address(address, access.offset) }.touching(touch, node.ty.bytes())
+    let Kind::Memory(Memory::Read(access) | Memory::Write(access)) = node.kind else {
+        unreachable!("the row is for an access")
+    };
+    Address { space: Some(access.space), ..selector.address(address, access.offset) }
+        .touching(touch, node.ty.bytes())
 }
 
 /// Two bytes are too few to move between memory and a vector register.
@@ -147,10 +150,14 @@ fn by_indices(selector: &mut Selector, node: &Node, data: Operand, operands: &[V
     };
     let [base, indices] = selector.registers(operands);
     let address = Address { space: Some(access.space), ..Address::at(Base::Register(base)) };
-    let address = address.indexed(indices, ty.scalar.bytes() as u8).plus(access.offset).touching(touch, ty.scalar.bytes());
+    let address = address
+        .indexed(indices, ty.scalar.bytes() as u8)
+        .plus(access.offset)
+        .touching(touch, ty.scalar.bytes());
     let mask = expendable_mask(selector, ty, operands.get(2).copied());
     let mnemonic = [if ty.scalar.is_float() { "v" } else { "vp" }, verb, suffix(index_ty), suffix(ty)];
-    let mut operands = if touch == Touch::Read { vec![data, address.into()] } else { vec![address.into(), data] };
+    let mut operands =
+        if touch == Touch::Read { vec![data, address.into()] } else { vec![address.into(), data] };
     selector.emit(if selector.has(F::AVX512) {
         Instruction::new(mnemonic, operands).masked(mask, false)
     } else {
@@ -192,7 +199,11 @@ fn first_lanes(selector: &mut Selector, node: &Node) -> Option<Register> {
     if ty.scalar == Scalar::Bool {
         let ones = selector.uniform(Type::I64, u64::MAX);
         let bits = selector.op("bzhi", Type::I64, operands![ones, count]);
-        return Some(selector.op(["kmov", mask_suffix(ty.lanes)], ty, operands![bits.view(ty.lanes.div_ceil(8).max(4))]));
+        return Some(selector.op(
+            ["kmov", mask_suffix(ty.lanes)],
+            ty,
+            operands![bits.view(ty.lanes.div_ceil(8).max(4))],
+        ));
     }
     // A window slides over true lanes that false ones follow.
     let bytes = ty.bytes().max(16);

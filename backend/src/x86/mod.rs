@@ -1,11 +1,17 @@
 //! x86-64, from SSE2 to AVX-512.
 
+mod assemble;
+mod blocks;
 mod conditions;
 mod conversions;
 mod emit;
+mod encode;
 mod features;
 mod floats;
+mod folding;
 mod forms;
+mod frame;
+mod listing;
 mod logic;
 mod masks;
 mod memory;
@@ -14,15 +20,19 @@ mod scalars;
 mod shifts;
 mod shuffles;
 mod table;
+mod variants;
 mod vectors;
 
+pub(crate) use assemble::assemble;
 pub(crate) use features::Features;
+pub(crate) use listing::listing;
 
 use std::sync::Arc;
 
 use nc_dialects::machine::{Address, Architecture, Base, Class, Instruction, Mnemonic, Operand, Register};
 use nc_dialects::{Target, Type, Value};
 
+use crate::allocate::Frame;
 use crate::isa::{Convention, Isa, Unsupported};
 use crate::select::Node;
 
@@ -31,7 +41,9 @@ type Selector<'f> = crate::select::Selector<'f, X86>;
 const RAX: u8 = 0;
 const RCX: u8 = 1;
 const RDX: u8 = 2;
+const RBX: u8 = 3;
 const RSP: u8 = 4;
+const RBP: u8 = 5;
 const RSI: u8 = 6;
 const RDI: u8 = 7;
 
@@ -72,8 +84,15 @@ impl Isa for X86 {
     const ARCHITECTURE: Architecture = Architecture::X86_64;
 
     /// System V.
-    const CONVENTION: Convention =
-        Convention { arguments: [&[RDI, RSI, RDX, RCX, 8, 9], &[0, 1, 2, 3, 4, 5, 6, 7], &[]], result: RAX };
+    const CONVENTION: Convention = Convention {
+        arguments: [&[RDI, RSI, RDX, RCX, 8, 9], &[0, 1, 2, 3, 4, 5, 6, 7], &[]],
+        result: RAX,
+        preserved: [1 << RBX | 1 << RBP | 0xf000, 0, 0],
+        costly: [0, u32::MAX << forms::LOW_REGISTERS, 0],
+        stack_pointer: RSP,
+        frame_pointer: RBP,
+        stack_alignment: 16,
+    };
 
     fn registers(self, class: Class) -> u32 {
         match (class, self.has(Features::AVX512)) {
@@ -116,5 +135,45 @@ impl Isa for X86 {
 
     fn transfer(self, to: Operand, from: Operand) -> Instruction {
         moves::transfer(self, to, from)
+    }
+
+    fn variants(self, instruction: &Instruction) -> Vec<Instruction> {
+        let mut variants = variants::of(instruction);
+        variants.retain(|variant| self.form(variant).is_some());
+        variants
+    }
+
+    fn fold(self, user: &Instruction, value: Value, producer: &Instruction) -> Option<Instruction> {
+        folding::fold(self, user, value, producer)
+    }
+
+    fn register_limit(self, instruction: &Instruction) -> Option<usize> {
+        let limited = self.has(Features::AVX512)
+            && ![moves::ZERO, moves::ONES].contains(&instruction.mnemonic)
+            && !self.forms(instruction).any(forms::is_evex);
+        limited.then_some(forms::LOW_REGISTERS.into())
+    }
+
+    fn has_instruction(self, instruction: &Instruction) -> bool {
+        match instruction.successors().count() {
+            0 => {
+                instruction.mnemonic == Mnemonic::ARGUMENTS
+                    || self.form(&moves::spelt_out(self, instruction)).is_some()
+            }
+            1 => instruction.mnemonic == Mnemonic::JUMP,
+            _ => conditions::Condition::of("j", instruction.mnemonic).is_some(),
+        }
+    }
+
+    fn prologue(self, frame: &Frame) -> Vec<Instruction> {
+        frame::prologue(frame)
+    }
+
+    fn before_leaving(self, frame: &Frame, mnemonic: Mnemonic) -> Vec<Instruction> {
+        frame::before_leaving(frame, mnemonic)
+    }
+
+    fn stack_arguments(self, frame: &Frame) -> Address {
+        frame::stack_arguments(frame)
     }
 }

@@ -1,20 +1,45 @@
 //! Copies, plain loads and stores, and constants.
 
+use std::borrow::Cow;
+
 use nc_dialects::Type;
 use nc_dialects::machine::{Address, Class, Instruction, Mnemonic, Operand, Register, Touch};
 
 use super::emit::{mask_suffix, operands};
-use super::{Selector, X86};
+use super::forms::LOW_REGISTERS;
+use super::{Features, Selector, X86};
 
 /// Stand for an `xor` or a comparison of the destination with itself, which reads nothing.
 pub(super) const ZERO: Mnemonic = Mnemonic::join(&["zero"]);
 pub(super) const ONES: Mnemonic = Mnemonic::join(&["ones"]);
 
+/// The real instruction for one that may have a name of the dialect's or of this file's.
+pub(super) fn spelt_out(isa: X86, instruction: &Instruction) -> Cow<'_, Instruction> {
+    let (mnemonic, register, sources) = match (instruction.mnemonic, &instruction.operands[..]) {
+        (Mnemonic::RETURN, []) => return Cow::Owned(Instruction::new("ret", [])),
+        (ZERO, &[Operand::Def(register)]) => match register.class {
+            Class::General => ("xor".into(), register.view(4), 1),
+            Class::Vector => (isa.simd("xorps"), register.view(16), 1 + usize::from(isa.has(Features::AVX2))),
+            Class::Mask => ("kxorw".into(), register, 2),
+        },
+        (ONES, &[Operand::Def(register)]) if register.class == Class::Mask => ("kxnorq".into(), register, 2),
+        (ONES, &[Operand::Def(register)])
+            if register.bytes == 64 || register.number() >= Some(LOW_REGISTERS) =>
+        {
+            return Cow::Owned(Instruction::new("vpternlogd", operands![register, register, register, 0xff]));
+        }
+        (ONES, &[Operand::Def(register)]) => {
+            (isa.simd("pcmpeqd"), register, 1 + usize::from(isa.has(Features::AVX2)))
+        }
+        _ => return Cow::Borrowed(instruction),
+    };
+    Cow::Owned(Instruction::new(mnemonic, vec![Operand::Use(register); 1 + sources]))
+}
+
 pub(super) fn transfer(isa: X86, to: Operand, from: Operand) -> Instruction {
     let (register, address) = match (&to, &from) {
-        (&Operand::Def(register), &Operand::Memory(address)) | (&Operand::Memory(address), &Operand::Use(register)) => {
-            (register, Some(address))
-        }
+        (&Operand::Def(register), &Operand::Memory(address))
+        | (&Operand::Memory(address), &Operand::Use(register)) => (register, Some(address)),
         (&Operand::Def(register), _) => (register, None),
         _ => unreachable!("one end of a transfer is a register"),
     };
@@ -56,7 +81,9 @@ pub(super) fn constant(selector: &mut Selector, ty: Type, bytes: &[u8]) -> Regis
             let address = Address::at(selector.pooled(&padded)).touching(Touch::Read, ty.lanes.div_ceil(8));
             selector.op(["kmov", mask_suffix(ty.lanes)], ty, operands![address])
         }
-        Class::Vector if bytes.len() >= 16 && bytes.iter().all(|&byte| byte == u8::MAX) => selector.op(ONES, ty, []),
+        Class::Vector if bytes.len() >= 16 && bytes.iter().all(|&byte| byte == u8::MAX) => {
+            selector.op(ONES, ty, [])
+        }
         Class::Vector => {
             // A short vector fills a register, so that it can be the memory operand of a packed instruction.
             if ty.is_vector() {

@@ -2,8 +2,8 @@
 //! the ops that would see their junk.
 
 use nc_dialects::Arith::{
-    Abs, Add, And, Div, Eq, Le, LeadingZeros, Lt, Max, Min, Mul, MulHigh, Ne, Neg, Not, Or, Popcount, Rem, Select, Sub,
-    TrailingZeros, Xor,
+    Abs, Add, And, Div, Eq, Le, LeadingZeros, Lt, Max, Min, Mul, MulHigh, Ne, Neg, Not, Or, Popcount, Rem,
+    Select, Sub, TrailingZeros, Xor,
 };
 use nc_dialects::machine::{Address, Base, Instruction, Operand, Register};
 use nc_dialects::{Scalar, Type, Value};
@@ -36,7 +36,8 @@ pub(super) static ROWS: &[Row] = &[
 
 /// An immediate if the value is a constant that fits one, and otherwise its register.
 pub(super) fn operand(selector: &mut Selector, value: Value) -> Operand {
-    immediate(selector, value).map_or_else(|| selector.register(value).into(), |number| Operand::Immediate(number.into()))
+    immediate(selector, value)
+        .map_or_else(|| selector.register(value).into(), |number| Operand::Immediate(number.into()))
 }
 
 fn immediate(selector: &Selector, value: Value) -> Option<i32> {
@@ -52,7 +53,9 @@ pub(super) fn extend(selector: &mut Selector, register: Register, from: Scalar, 
         (4, true) => selector.op("movsxd", Type::I64, operands![source]),
         (_, true) => selector.op("movsx", Scalar::integer(bytes * 8, true).into(), operands![source]),
         // Writing 32 bits clears the rest.
-        (width, false) => selector.op(if width == 4 { "mov" } else { "movzx" }, Type::I32, operands![source]).view(bytes),
+        (width, false) => {
+            selector.op(if width == 4 { "mov" } else { "movzx" }, Type::I32, operands![source]).view(bytes)
+        }
     }
 }
 
@@ -105,7 +108,9 @@ fn and(selector: &mut Selector, node: &Node) -> Register {
 fn multiply(selector: &mut Selector, node: &Node) -> Register {
     let left = selector.register(node.operands[0]);
     match operand(selector, node.operands[1]) {
-        Operand::Immediate(factor @ (2 | 3 | 5 | 9)) => scaled_sum(selector, node.ty, left, left, factor as u8 - 1),
+        Operand::Immediate(factor @ (2 | 3 | 5 | 9)) => {
+            scaled_sum(selector, node.ty, left, left, factor as u8 - 1)
+        }
         Operand::Immediate(factor @ 1..) if factor.count_ones() == 1 => {
             selector.op("shl", node.ty, operands![left, i64::from(factor.ilog2())])
         }
@@ -125,7 +130,13 @@ fn multiply_high(selector: &mut Selector, node: &Node) -> Register {
 }
 
 /// Emits an instruction whose two results are in `rax` and `rdx`.
-fn on_register_pair(selector: &mut Selector, mnemonic: &str, ty: Type, source: Register, inputs: &[Register]) -> [Register; 2] {
+fn on_register_pair(
+    selector: &mut Selector,
+    mnemonic: &str,
+    ty: Type,
+    source: Register,
+    inputs: &[Register],
+) -> [Register; 2] {
     let results = [selector.new_register(ty), selector.new_register(ty)];
     let outputs = [Operand::Def(results[0].fixed(RAX)), Operand::Def(results[1].fixed(RDX))];
     let implicit: Vec<Operand> = inputs.iter().map(|&input| input.into()).chain(outputs).collect();
@@ -135,7 +146,8 @@ fn on_register_pair(selector: &mut Selector, mnemonic: &str, ty: Type, source: R
 
 fn divide(selector: &mut Selector, node: &Node) -> Register {
     let (ty, bytes) = (node.ty, node.ty.bytes().max(4));
-    let [mut dividend, mut divisor] = [0, 1].map(|position| extended(selector, node.operands[position], bytes));
+    let [mut dividend, mut divisor] =
+        [0, 1].map(|position| extended(selector, node.operands[position], bytes));
     let may_be_minus_one = selector.source.integer(node.operands[1]).is_none_or(|divisor| divisor == -1);
     if ty.scalar.is_signed() && ty.bytes() == bytes && may_be_minus_one {
         // `MIN / -1` would trap, and `-x / 1` wraps as it should.

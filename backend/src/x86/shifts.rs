@@ -37,7 +37,10 @@ pub(super) fn splatted_count(selector: &Selector, node: &Node) -> Option<Value> 
 }
 
 fn constant_count(selector: &Selector, node: &Node) -> Option<i64> {
-    selector.source.uniform_constant(node.operands[1]).map(|count| (count % u64::from(node.ty.scalar.bits())) as i64)
+    selector
+        .source
+        .uniform_constant(node.operands[1])
+        .map(|count| (count % u64::from(node.ty.scalar.bits())) as i64)
 }
 
 fn is_arithmetic(node: &Node) -> bool {
@@ -47,7 +50,11 @@ fn is_arithmetic(node: &Node) -> bool {
 fn scalar(selector: &mut Selector, node: &Node) -> Register {
     let (ty, value, count) = (node.ty, node.operands[0], node.operands[1]);
     let name = if is_arithmetic(node) { "sar" } else { arith(node).name() };
-    let value = if arith(node) == Shl { selector.register(value) } else { scalars::extended(selector, value, ty.bytes().max(4)) };
+    let value = if arith(node) == Shl {
+        selector.register(value)
+    } else {
+        scalars::extended(selector, value, ty.bytes().max(4))
+    };
     if let Some(count) = constant_count(selector, node) {
         return selector.op(name, ty, operands![value, count]);
     }
@@ -84,7 +91,8 @@ fn uniform(selector: &mut Selector, node: &Node) -> Register {
 fn by_lane(selector: &mut Selector, node: &Node) -> Register {
     let counts = selector.register(node.operands[1]);
     let highest = selector.uniform(node.ty, (node.ty.scalar.bits() - 1).into());
-    let counts = selector.hoisted(node.operands[1], |selector| selector.simd("pand", node.ty, operands![counts, highest]));
+    let counts = selector
+        .hoisted(node.operands[1], |selector| selector.simd("pand", node.ty, operands![counts, highest]));
     shift(selector, node, "v", counts.into())
 }
 

@@ -6,7 +6,9 @@ use nc_dialects::machine::Register;
 use nc_dialects::{Arith, Cost, Instructions, Kind, Type, Vector};
 
 use super::emit::suffix;
-use super::{Features, Selector, X86, conversions, floats, logic, masks, memory, scalars, shifts, shuffles, vectors};
+use super::{
+    Features, Selector, X86, conversions, floats, logic, masks, memory, scalars, shifts, shuffles, vectors,
+};
 use crate::isa::Unsupported;
 use crate::select::{Node, Query, Scalars, Shape};
 
@@ -34,7 +36,13 @@ static TABLES: &[&[Row]] =
     &[floats::ROWS, scalars::ROWS, vectors::ROWS, logic::ROWS, shifts::ROWS, masks::ROWS, conversions::ROWS];
 
 impl Instructions for X86 {
-    fn cost(&self, kind: &Kind, operands: &[Type], constants: &[Option<u64>], result: Option<Type>) -> Option<Cost> {
+    fn cost(
+        &self,
+        kind: &Kind,
+        operands: &[Type],
+        constants: &[Option<u64>],
+        result: Option<Type>,
+    ) -> Option<Cost> {
         let ty = result.or(operands.first().copied())?;
         if operands.iter().chain([&ty]).any(|ty| ty.bytes() > self.vector_bytes()) {
             return None;
@@ -58,7 +66,10 @@ pub(super) fn select(selector: &mut Selector, node: &Node) -> Result<Option<Regi
         return Ok((memory::row_for(selector.isa, &query).ok_or(Unsupported)?.lowering)(selector, node));
     };
     let mut row = selector.isa.arith_row(op, &query);
-    if row.is_none() && matches!(op, Arith::Shl | Arith::Shr) && shifts::splatted_count(selector, node).is_some() {
+    if row.is_none()
+        && matches!(op, Arith::Shl | Arith::Shr)
+        && shifts::splatted_count(selector, node).is_some()
+    {
         query.constants[1] = Some(1);
         row = selector.isa.arith_row(op, &query);
     }
@@ -87,7 +98,9 @@ fn is_shuffle(query: &Query) -> bool {
     let (from, to) = (query.subject().scalar, query.ty.scalar);
     match query.kind {
         Kind::Vector(op) => !matches!(op, Vector::FirstLanes | Vector::Any),
-        Kind::Arith(Arith::Cast) => query.ty.is_vector() && from.is_integer() && to.is_integer() && from.bits() != to.bits(),
+        Kind::Arith(Arith::Cast) => {
+            query.ty.is_vector() && from.is_integer() && to.is_integer() && from.bits() != to.bits()
+        }
         _ => false,
     }
 }

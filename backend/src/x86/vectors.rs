@@ -1,6 +1,8 @@
 //! Arithmetic on integer vectors.
 
-use nc_dialects::Arith::{Abs, AbsDiff, Add, AddSat, LeadingZeros, Max, Min, Mul, MulHalves, MulHigh, Neg, Popcount, Sub, SubSat};
+use nc_dialects::Arith::{
+    Abs, AbsDiff, Add, AddSat, LeadingZeros, Max, Min, Mul, MulHalves, MulHigh, Neg, Popcount, Sub, SubSat,
+};
 use nc_dialects::Scalar::{I16, I32, I64, U8, U16, U32, U64};
 use nc_dialects::machine::Register;
 use nc_dialects::{Scalar, Type};
@@ -81,7 +83,8 @@ fn multiply_bytes(selector: &mut Selector, node: &Node) -> Register {
     let even = selector.simd("pmullw", ty, operands![left, right]);
     let even = selector.simd("pand", ty, operands![even, low_bytes]);
     let lowered = selector.simd("psrlw", ty, operands![left, 8]);
-    let raised = selector.hoisted(node.operands[1], |selector| selector.simd("pandn", ty, operands![low_bytes, right]));
+    let raised = selector
+        .hoisted(node.operands[1], |selector| selector.simd("pandn", ty, operands![low_bytes, right]));
     let odd = selector.simd("pmullw", ty, operands![lowered, raised]);
     selector.simd("por", ty, operands![even, odd])
 }
@@ -93,7 +96,9 @@ fn multiply_by_pairs(selector: &mut Selector, node: &Node) -> Register {
     let mnemonic = if high && ty.scalar.is_signed() { "pmuldq" } else { "pmuludq" };
     let [left, right] = selector.registers(node.operands);
     let odd_lanes = [(node.operands[0], left), (node.operands[1], right)].map(|(value, register)| {
-        selector.hoisted(value, |selector| selector.simd("pshufd", ty, operands![register, ODD_LANES_DOWN]).into())
+        selector.hoisted(value, |selector| {
+            selector.simd("pshufd", ty, operands![register, ODD_LANES_DOWN]).into()
+        })
     });
     let even = selector.simd(mnemonic, ty, operands![left, right]);
     let odd = selector.simd(mnemonic, ty, odd_lanes);
@@ -105,7 +110,8 @@ fn multiply_by_pairs(selector: &mut Selector, node: &Node) -> Register {
 fn multiply_low_words(selector: &mut Selector, node: &Node) -> Register {
     let [left, right] = selector.registers(node.operands);
     let low_words = selector.uniform(node.ty, 0xffff);
-    let right = selector.hoisted(node.operands[1], |selector| selector.simd("pand", node.ty, operands![right, low_words]));
+    let right = selector
+        .hoisted(node.operands[1], |selector| selector.simd("pand", node.ty, operands![right, low_words]));
     selector.simd("pmaddwd", node.ty, operands![left, right])
 }
 

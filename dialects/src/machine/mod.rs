@@ -13,6 +13,8 @@ pub use register::{Architecture, Class, Place, Register};
 
 use std::sync::Arc;
 
+use cranelift_entity::SecondaryMap;
+
 use crate::{FpModel, Function, Kind, Op, OpData, Region, Span};
 
 /// What a machine function has besides its instructions. It is empty in the other dialects.
@@ -76,6 +78,16 @@ impl Function {
         self.set_results(op, results);
         self[op].operands = operands;
         self[op].kind = Kind::Machine(Box::new(instruction));
+    }
+
+    /// The ops of a machine function, in the order of the code.
+    pub fn machine_ops(&self) -> impl Iterator<Item = Op> {
+        self.layout.blocks.iter().flat_map(|block| self[block.region].ops.iter().copied())
+    }
+
+    /// Where each block stands in the layout.
+    pub fn block_positions(&self) -> SecondaryMap<Region, usize> {
+        self.layout.blocks.iter().enumerate().map(|(position, block)| (block.region, position)).collect()
     }
 
     /// The instruction that leaves a block.

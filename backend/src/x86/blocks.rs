@@ -1,0 +1,157 @@
+//! The code of each block, with its branches as short as they can be and its loops aligned.
+
+use std::ops::RangeInclusive;
+
+use iced_x86::{Encoder, IcedError};
+use nc_dialects::machine::{Base, Mnemonic};
+use nc_dialects::{Diagnostic, Function, Op};
+
+use super::conditions::Condition;
+use super::{X86, encode};
+use crate::flow::innermost_loops;
+
+/// The processor fetches this many aligned bytes at once.
+const LINE: usize = 64;
+
+/// A longer loop gains too little from one line less.
+const LONGEST_ALIGNED_LOOP: usize = 8 * LINE;
+
+/// One block, encoded but for the distances to other places.
+#[derive(Default)]
+pub(super) struct Code {
+    pub padding: usize,
+    pub instructions: Vec<(Op, iced_x86::Instruction)>,
+    pub bytes: Vec<u8>,
+    pub references: Vec<Reference>,
+    pub branches: Vec<Branch>,
+}
+
+/// An address that is relative to the instruction pointer.
+pub(super) struct Reference {
+    pub base: Base,
+    pub offset: i32,
+    /// Where its displacement starts and its instruction ends, in the bytes of the block.
+    pub field: usize,
+    pub end: usize,
+}
+
+pub(super) struct Branch {
+    pub condition: Option<Condition>,
+    /// The position of a block.
+    pub target: usize,
+    pub is_far: bool,
+}
+
+impl Branch {
+    pub fn opcode(&self) -> Vec<u8> {
+        match (self.condition, self.is_far) {
+            (None, false) => vec![0xeb],
+            (None, true) => vec![0xe9],
+            (Some(condition), false) => vec![0x70 | condition.code()],
+            (Some(condition), true) => vec![0x0f, 0x80 | condition.code()],
+        }
+    }
+
+    fn size(&self) -> usize {
+        if self.is_far { 5 + usize::from(self.condition.is_some()) } else { 2 }
+    }
+}
+
+impl Code {
+    fn size(&self) -> usize {
+        self.bytes.len() + self.branches.iter().map(Branch::size).sum::<usize>()
+    }
+}
+
+pub(super) fn lay_out(isa: X86, function: &Function) -> Result<Vec<Code>, Diagnostic> {
+    let (positions, mut encoder) = (function.block_positions(), Encoder::new(64));
+    let mut blocks = Vec::new();
+    for (position, block) in function.layout.blocks.iter().enumerate() {
+        let mut code = Code::default();
+        for &op in function[block.region]
+            .ops
+            .iter()
+            .filter(|&&op| function.instruction(op).successors().next().is_none())
+        {
+            encode_into(&mut code, &mut encoder, isa, function, op).map_err(|error| {
+                let message = format!("`{}` cannot be encoded: {error}", function.instruction(op).mnemonic);
+                Diagnostic::new(message).label(function[op].span, "used here")
+            })?;
+        }
+        let terminator = function.terminator(block.region);
+        let targets: Vec<usize> =
+            terminator.successors().map(|(successor, _)| positions[successor]).collect();
+        code.branches = branches(terminator.mnemonic, &targets, position + 1);
+        blocks.push(code);
+    }
+    relax(&mut blocks, &innermost_loops(function));
+    Ok(blocks)
+}
+
+fn encode_into(
+    code: &mut Code,
+    encoder: &mut Encoder,
+    isa: X86,
+    function: &Function,
+    op: Op,
+) -> Result<(), IcedError> {
+    let (instruction, start) = (encode::translate(isa, function.instruction(op))?, code.bytes.len());
+    encoder.set_buffer(std::mem::take(&mut code.bytes));
+    let end = start + encoder.encode(&instruction, 0)?;
+    code.bytes = encoder.take_buffer();
+    if let Some(address) =
+        function.instruction(op).address().filter(|_| instruction.is_ip_rel_memory_operand())
+    {
+        let field = start + encoder.get_constant_offsets().displacement_offset();
+        code.references.push(Reference { base: address.base, offset: address.offset, field, end });
+    }
+    code.instructions.push((op, instruction));
+    Ok(())
+}
+
+/// The branches that reach a terminator's targets, given the block that the code would fall into.
+fn branches(mnemonic: Mnemonic, targets: &[usize], next: usize) -> Vec<Branch> {
+    let condition = Condition::of("j", mnemonic);
+    let mut wanted = match *targets {
+        [taken, otherwise] if taken == next => vec![(condition.map(Condition::opposite), otherwise)],
+        [taken, otherwise] => vec![(condition, taken), (None, otherwise)],
+        _ => targets.iter().map(|&target| (None, target)).collect(),
+    };
+    wanted.retain(|&branch| branch != (None, next));
+    wanted.into_iter().map(|(condition, target)| Branch { condition, target, is_far: false }).collect()
+}
+
+/// Aligns the loops, and lengthens branches until all reach. None ever shrinks, so this ends.
+fn relax(blocks: &mut [Code], loops: &[RangeInclusive<usize>]) {
+    loop {
+        let (mut starts, mut end, mut loops) = (Vec::new(), 0, loops.iter().peekable());
+        for position in 0..blocks.len() {
+            if let Some(body) = loops.next_if(|body| *body.start() == position) {
+                blocks[position].padding =
+                    loop_padding(end, blocks[body.clone()].iter().map(Code::size).sum());
+            }
+            starts.push(end + blocks[position].padding);
+            end = starts[position] + blocks[position].size();
+        }
+        let mut settled = true;
+        for (block, &start) in blocks.iter_mut().zip(&starts) {
+            let mut end = start + block.bytes.len();
+            for branch in &mut block.branches {
+                end += branch.size();
+                if !branch.is_far && i8::try_from(starts[branch.target] as i64 - end as i64).is_err() {
+                    (branch.is_far, settled) = (true, false);
+                }
+            }
+        }
+        if settled {
+            return;
+        }
+    }
+}
+
+/// The least padding that starts a loop on 16 bytes and spreads it over the fewest lines.
+fn loop_padding(start: usize, size: usize) -> usize {
+    let aligned = start.next_multiple_of(16);
+    let straddles = (aligned % LINE + size).div_ceil(LINE) > size.div_ceil(LINE);
+    (if straddles && size <= LONGEST_ALIGNED_LOOP { start.next_multiple_of(LINE) } else { aligned }) - start
+}
