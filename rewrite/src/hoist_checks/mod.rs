@@ -9,9 +9,7 @@ mod predicate;
 mod sweep;
 
 use nc_analysis::{Claim, Facts};
-use nc_dialects::{
-    Control, Function, Kind, Memory, Op, Region, RegionRole, Rewrite, Rewriter, Status, rebuild,
-};
+use nc_dialects::{Builder, Control, Function, Kind, Memory, Op, Region, Rewrite, Rewriter, Status, rebuild};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use predicate::Predicate;
@@ -170,14 +168,11 @@ impl Rewrite for Plan {
         let (checks, predicates): (FxHashSet<Op>, Vec<Predicate>) = omissible.into_iter().unzip();
         let is_safe = Predicate::All(predicates).emit(rewriter);
         let results = &rewriter.old[op].results;
-        let regions = [checks, FxHashSet::default()].map(|omitted| {
-            self.omitted = omitted;
-            rewriter.new.open(RegionRole::Once, &[]);
+        let chosen = Builder::if_else_in(rewriter, is_safe, |rewriter, is_fast| {
+            self.omitted = if is_fast { checks.clone() } else { FxHashSet::default() };
             rewriter.copy(op, self);
-            rewriter.new.close(&rewriter.get_all(results))
+            rewriter.get_all(results)
         });
-        let chosen =
-            rewriter.new.push_with_regions(Control::If, &[is_safe], &regions, &rewriter.old.types(results));
         rewriter.set_all(results, &chosen);
     }
 }

@@ -1,0 +1,3 @@
+//! The passes, checked against the interpreter.
+
+mod indexing;
