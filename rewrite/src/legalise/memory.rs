@@ -1,6 +1,6 @@
 //! Masked accesses, gathers and scatters, made of plain reads and writes.
 
-use nc_dialects::{Access, Arith, Kind, Memory, Scalar, Type, Vector};
+use nc_dialects::{ANY_LANE, Access, Arith, Kind, Memory, Scalar, Type, Vector};
 
 use super::term::{Case, Term, require};
 
@@ -152,7 +152,7 @@ fn write_some<'a>(parts: Parts<'a>, value: Term<'a>, count: Term<'a>) {
         }
         [rest] = is_present.branch(|is_present| {
             let first = is_present.then(write).map_or(0, |_| size);
-            let within = |lane| if lane < rest.lanes() { lane } else { nc_dialects::ANY_LANE };
+            let within = |lane| if lane < rest.lanes() { lane } else { ANY_LANE };
             [Term::permute(&[rest], (first..first + size).map(within))]
         });
     }

@@ -20,7 +20,7 @@ mod shift;
 mod site;
 mod term;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use nc_dialects::{FpModel, Function, Op, Rewrite, Rewriter, Target, rebuild};
 

@@ -45,11 +45,14 @@ pub fn cost(target: &Target, site: &Site) -> Option<Cost> {
 }
 
 fn may_be_missing(site: &Site) -> bool {
-    let is_plain_access = || {
-        let mut operands = site.operands.iter().rev();
-        matches!(site.kind, Kind::Memory(_)) && operands.next().is_some_and(|(ty, _)| *ty == Type::I64)
-    };
-    may_expand(&site.kind) && !is_plain_access()
+    match site.kind {
+        Kind::Arith(Arith::Cast) => !site.types().all(|ty| ty.scalar.is_integer()),
+        // The last operand of a plain access is its address.
+        Kind::Memory(_) => {
+            may_expand(&site.kind) && site.operands.last().is_some_and(|(ty, _)| *ty != Type::I64)
+        }
+        _ => may_expand(&site.kind),
+    }
 }
 
 /// Each register of the result takes one shuffle for every source register after its first.

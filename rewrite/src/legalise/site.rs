@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nc_dialects::{Builder, Function, Kind, Op, Type, Value, Vector};
+use nc_dialects::{Arith, Builder, Function, Kind, Op, Type, Value, Vector};
 use smallvec::SmallVec;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,13 +19,17 @@ pub enum Form {
     Constant(Arc<[u64]>),
     /// The mask of a loop's tail.
     FirstLanes,
+    /// The count of a shift that is the same in all lanes, though not a constant.
+    SplatCount,
 }
 
 impl Site {
     pub fn new(function: &Function, kind: &Kind, operands: &[Value], result: Option<Type>) -> Site {
+        let is_count = |value| matches!(kind, Kind::Arith(Arith::Shl | Arith::Shr)) && value == operands[1];
         let form = |value| match function.producer(value).map(|op| &op.kind) {
             Some(Kind::Const(lanes)) => Form::Constant(lanes.clone()),
             Some(Kind::Vector(Vector::FirstLanes)) if matches!(kind, Kind::Memory(_)) => Form::FirstLanes,
+            Some(Kind::Vector(Vector::Splat)) if is_count(value) => Form::SplatCount,
             _ => Form::Unknown,
         };
         let operands = operands.iter().map(|&value| (function.ty(value), form(value))).collect();
@@ -42,6 +46,10 @@ impl Site {
         let stand_in = |(ty, form): &(Type, Form)| match form {
             Form::Unknown => builder.add_parameter(*ty),
             Form::Constant(lanes) => builder.lanes(ty.scalar, lanes.clone()),
+            Form::SplatCount => {
+                let count = builder.add_parameter(ty.scalar.into());
+                builder.splat(count, ty.lanes)
+            }
             Form::FirstLanes => {
                 let count = builder.add_parameter(Type::I64);
                 builder.value(Vector::FirstLanes, &[count], *ty)
@@ -60,8 +68,12 @@ impl Site {
 }
 
 impl Form {
+    /// The constant to tell the target of. A count that is a splat goes wherever a constant one does.
     pub fn uniform(&self) -> Option<u64> {
-        let Form::Constant(lanes) = self else { return None };
-        lanes.iter().all(|&lane| lane == lanes[0]).then_some(lanes[0])
+        match self {
+            Form::Constant(lanes) => lanes.iter().all(|&lane| lane == lanes[0]).then_some(lanes[0]),
+            Form::SplatCount => Some(1),
+            Form::Unknown | Form::FirstLanes => None,
+        }
     }
 }

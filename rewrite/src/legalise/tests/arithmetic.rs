@@ -232,6 +232,30 @@ fn constants_avoid_division_and_multiplication_where_the_target_has_them() {
 }
 
 #[test]
+fn a_count_that_is_a_splat_is_as_good_as_a_constant() {
+    let mut rng = Rng::with_seed(7);
+    for trial in trials(8).into_iter().filter(|trial| matches!(trial.op, Arith::Shl | Arith::Shr)) {
+        let target = mock::target(50, rng.u64(..));
+        let shift_by = |count: fn(&mut Builder, Value) -> Value| {
+            let make = |builder: &mut Builder, operands: &[Value]| {
+                let count = count(builder, operands[1]);
+                let counts = builder.splat(count, 8);
+                Some(builder.arith(trial.op, &[operands[0], counts]))
+            };
+            trial.build(64, make).unwrap()
+        };
+        let constant = shift_by(|builder, counts| builder.int(builder.ty(counts).scalar, 3));
+        let splat = shift_by(|builder, counts| builder.extract(counts, 0));
+        assert_eq!(
+            mock::illegal_op(&splat, &target).is_some(),
+            mock::illegal_op(&constant, &target).is_some()
+        );
+        let array = |_| Argument::from_lanes(trial.to, (0..64).map(|_| rng.u64(..)));
+        compare(&splat, &legalise(&splat, &target), &[(); 4].map(array)).unwrap();
+    }
+}
+
+#[test]
 fn an_expansion_keeps_the_span_but_not_the_model() {
     let span = Span { start: 3, end: 9, ..Span::default() };
     let trial = Trial { op: Arith::Floor, from: Scalar::F32.by(4), to: Scalar::F32, constant: None };

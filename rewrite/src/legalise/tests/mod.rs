@@ -3,16 +3,16 @@
 mod arithmetic;
 mod inputs;
 mod memory;
-mod mock;
+pub mod mock;
 
 use nc_dialects::{
     Access, Builder, Dialect, Element, Extent, Mode, Parameter, ParameterType, Scalar, Signature, Space, Span,
 };
 
-const ACCESS: Access = Access { space: Space::SHARED, offset: 0 };
+pub const ACCESS: Access = Access { space: Space::SHARED, offset: 0 };
 
 /// A kernel whose parameters are arrays of these types, which it may all write.
-fn kernel(arrays: impl IntoIterator<Item = Scalar>) -> Builder {
+pub fn kernel(arrays: impl IntoIterator<Item = Scalar>) -> Builder {
     let parameter = |(position, scalar)| Parameter {
         name: format!("array{position}"),
         ty: ParameterType::Data { element: Element::Scalar(scalar), shape: vec![Extent::Constant(0)] },
