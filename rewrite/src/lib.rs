@@ -1,5 +1,6 @@
 //! The passes of nc that turn IR into better IR.
 
+mod addresses;
 mod bounds;
 mod dce;
 mod emit;
@@ -8,9 +9,11 @@ mod legalise;
 mod merge_stores;
 mod normalise;
 mod reorder_sums;
+mod scratch;
 mod split;
 mod vectorise;
 
+pub use addresses::addresses;
 pub use bounds::{bounds, diagnose_bounds};
 pub use dce::dce;
 pub use hoist_checks::hoist_checks;
@@ -18,5 +21,6 @@ pub use legalise::{Costs, legalise};
 pub use merge_stores::merge_stores;
 pub use normalise::normalise;
 pub use reorder_sums::reorder_sums;
+pub use scratch::scratch;
 pub use split::split;
 pub use vectorise::{Obstacle, Verdict, vectorise, vectorise_with_verdicts};
