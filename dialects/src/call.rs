@@ -50,7 +50,7 @@ macro_rules! lanes {
 lanes!(i8 I8, i16 I16, i32 I32, i64 I64, u8 U8, u16 U16, u32 U32, u64 U64, f32 F32, f64 F64);
 
 /// The bits of the lane that these bytes hold.
-pub(crate) fn read_lane(bytes: &[u8]) -> u64 {
+pub fn read_lane(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |lane, &byte| lane << 8 | u64::from(byte))
 }
 

@@ -38,6 +38,10 @@ impl Sources {
         FileId(self.files.len() as u32 - 1)
     }
 
+    pub fn files(&self) -> &[SourceFile] {
+        &self.files
+    }
+
     pub fn get(&self, file: FileId) -> &SourceFile {
         &self.files[file.0 as usize]
     }

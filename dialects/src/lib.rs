@@ -20,7 +20,7 @@ mod types;
 mod verify;
 
 pub use builder::{Builder, RegionRole};
-pub use call::{Argument, Lane, Outcome};
+pub use call::{Argument, Lane, Outcome, read_lane};
 pub use diagnostic::{Diagnostic, FileId, SourceFile, Sources, Span};
 pub use interpret::{Fault, compare, interpret, interpret_with_fuel};
 pub use ir::{Definition, Dialect, FpModel, Function, Module, Op, OpData, Region, RegionData, Value, Values};

@@ -1,3 +1,4 @@
 //! The passes, checked against the interpreter.
 
 mod indexing;
+mod nests;

@@ -1,0 +1,210 @@
+//! Which loops to unroll. A trial walks the code as unrolling would, following the values that become
+//! constant, and gives up at a loop that should stay or once the code has grown too large.
+
+use nc_analysis::{Dependences, Facts};
+use nc_dialects::{Control, Function, Kind, Memory, Op, Region, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{indices, product, trip_counts};
+
+/// The most ops that one nest, or the body of one loop, may unroll into.
+const BUDGET: u64 = 1536;
+/// From this many iterations, a loop is worth vectorising if no better one is around it.
+const USEFUL_TRIPS: u64 = 8;
+/// This many iterations fill the widest vector of `f32`.
+const FULL_TRIPS: u64 = 16;
+/// The widest stride, in elements, at which accesses are near enough to load as whole vectors.
+const DENSE_STRIDE: u64 = 4;
+
+pub fn choose(facts: &Facts) -> FxHashSet<Op> {
+    let mut planner = Planner { facts, chosen: FxHashSet::default() };
+    planner.region(facts.function().body);
+    planner.chosen
+}
+
+/// The loop that would become innermost if a trial succeeds.
+#[derive(Clone, Copy)]
+struct Around {
+    op: Op,
+    trips: u64,
+}
+
+struct Planner<'a> {
+    facts: &'a Facts<'a>,
+    chosen: FxHashSet<Op>,
+}
+
+impl Planner<'_> {
+    fn region(&mut self, region: Region) {
+        let function = self.facts.function();
+        for &op in &function[region].ops {
+            let data = &function[op];
+            let is_counted = matches!(data.kind, Kind::Control(Control::For(_) | Control::Reduce(_)));
+            if !(is_counted && (self.attempt(None, &[op]) || self.make_innermost(op))) {
+                data.regions.iter().for_each(|&inner| self.region(inner));
+            }
+        }
+    }
+
+    fn make_innermost(&mut self, op: Op) -> bool {
+        let function = self.facts.function();
+        let counts = trip_counts(self.facts, op, |value| function.uniform_constant(value));
+        let trips = counts.and_then(|counts| counts.last().copied()).unwrap_or(u64::MAX);
+        self.attempt(Some(Around { op, trips }), &function[function[op].regions[0]].ops)
+    }
+
+    /// Chooses every loop in `ops`, or none.
+    fn attempt(&mut self, around: Option<Around>, ops: &[Op]) -> bool {
+        let (constants, loops) = Default::default();
+        let mut trial = Trial { facts: self.facts, around, constants, loops, room: BUDGET, depth: 0 };
+        let succeeds = ops.iter().try_for_each(|&op| trial.op(op)).is_some();
+        if succeeds {
+            self.chosen.extend(trial.loops.into_iter().map(|(op, _)| op));
+        }
+        succeeds
+    }
+}
+
+struct Trial<'a> {
+    facts: &'a Facts<'a>,
+    around: Option<Around>,
+    constants: FxHashMap<Value, Option<u64>>,
+    /// The loops that have been found fit to unroll, at these lengths.
+    loops: FxHashSet<(Op, u64)>,
+    room: u64,
+    /// How many unrolled loops the walk is inside.
+    depth: u32,
+}
+
+impl Trial<'_> {
+    fn known(&self, value: Value) -> Option<u64> {
+        self.constants.get(&value).copied().unwrap_or_else(|| self.facts.function().uniform_constant(value))
+    }
+
+    fn known_all(&self, values: &[Value]) -> Vec<Option<u64>> {
+        values.iter().map(|&value| self.known(value)).collect()
+    }
+
+    fn op(&mut self, op: Op) -> Option<()> {
+        let function = self.facts.function();
+        let data = &function[op];
+        if self.depth == 0 && data.regions.is_empty() {
+            return Some(());
+        }
+        let mut results = match data.kind {
+            Kind::Const(_) => return Some(()),
+            Kind::Arith(arith) => {
+                let operands: Option<Vec<u64>> =
+                    data.operands.iter().map(|&value| self.known(value)).collect();
+                let [from, to] =
+                    [*data.operands.last()?, data.results[0]].map(|value| function.ty(value).scalar);
+                vec![operands.and_then(|operands| arith.evaluate(from, to, &operands))]
+            }
+            Kind::Control(Control::For(_) | Control::Reduce(_)) => self.counted_loop(op)?,
+            Kind::Control(Control::If) => match self.known(data.operands[0]) {
+                Some(condition) => self.region(data.regions[usize::from(condition == 0)], &[])?,
+                None => self
+                    .region(data.regions[0], &[])
+                    .and(self.region(data.regions[1], &[]))
+                    .map(|_| vec![])?,
+            },
+            _ if data.regions.is_empty() => Vec::new(),
+            _ => return None,
+        };
+        results.resize(data.results.len(), None);
+        self.constants.extend(data.results.iter().copied().zip(results));
+        Some(())
+    }
+
+    /// Walks a region once, and returns those of its yields that are constant.
+    fn region(&mut self, region: Region, arguments: &[Option<u64>]) -> Option<Vec<Option<u64>>> {
+        let data = &self.facts.function()[region];
+        if self.depth > 0 {
+            self.room = self.room.checked_sub(data.ops.len().max(1) as u64)?;
+        }
+        self.constants.extend(data.parameters.iter().copied().zip(arguments.iter().copied()));
+        data.ops.iter().try_for_each(|&op| self.op(op))?;
+        Some(self.known_all(&data.yields))
+    }
+
+    fn counted_loop(&mut self, op: Op) -> Option<Vec<Option<u64>>> {
+        let data = &self.facts.function()[op];
+        let counts = trip_counts(self.facts, op, |value| self.known(value))?;
+        let (total, trips) = (product(&counts), counts.last().copied().unwrap_or(1));
+        if total > self.room
+            || self.loops.insert((op, trips)) && should_stay(self.facts, op, trips, self.around)
+        {
+            return None;
+        }
+        self.depth += 1;
+        let mut carried = Vec::new();
+        if let Kind::Control(Control::For(form)) = data.kind {
+            let (start, step) = (self.known(data.operands[0]), self.known(data.operands[2])?);
+            carried = self.known_all(&data.operands[3..]);
+            for iteration in 0..total {
+                let index = start.map(|start| start.wrapping_add(iteration.wrapping_mul(step)));
+                carried = self.region(data.regions[0], &[&[index], &carried[..]].concat())?;
+                if form.exits_early {
+                    carried = vec![None; data.results.len()];
+                }
+            }
+        } else {
+            for position in 0..total {
+                let arguments: Vec<Option<u64>> = indices(&counts, position).into_iter().map(Some).collect();
+                self.region(data.regions[0], &arguments)?;
+            }
+        }
+        self.depth -= 1;
+        Some(carried)
+    }
+}
+
+/// Whether this loop would vectorise better than the one around it.
+fn should_stay(facts: &Facts, op: Op, trips: u64, around: Option<Around>) -> bool {
+    if trips < USEFUL_TRIPS {
+        return false;
+    }
+    let function = facts.function();
+    let mut accesses = function.ops_within(function[op].regions[0]);
+    accesses.retain(|&access| function.indexed_access(access).is_some());
+    if trips < FULL_TRIPS && accesses.iter().any(|&access| is_small_scratch(function, access)) {
+        return false;
+    }
+    let Some(around) = around.filter(|around| around.trips >= USEFUL_TRIPS) else { return true };
+    let is_dense_along =
+        |looped| accesses.iter().all(|&access| stride(facts, access, looped) <= DENSE_STRIDE);
+    if trips > FULL_TRIPS && !is_dense_along(around.op) {
+        return true;
+    }
+    trips >= FULL_TRIPS.min(around.trips)
+        && function[op].results.is_empty()
+        && is_dense_along(op)
+        && Dependences::new(facts, op).max_lanes().is_none()
+        && accesses
+            .iter()
+            .all(|&access| !function[access].results.is_empty() || stride(facts, access, op) > 0)
+}
+
+fn is_small_scratch(function: &Function, access: Op) -> bool {
+    function.indexed_access(access).is_some_and(|(view, _)| {
+        let view = function.view(view);
+        let bytes =
+            function.operands_of(view.address, Memory::Alloc).and_then(|size| function.integer(size[0]));
+        bytes.is_some_and(|bytes| bytes < FULL_TRIPS as i64 * i64::from(view.element.bytes()))
+    })
+}
+
+/// How many elements an access moves with each iteration of a loop. As many as can be if that varies.
+fn stride(facts: &Facts, access: Op, looped: Op) -> u64 {
+    let function = facts.function();
+    let data = &function[looped];
+    let parameters = &function[data.regions[0]].parameters;
+    let constant = || {
+        let (index, step) = match data.kind {
+            Kind::Control(Control::For(_)) => (parameters[0], function.integer(data.operands[2])?),
+            _ => (*parameters.last()?, 1),
+        };
+        facts.offset(access)?.split(index).0.as_constant()?.checked_mul(step)
+    };
+    constant().map_or(u64::MAX, i64::unsigned_abs)
+}
