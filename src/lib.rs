@@ -1,1 +1,42 @@
-//! The nc compiler as a library.
+//! nc as a library: everything that the `nc` command does, for tests and bindings to call.
+//!
+//! A [`Program`] is read from source and taken through the [`pipeline`]. Its [`Library`] can then be saved
+//! or called, and a [`Call`] turns named inputs into a kernel's arguments.
+//!
+//! ```
+//! use nc::{Call, Input, Library, Options, Program, pipeline};
+//!
+//! let source = "kernel total(n: size, x: [f32; n]) -> f32 { sum(x) }";
+//! let mut program = Program::from_source("total.nc".as_ref(), source, &Options::default())?;
+//! let call = Call::bind(&program.kernel(None)?.signature, &[("x".into(), Input::Text("1,2,3".into()))])?;
+//!
+//! let target = nc::target("native").expect("this is an x86-64 processor");
+//! program.run(pipeline::PASSES, &target)?;
+//! let outcome = Library::new(&program, &target)?.call(&call)?;
+//!
+//! let (name, total) = &call.outputs(outcome)?[0];
+//! assert_eq!(format!("{name} = {}", total.display(0)), "result = 6.0");
+//! # Ok::<(), nc::Error>(())
+//! ```
+
+mod call;
+mod data;
+mod describe;
+mod error;
+mod header;
+mod library;
+mod output;
+pub mod pipeline;
+mod program;
+
+pub use nc_backend::{TARGET_NAMES, host_can_run, target};
+pub use nc_dialects::{Argument, Dialect, FpModel, Mode, Outcome, Signature, Status, Target};
+pub use nc_frontend::Options;
+
+pub use call::{Call, Input};
+pub use data::Array;
+pub use error::{Error, Fault, Result, quoted_list};
+pub use library::Library;
+pub use output::{FileMode, Outputs};
+pub use pipeline::Pass;
+pub use program::Program;

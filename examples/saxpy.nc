@@ -1,0 +1,6 @@
+/// Adds a multiple of one vector to another: y = a * x + y.
+kernel saxpy(n: size, a: f32, x: [f32; n], y: mut [f32; n]) {
+    for i in 0..n {
+        y[i] += a * x[i];
+    }
+}

@@ -1,0 +1,141 @@
+//! From named inputs to a kernel's arguments, and from its outcome to named outputs.
+
+mod sizes;
+
+use std::path::PathBuf;
+
+use nc_dialects::{
+    Argument, MAX_EXTENT, Mode, Outcome, Parameter, ParameterType, Signature, Status, read_lane,
+};
+
+use crate::error::quoted_list;
+use crate::{Array, Error, Result, describe};
+use sizes::Sizes;
+
+/// Where the value of one parameter comes from.
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// What [`Array::parse`] reads. A flat list may also fill an array of several axes, row by row.
+    Text(String),
+    Npy(PathBuf),
+}
+
+/// The arguments of one call of a kernel.
+#[derive(Debug)]
+pub struct Call {
+    arguments: Vec<Argument>,
+    signature: Signature,
+    shapes: Vec<Vec<usize>>,
+}
+
+impl Call {
+    /// Matches inputs to parameters by name. Sizes that are not given follow from the arrays, and `out`
+    /// arrays that are not given start as zeros.
+    pub fn bind(signature: &Signature, inputs: &[(String, Input)]) -> Result<Call> {
+        let inputs = by_position(signature, inputs)?;
+        let mut sizes = Sizes::new(signature);
+        let mut given = Vec::new();
+        for (position, (parameter, input)) in signature.parameters.iter().zip(inputs).enumerate() {
+            let array = input.map(|input| read(parameter, input)).transpose()?;
+            if let Some(array) = &array {
+                sizes.observe(position, array, matches!(input, Some(Input::Text(_))))?;
+            }
+            given.push(array.map(|array| array.bytes));
+        }
+        sizes.solve()?;
+
+        let mut call = Call { arguments: Vec::new(), signature: signature.clone(), shapes: Vec::new() };
+        for (position, (parameter, bytes)) in signature.parameters.iter().zip(given).enumerate() {
+            let shape = sizes.shape(position)?;
+            call.arguments.push(match (sizes.value(position), bytes) {
+                (Some(size), _) => Argument::scalar(size),
+                (None, Some(bytes)) if parameter.by_value().is_some() => Argument::Scalar(read_lane(&bytes)),
+                (None, Some(bytes)) => Argument::Buffer(bytes),
+                (None, None) => Argument::Buffer(zeros(parameter, &shape)?),
+            });
+            call.shapes.push(shape);
+        }
+        Ok(call)
+    }
+
+    pub fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    pub fn arguments(&self) -> &[Argument] {
+        &self.arguments
+    }
+
+    /// Each `mut` and `out` parameter and each result, by name. A status other than `NC_OK` is an error.
+    pub fn outputs(self, outcome: Outcome) -> Result<Vec<(String, Array)>> {
+        let status = outcome.status;
+        if status != Status::OK {
+            let row = Status::NAMED.iter().find(|(named, ..)| *named == status);
+            let cause = row.map_or(String::new(), |(_, symbol, meaning)| format!(" ({symbol}): {meaning}"));
+            return Err(Error::input(format!(
+                "`{}` returned status {}{cause}",
+                self.signature.name, status.0
+            )));
+        }
+        let all = self.signature.parameters.into_iter().zip(self.shapes).zip(outcome.arguments);
+        let output = |((parameter, shape), argument): ((Parameter, _), _)| match argument {
+            Argument::Buffer(bytes) if parameter.mode != Mode::In => {
+                let element = describe::element(&parameter);
+                Some((parameter.name, Array { element, shape, bytes }))
+            }
+            _ => None,
+        };
+        Ok(all.filter_map(output).collect())
+    }
+}
+
+/// The input for each parameter. Every name must be known, and every input that is needed present.
+fn by_position<'i>(signature: &Signature, inputs: &'i [(String, Input)]) -> Result<Vec<Option<&'i Input>>> {
+    let names = describe::names(signature);
+    let written = || signature.parameters.iter().filter(|parameter| parameter.mode != Mode::Result);
+    let refuse = |message: String| {
+        let typed = |parameter: &Parameter| {
+            format!("{}: {}", parameter.name, describe::parameter_type(parameter, &names))
+        };
+        let list: Vec<String> = written().map(typed).collect();
+        Error::usage(message).note(format!("the kernel is `{}({})`", signature.name, list.join(", ")))
+    };
+    let mut found = vec![None; names.len()];
+    for (name, input) in inputs {
+        let Some(position) = written().position(|parameter| parameter.name == *name) else {
+            return Err(refuse(format!("`{}` has no parameter `{name}`", signature.name)));
+        };
+        if found[position].replace(input).is_some() {
+            return Err(Error::usage(format!("`{name}` is given twice")));
+        }
+    }
+    let is_needed =
+        |parameter: &Parameter| parameter.ty != ParameterType::Size && parameter.mode != Mode::Out;
+    let missing = written().zip(&found).filter(|(parameter, input)| is_needed(parameter) && input.is_none());
+    let missing: Vec<&str> = missing.map(|(parameter, _)| &parameter.name[..]).collect();
+    match missing.first() {
+        None => Ok(found),
+        Some(first) => Err(refuse(format!("no value is given for {}", quoted_list(missing.iter().copied())))
+            .help(format!("add `{first}=VALUE` or `{first}=FILE.npy`"))),
+    }
+}
+
+fn read(parameter: &Parameter, input: &Input) -> Result<Array> {
+    let (name, element) = (&parameter.name, describe::element(parameter));
+    match input {
+        Input::Npy(path) => Array::read_npy(path, &element, name),
+        Input::Text(text) => Array::parse(text, &element)
+            .map_err(|cause| Error::input(format!("cannot read the value of `{name}`: {cause}"))),
+    }
+}
+
+fn zeros(parameter: &Parameter, shape: &[usize]) -> Result<Vec<u8>> {
+    let size = describe::element(parameter).bytes() as usize;
+    let total = shape.iter().fold(size, |total, &extent| total.saturating_mul(extent));
+    let mut bytes = Vec::new();
+    if total > MAX_EXTENT as usize || bytes.try_reserve_exact(total).is_err() {
+        return Err(Error::input(format!("there is no memory for `{}`, of shape {shape:?}", parameter.name)));
+    }
+    bytes.resize(total, 0);
+    Ok(bytes)
+}

@@ -1,0 +1,46 @@
+//! One file for each command, and what they share.
+
+mod check;
+mod compile;
+mod opt;
+mod options;
+mod run;
+
+use std::io::{self, BufWriter, Write};
+
+use clap::Subcommand;
+use nc::{Error, Result};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile a source file to a shared library and its C header
+    Compile(compile::Compile),
+    /// Compile a kernel in memory, call it, and print or save what it computes
+    Run(run::Run),
+    /// Report the errors in a source file, and write nothing
+    Check(check::Check),
+    /// Run named passes on IR text
+    Opt(opt::Opt),
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Command::Compile(command) => command.run(),
+            Command::Run(command) => command.run(),
+            Command::Check(command) => command.run(),
+            Command::Opt(command) => command.run(),
+        }
+    }
+}
+
+/// Writes to standard output. A reader that has seen enough, as `head` does, is no error.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::input(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}

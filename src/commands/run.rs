@@ -1,0 +1,90 @@
+//! `nc run`
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use nc::{Array, Call, Error, FileMode, Input, Library, Mode, Outputs, Program, Result, Signature, pipeline};
+
+use super::options::{PassOptions, SourceOptions, assignment};
+
+#[derive(Args)]
+#[command(override_usage = "nc run [OPTIONS] <FILE> [KERNEL] [NAME=VALUE]...")]
+pub struct Run {
+    /// The source file
+    file: PathBuf,
+    /// The kernel, if the file has several, and its arguments: a=2 x=data.npy y=1,2,3 w=[[1,2],[3,4]] z=1+2i
+    #[arg(value_name = "NAME=VALUE")]
+    arguments: Vec<String>,
+    /// Save an output as a .npy file instead of printing it
+    #[arg(long, value_name = "NAME=PATH", value_parser = assignment)]
+    save: Vec<(String, String)>,
+    /// Run the program as written, in the interpreter that defines its meaning
+    #[arg(long)]
+    interpret: bool,
+    #[command(flatten)]
+    source: SourceOptions,
+    #[command(flatten)]
+    passes: PassOptions,
+}
+
+impl Run {
+    pub fn run(self) -> Result<()> {
+        let kernel = self.arguments.first().filter(|first| !first.contains('='));
+        let assignments = &self.arguments[usize::from(kernel.is_some())..];
+        let inputs = assignments.iter().map(|text| input(text)).collect::<Result<Vec<_>>>()?;
+
+        let mut program = Program::read(&self.file, &self.source.options())?;
+        let signature = program.keep_only(kernel.map(String::as_str))?;
+        self.save.iter().try_for_each(|(name, _)| expect_output(&signature, name))?;
+        let call = Call::bind(&signature, &inputs)?;
+        let outcome = if self.interpret {
+            program.interpret(&signature.name, call.arguments())?
+        } else {
+            self.passes.run(&mut program, pipeline::PASSES)?;
+            Library::new(&program, &self.passes.target)?.call(&call)?
+        };
+        deliver(&call.outputs(outcome)?, &self.save, Outputs::new(program.source_paths()))
+    }
+}
+
+fn input(text: &str) -> Result<(String, Input)> {
+    let (name, value) = assignment(text).map_err(|cause| {
+        Error::usage(format!("{cause}, found `{text}`"))
+            .help("put quotes around a value that has spaces in it")
+    })?;
+    // No number starts with a slash, as the shell's `<(…)` does, or ends in a dot and letters.
+    let has_extension =
+        Path::new(&value).extension().and_then(|extension| extension.to_str()).is_some_and(|extension| {
+            extension.len() > 1 && extension.chars().all(|letter| letter.is_ascii_alphabetic())
+        });
+    let is_file = has_extension || value.starts_with('/');
+    Ok((name, if is_file { Input::Npy(value.into()) } else { Input::Text(value) }))
+}
+
+fn expect_output(signature: &Signature, name: &str) -> Result<()> {
+    let outputs = signature.parameters.iter().filter(|parameter| parameter.mode != Mode::In);
+    let names: Vec<&str> = outputs.map(|parameter| &parameter.name[..]).collect();
+    if names.contains(&name) {
+        return Ok(());
+    }
+    Err(Error::usage(format!("`{}` has no output `{name}` to save", signature.name))
+        .note(format!("its outputs: {}", nc::quoted_list(names))))
+}
+
+/// Saves the outputs that have a path, and prints the others.
+fn deliver(arrays: &[(String, Array)], paths: &[(String, String)], mut files: Outputs) -> Result<()> {
+    let mut printed = Vec::new();
+    for (name, array) in arrays {
+        let mut paths = paths.iter().filter(|(saved, _)| saved == name).peekable();
+        if paths.peek().is_none() {
+            printed.push((format!("{name} = "), array));
+        }
+        paths.try_for_each(|(_, path)| {
+            files.add(Path::new(path), FileMode::Data, |file| array.write_npy(file))
+        })?;
+    }
+    files.commit()?;
+    super::print(|out| {
+        printed.iter().try_for_each(|(label, array)| writeln!(out, "{label}{}", array.display(label.len())))
+    })
+}

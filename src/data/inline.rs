@@ -1,0 +1,119 @@
+//! Values as typed on a command line: `2`, `1,2,3`, `[[1,2],[3,4]]`, `1-2i`.
+
+use nc_dialects::{Element, Scalar};
+
+use super::{Array, lane_type};
+use crate::describe::element_name;
+
+/// NumPy's limit too.
+const MAX_AXES: usize = 64;
+
+impl Array {
+    /// Reads one element or nested lists of them. The outermost brackets may be left out. Each number
+    /// is rounded once, to `element`. The error gives the cause.
+    pub fn parse(text: &str, element: &Element) -> Result<Array, String> {
+        let mut parser = Parser { rest: text.trim(), element, bytes: Vec::new() };
+        let mut shape = parser.items(0)?;
+        if let Some(stray) = parser.rest.chars().next() {
+            return Err(format!("expected `,` or the end, found `{stray}`"));
+        }
+        if shape[0] == 1 && !text.trim_end().ends_with(',') {
+            shape.remove(0);
+        }
+        Ok(Array { element: element.clone(), shape, bytes: parser.bytes })
+    }
+}
+
+struct Parser<'t> {
+    rest: &'t str,
+    element: &'t Element,
+    bytes: Vec<u8>,
+}
+
+impl Parser<'_> {
+    fn take(&mut self, symbol: char) -> bool {
+        self.rest.strip_prefix(symbol).inspect(|rest| self.rest = rest.trim_start()).is_some()
+    }
+
+    /// Reads items with commas between them, and returns the shape of the list.
+    fn items(&mut self, depth: usize) -> Result<Vec<usize>, String> {
+        if depth > MAX_AXES {
+            return Err(format!("lists may nest {MAX_AXES} deep at most"));
+        }
+        let (mut count, mut inner) = (0, Vec::new());
+        while !self.rest.is_empty() && !self.rest.starts_with(']') {
+            let shape = self.item(depth)?;
+            if count > 0 && shape != inner {
+                return Err(format!("item {} of a list differs in shape from the first", count + 1));
+            }
+            (count, inner) = (count + 1, shape);
+            if !self.take(',') {
+                break;
+            }
+        }
+        inner.insert(0, count);
+        Ok(inner)
+    }
+
+    fn item(&mut self, depth: usize) -> Result<Vec<usize>, String> {
+        if self.take('[') {
+            let shape = self.items(depth + 1)?;
+            return if self.take(']') { Ok(shape) } else { Err("expected `,` or `]` in a list".into()) };
+        }
+        let (word, rest) = self.rest.split_at(self.rest.find([',', '[', ']']).unwrap_or(self.rest.len()));
+        self.rest = rest;
+        let (word, scalar) = (word.trim_end(), lane_type(self.element));
+        let parts = match self.element {
+            Element::Scalar(_) => vec![word.to_owned()],
+            Element::Complex(_) => complex_parts(word).into(),
+        };
+        for part in parts {
+            let bits = number(&part, scalar).ok_or_else(|| self.complaint(word))?;
+            self.bytes.extend(&bits.to_le_bytes()[..scalar.bytes() as usize]);
+        }
+        Ok(Vec::new())
+    }
+
+    fn complaint(&self, word: &str) -> String {
+        let (lowest, highest) = lane_type(self.element).integer_range();
+        let wanted = match self.element {
+            _ if word.is_empty() => return "a list has a comma with no number before it".into(),
+            Element::Scalar(Scalar::Bool) => "`true` or `false`".into(),
+            Element::Scalar(scalar) if scalar.is_integer() => {
+                format!("an integer from {lowest} to {highest}")
+            }
+            Element::Scalar(_) => "a number in its range, such as `-1.5e3`, or `inf` or `NaN`".into(),
+            Element::Complex(_) => "a number in its range, such as `1.5-2i`".into(),
+        };
+        format!("`{word}` is not a value of type `{}`, which needs {wanted}", element_name(self.element))
+    }
+}
+
+/// The real and imaginary parts of `1`, `2i`, `1 - i`, or Python's `(1e-3+2j)`.
+fn complex_parts(word: &str) -> [String; 2] {
+    let word = word.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(word);
+    let Some(both) = word.strip_suffix(['i', 'j']) else { return [word.into(), "0".into()] };
+    let mut signs = both.rmatch_indices(['+', '-']).map(|(position, _)| position);
+    let (real, imaginary) =
+        both.split_at(signs.find(|&sign| !both[..sign].ends_with(['e', 'E'])).unwrap_or(0));
+    let digits = imaginary.strip_prefix(['+', '-']).unwrap_or(imaginary);
+    let sign = &imaginary[..imaginary.len() - digits.len()];
+    let or = |part: &str, absent: &str| if part.is_empty() { absent } else { part }.to_owned();
+    [or(real.trim_end(), "0"), format!("{sign}{}", or(digits.trim_start(), "1"))]
+}
+
+fn number(word: &str, scalar: Scalar) -> Option<u64> {
+    let word = word.replace('_', "");
+    match (scalar, &word[..]) {
+        (Scalar::Bool, "0" | "False") => Some(0),
+        (Scalar::Bool, "1" | "True") => Some(1),
+        // To `Scalar::parse` this is a pattern of bits, which is not what someone who types it means.
+        _ if word.starts_with("0x") => scalar.parse(&Scalar::U64.parse(&word)?.to_string()),
+        _ => {
+            let has_digits = word.contains(|character: char| character.is_ascii_digit());
+            let overflows =
+                |&bits: &u64| scalar.is_float() && has_digits && scalar.to_float(bits).is_infinite();
+            scalar.parse(&word).filter(|bits| !overflows(bits))
+        }
+    }
+}

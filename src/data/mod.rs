@@ -1,0 +1,68 @@
+//! The values that go into and come out of a call, as text and as `.npy` files.
+
+mod inline;
+mod npy;
+
+use std::fmt;
+
+use nc_dialects::{Element, Scalar, read_lane};
+
+/// A row-major array. With no axes it is one element.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Array {
+    pub element: Element,
+    pub shape: Vec<usize>,
+    /// The elements, little-endian.
+    pub bytes: Vec<u8>,
+}
+
+/// The type of an element, or of each part of a complex one.
+fn lane_type(element: &Element) -> Scalar {
+    let (Element::Scalar(scalar) | Element::Complex(scalar)) = element;
+    *scalar
+}
+
+impl Array {
+    /// Nested lists with a line for each row, in the fewest digits that [`Array::parse`] reads back
+    /// exactly. The rows line up if the text starts in this column.
+    pub fn display(&self, column: usize) -> impl fmt::Display {
+        fmt::from_fn(move |out| {
+            if self.bytes.is_empty() {
+                return out.write_str("[]");
+            }
+            write_axes(out, &self.element, &self.shape, &self.bytes, column)
+        })
+    }
+}
+
+fn write_axes(
+    out: &mut fmt::Formatter,
+    element: &Element,
+    shape: &[usize],
+    bytes: &[u8],
+    column: usize,
+) -> fmt::Result {
+    let Some((extent, inner)) = shape.split_first() else { return write_element(out, element, bytes) };
+    let separator = if inner.is_empty() { ", ".into() } else { format!(",\n{}", " ".repeat(column + 1)) };
+    for (position, item) in bytes.chunks(bytes.len() / extent).enumerate() {
+        out.write_str(if position == 0 { "[" } else { &separator })?;
+        write_axes(out, element, inner, item, column + 1)?;
+    }
+    out.write_str("]")
+}
+
+fn write_element(out: &mut fmt::Formatter, element: &Element, bytes: &[u8]) -> fmt::Result {
+    let scalar = lane_type(element);
+    // A NaN's sign and payload are unspecified, so showing them would make targets seem to differ.
+    let text = |lane: &[u8]| match read_lane(lane) {
+        bits if scalar.is_nan(bits) => "NaN".into(),
+        bits => scalar.format(bits),
+    };
+    let (first, imaginary) = bytes.split_at(scalar.bytes() as usize);
+    out.write_str(&text(first))?;
+    if !imaginary.is_empty() {
+        let imaginary = text(imaginary);
+        write!(out, "{}{imaginary}i", if imaginary.starts_with('-') { "" } else { "+" })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,103 @@
+//! NumPy's `.npy` files. npyz reads and writes the header, and the data moves as one block.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use nc_dialects::{Element, Scalar};
+use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
+
+use super::{Array, lane_type};
+use crate::describe::element_name;
+use crate::{Error, Result};
+
+impl Array {
+    /// Reads the argument for `parameter`, in either layout and either byte order. Nothing is converted,
+    /// so the file must hold `element`s.
+    pub fn read_npy(path: &Path, element: &Element, parameter: &str) -> Result<Array> {
+        let failed = |cause: &dyn std::fmt::Display| {
+            Error::input(format!("cannot read `{}` for `{parameter}`: {cause}", path.display()))
+        };
+        let mut file = File::open(path).map_err(|cause| failed(&cause))?;
+        let header = NpyHeader::from_reader(&mut file)
+            .map_err(|cause| failed(&cause).help("write the file with `numpy.save`"))?;
+        let (code, name) = numpy_type(element);
+        let byte_order = match header.dtype() {
+            DType::Plain(found) if found.to_string()[1..] == code => found.endianness(),
+            found => {
+                let (path, wanted) = (path.display(), element_name(element));
+                let found = describe_dtype(&found);
+                return Err(Error::input(format!(
+                    "`{parameter}` needs `{wanted}` elements, but `{path}` holds {found}"
+                ))
+                .help(format!("convert the array with `.astype(\"{name}\")` before saving it")));
+            }
+        };
+
+        let shape: Vec<usize> = header.shape().iter().map(|&extent| extent as usize).collect();
+        let size = element.bytes() as usize;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).map_err(|cause| failed(&cause))?;
+        if shape.iter().try_fold(size, |total, &extent| total.checked_mul(extent)) != Some(bytes.len()) {
+            return Err(failed(&format!(
+                "its {} bytes of data do not fit its shape, {shape:?}",
+                bytes.len()
+            )));
+        }
+        if byte_order == Endianness::Big {
+            bytes.chunks_exact_mut(lane_type(element).bytes() as usize).for_each(<[u8]>::reverse);
+        }
+        if *element == Element::Scalar(Scalar::Bool) {
+            bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        }
+        if header.order() == Order::Fortran && !bytes.is_empty() {
+            let mut row_major = Vec::with_capacity(bytes.len());
+            gather_rows(&bytes, &shape, size, size, &mut row_major);
+            bytes = row_major;
+        }
+        Ok(Array { element: element.clone(), shape, bytes })
+    }
+
+    pub fn write_npy(&self, mut out: impl Write) -> io::Result<()> {
+        let byte_order = if self.element.bytes() == 1 { '|' } else { '<' };
+        let dtype =
+            format!("{byte_order}{}", numpy_type(&self.element).0).parse().map_err(io::Error::other)?;
+        let shape: Vec<u64> = self.shape.iter().map(|&extent| extent as u64).collect();
+        let options = WriteOptions::new_header_only().dtype(DType::Plain(dtype)).shape(&shape);
+        options.writer(&mut out).write_header_only()?;
+        out.write_all(&self.bytes)
+    }
+}
+
+/// NumPy's code for a type, without the byte order, and its name.
+fn numpy_type(element: &Element) -> (String, String) {
+    let (letter, family) = match element {
+        Element::Scalar(Scalar::Bool) => return ("b1".into(), "bool".into()),
+        Element::Scalar(scalar) if scalar.is_float() => ('f', "float"),
+        Element::Scalar(scalar) if scalar.is_signed() => ('i', "int"),
+        Element::Scalar(_) => ('u', "uint"),
+        Element::Complex(_) => ('c', "complex"),
+    };
+    (format!("{letter}{}", element.bytes()), format!("{family}{}", 8 * element.bytes()))
+}
+
+fn describe_dtype(dtype: &DType) -> String {
+    let DType::Plain(found) = dtype else { return "records".into() };
+    let complex = [Scalar::F32, Scalar::F64].map(Element::Complex);
+    let mut known =
+        Scalar::ALL.map(Element::Scalar).into_iter().chain(complex).map(|element| numpy_type(&element));
+    known
+        .find(|(code, _)| *code == found.to_string()[1..])
+        .map_or(format!("the dtype `{found}`"), |(_, name)| name)
+}
+
+/// Appends column-major `data` in row-major order. `stride` is the bytes between items of the first axis.
+fn gather_rows(data: &[u8], shape: &[usize], stride: usize, size: usize, out: &mut Vec<u8>) {
+    match shape.split_first() {
+        None => out.extend_from_slice(&data[..size]),
+        Some((&extent, inner)) => {
+            (0..extent)
+                .for_each(|index| gather_rows(&data[index * stride..], inner, stride * extent, size, out));
+        }
+    }
+}

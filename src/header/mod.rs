@@ -1,0 +1,163 @@
+//! The header that declares a library's kernels to C99 and C++.
+
+mod names;
+
+use nc_dialects::{Diagnostic, Element, Function, Mode, Parameter, ParameterType, Scalar, Signature, Status};
+
+use crate::describe;
+
+/// How every header starts, and so how nc knows that it may replace one.
+pub const HEADER_MARK: &str = "/* Written by nc";
+
+const MUST_CHECK: &str = "\
+#ifndef NC_MUST_CHECK
+#if defined(__GNUC__)
+#define NC_MUST_CHECK __attribute__((warn_unused_result))
+#else
+#define NC_MUST_CHECK
+#endif
+#endif
+";
+
+const BOOL_TYPE: &str = "\
+#ifndef __cplusplus
+#include <stdbool.h>
+#endif
+";
+
+/// `<complex.h>` is left out because it would define `I` and `complex` for whoever includes this.
+const COMPLEX_TYPES: &str = "\
+#ifndef NC_COMPLEX_DEFINED
+#define NC_COMPLEX_DEFINED
+/* Complex numbers: the real part, then the imaginary part. */
+#ifdef __cplusplus
+extern \"C++\" {
+#include <complex>
+}
+typedef std::complex<float> nc_c32;
+typedef std::complex<double> nc_c64;
+#else
+typedef float _Complex nc_c32;
+typedef double _Complex nc_c64;
+#endif
+#endif
+";
+
+/// The text of the header, or an error for each kernel whose name C cannot declare.
+pub(crate) fn header(kernels: &[Function], target: &str) -> Result<String, Vec<Diagnostic>> {
+    let refusals: Vec<Diagnostic> = kernels.iter().filter_map(undeclarable).collect();
+    if !refusals.is_empty() {
+        return Err(refusals);
+    }
+    let uses = |wanted: fn(&Element) -> bool| {
+        let mut parameters = kernels.iter().flat_map(|kernel| &kernel.signature.parameters);
+        parameters.any(|parameter| wanted(&describe::element(parameter)))
+    };
+    // No two libraries in one program share a kernel's name, though their headers may share a file name.
+    let guard = format!("NC_HEADER_{}", kernels.first().map_or("", |kernel| &kernel.signature.name));
+    let mut sections = vec![
+        format!("{HEADER_MARK} for the target {target}. Compiling again replaces this file. */\n"),
+        format!("#ifndef {guard}\n#define {guard}\n"),
+        "#include <stdint.h>\n".into(),
+    ];
+    sections.extend(uses(|element| *element == Element::Scalar(Scalar::Bool)).then(|| BOOL_TYPE.into()));
+    sections.extend(uses(|element| matches!(element, Element::Complex(_))).then(|| COMPLEX_TYPES.into()));
+    sections.extend([statuses(), MUST_CHECK.into(), "#ifdef __cplusplus\nextern \"C\" {\n#endif\n".into()]);
+    sections.extend(kernels.iter().map(|kernel| declaration(&kernel.signature)));
+    sections.extend(["#ifdef __cplusplus\n}\n#endif\n".into(), format!("#endif /* {guard} */\n")]);
+    Ok(sections.join("\n"))
+}
+
+fn undeclarable(kernel: &Function) -> Option<Diagnostic> {
+    let name = &kernel.signature.name;
+    names::is_c_keyword(name).then(|| {
+        Diagnostic::new(format!("a kernel named `{name}` cannot be called from C"))
+            .label(kernel.span, "this is a keyword of C")
+            .help("give the kernel another name")
+    })
+}
+
+fn statuses() -> String {
+    let rows: Vec<String> = Status::NAMED
+        .iter()
+        .map(|(Status(code), symbol, meaning)| format!("    /** {meaning} */\n    {symbol} = {code}"))
+        .collect();
+    format!(
+        "#ifndef NC_STATUS_DEFINED\n#define NC_STATUS_DEFINED\n\
+         /**\n * What a kernel returns. A call that is refused on entry has written nothing.\n \
+         * After any other failure, the outputs are unspecified.\n */\n\
+         enum nc_status {{\n{}\n}};\n#endif\n",
+        rows.join(",\n")
+    )
+}
+
+fn declaration(signature: &Signature) -> String {
+    let names = names::parameter_names(signature);
+    let named = || signature.parameters.iter().zip(&names);
+    let mut lines: Vec<String> = signature.doc.trim_end().lines().map(comment_text).collect();
+    if !lines.is_empty() {
+        lines.push(String::new());
+    }
+    lines.extend(named().map(|(parameter, name)| parameter_doc(parameter, name, &names)));
+    lines.push("@return NC_OK, or the nc_status that says why the kernel stopped".into());
+    let comment: String =
+        lines.iter().map(|line| format!(" * {line}").trim_end().to_owned() + "\n").collect();
+
+    let parameters: Vec<String> = named().map(|(parameter, name)| c_type(parameter) + name).collect();
+    let list = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+    let text = format!("/**\n{comment} */\nNC_MUST_CHECK int {}({list});\n", signature.name);
+    if names::is_cpp_keyword(&signature.name) { format!("#ifndef __cplusplus\n{text}#endif\n") } else { text }
+}
+
+fn parameter_doc(parameter: &Parameter, name: &str, names: &[String]) -> String {
+    let direction = match parameter.mode {
+        Mode::In => "in",
+        Mode::Mut => "in,out",
+        Mode::Out | Mode::Result => "out",
+    };
+    let remark = match &parameter.ty {
+        ParameterType::Size => ", at least 0",
+        ParameterType::Data { shape, .. } if shape.len() > 1 => ", row-major",
+        ParameterType::Data { .. } if parameter.mode == Mode::Result => ", a result",
+        ParameterType::Data { .. } => "",
+    };
+    format!("@param[{direction}] {name} {}{remark}", describe::parameter_type(parameter, names))
+}
+
+/// The type of a parameter, spelt so that its name can follow directly.
+fn c_type(parameter: &Parameter) -> String {
+    let element = match describe::element(parameter) {
+        Element::Scalar(Scalar::Bool) => "bool".into(),
+        Element::Scalar(Scalar::F32) => "float".into(),
+        Element::Scalar(Scalar::F64) => "double".into(),
+        Element::Scalar(integer) => {
+            format!("{}int{}_t", if integer.is_signed() { "" } else { "u" }, integer.bits())
+        }
+        complex @ Element::Complex(_) => format!("nc_{}", describe::element_name(&complex)),
+    };
+    match (parameter.by_value(), parameter.mode) {
+        (Some(_), _) => format!("{element} "),
+        (None, Mode::In) => format!("const {element} *"),
+        (None, Mode::Mut | Mode::Out | Mode::Result) => format!("{element} *"),
+    }
+}
+
+/// One line of a doc comment, with a space put into whatever a C compiler would act on.
+///
+/// A trailing backslash can stay: it joins the line to the next, which starts with a space.
+fn comment_text(line: &str) -> String {
+    let mut text = String::new();
+    for character in line.chars() {
+        let changes_direction = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let is_active = match character {
+            '/' => text.ends_with('*') || text.ends_with("??"),
+            '*' => text.ends_with('/'),
+            _ => false,
+        };
+        if is_active {
+            text.push(' ');
+        }
+        text.push(if character.is_control() || changes_direction { ' ' } else { character });
+    }
+    text
+}

@@ -1,0 +1,61 @@
+//! Names that C and C++ keep for themselves, and what parameters are called instead.
+
+use nc_dialects::Signature;
+
+const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue default do \
+    double else enum extern false float for goto if inline int long nullptr register restrict return short \
+    signed sizeof static static_assert struct switch thread_local true typedef typeof typeof_unqual union \
+    unsigned void volatile while";
+
+const FURTHER_CPP_KEYWORDS: &str = "and and_eq bitand bitor catch class co_await co_return co_yield compl \
+    concept const_cast consteval constinit contract_assert decltype delete dynamic_cast explicit export \
+    friend mutable namespace new noexcept not not_eq operator or or_eq private protected public \
+    reinterpret_cast requires static_cast template this throw try typeid typename using virtual xor xor_eq";
+
+/// The macros of compilers and standard headers that are not spelt as macros usually are.
+const DISGUISED_MACROS: &str =
+    "I complex errno i386 imaginary linux math_errhandling noreturn stderr stdin stdout unix";
+
+fn lists(words: &str, name: &str) -> bool {
+    words.split(' ').any(|word| word == name)
+}
+
+pub fn is_c_keyword(name: &str) -> bool {
+    lists(C_KEYWORDS, name)
+}
+
+pub fn is_cpp_keyword(name: &str) -> bool {
+    lists(FURTHER_CPP_KEYWORDS, name)
+}
+
+/// A distinct name for each parameter that is safe in any C or C++ file.
+pub fn parameter_names(signature: &Signature) -> Vec<String> {
+    let mut names: Vec<String> = Vec::new();
+    for parameter in &signature.parameters {
+        let mut name = safe_spelling(&parameter.name);
+        let is_original = |name: &str| signature.parameters.iter().any(|other| other.name == name);
+        while names.contains(&name) || name != parameter.name && is_original(&name) {
+            name.push('_');
+        }
+        names.push(name);
+    }
+    names
+}
+
+fn safe_spelling(name: &str) -> String {
+    let like_a_macro = matches!(name.as_bytes(), [b'A'..=b'Z', second, ..] if !second.is_ascii_lowercase());
+    let like_a_type = name.ends_with("_t") || name.starts_with("nc_");
+    if matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]) {
+        // The implementation owns these whatever they end in.
+        format!("p{name}")
+    } else if like_a_macro
+        || like_a_type
+        || is_c_keyword(name)
+        || is_cpp_keyword(name)
+        || lists(DISGUISED_MACROS, name)
+    {
+        format!("{name}_")
+    } else {
+        name.into()
+    }
+}

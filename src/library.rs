@@ -1,0 +1,67 @@
+//! Machine code, to save as a shared library or to call in this process.
+
+use std::io::Write;
+use std::path::Path;
+
+use nc_backend::{Image, Jit};
+use nc_dialects::{Outcome, Target};
+
+use crate::header::HEADER_MARK;
+use crate::output::is_foreign;
+use crate::{Call, Error, FileMode, Outputs, Program, Result};
+
+/// The code of a [`Program`] that has been through every pass.
+pub struct Library<'p> {
+    pub image: Image,
+    program: &'p Program,
+    target: &'p Target,
+}
+
+impl<'p> Library<'p> {
+    /// Encodes a program that was compiled for `target`.
+    pub fn new(program: &'p Program, target: &'p Target) -> Result<Library<'p>> {
+        let image = nc_backend::encode(&program.module.kernels).map_err(|errors| program.error(errors))?;
+        Ok(Library { image, program, target })
+    }
+
+    /// The bytes of the ELF shared object.
+    pub fn shared_object(&self) -> Vec<u8> {
+        nc_backend::shared_object(&self.image)
+    }
+
+    /// Writes the shared object and its header. If either cannot be written, both stay as they were.
+    pub fn save(&self, library: &Path, header: Option<&Path>) -> Result<()> {
+        let mut outputs = Outputs::new(self.program.source_paths());
+        outputs.add(library, FileMode::Executable, |file| file.write_all(&self.shared_object()))?;
+        if let Some(path) = header {
+            if is_foreign(path, HEADER_MARK) {
+                return Err(Error::file("write", path, "that would replace a header that nc did not write")
+                    .help("move it away, or give the library another name or directory with `-o`"));
+            }
+            let text = self.program.header(self.target)?;
+            outputs.add(path, FileMode::Data, |file| file.write_all(text.as_bytes()))?;
+        }
+        outputs.commit()
+    }
+
+    /// Maps the code and calls one of its kernels.
+    #[allow(unsafe_code)]
+    pub fn call(&self, call: &Call) -> Result<Outcome> {
+        let (signature, target) = (call.signature(), self.target.name);
+        let kernel = self.program.kernel(Some(&signature.name))?;
+        if kernel.signature != *signature || kernel.layout.target != target {
+            return Err(Error::usage(format!(
+                "`{}` was compiled for other parameters or another target",
+                signature.name
+            )));
+        }
+        if !nc_backend::host_can_run(self.target) {
+            return Err(Error::input(format!("this processor cannot run code for `{target}`"))
+                .help("choose another `--target`, or use `--interpret`"));
+        }
+        // SAFETY: the code has this signature and suits this processor, and a `Call` makes each buffer as
+        // long as its shape says.
+        let outcome = Jit::new(&self.image).and_then(|jit| unsafe { jit.call(signature, call.arguments()) });
+        outcome.map_err(|cause| Error::input(format!("cannot call `{}`: {cause}", signature.name)))
+    }
+}

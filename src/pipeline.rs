@@ -1,0 +1,142 @@
+//! The one list of passes, and the one loop that runs them.
+
+use std::time::{Duration, Instant};
+
+use nc_backend as backend;
+use nc_dialects::Dialect::{Machine, Numeric, Vector};
+use nc_dialects::{Diagnostic, Dialect, Function, Module, Target, verify};
+use nc_rewrite as rewrite;
+
+/// Every pass that `nc compile` runs, in order. The names are also what `nc opt` takes.
+#[rustfmt::skip]
+pub const PASSES: &[Pass] = &[
+    BOUNDS,
+    DCE,
+    numeric("unroll", "unrolls short loops of constant length", |f, _| Ok(rewrite::unroll(f))),
+    BOUNDS,
+    numeric("promote", "keeps array elements in values", |f, _| Ok(rewrite::promote(f))),
+    DCE,
+    numeric("normalise", "gives loops a step of 1 and no other counters", |f, _| Ok(rewrite::normalise(f))),
+    BOUNDS,
+    numeric("hoist-checks", "takes checks out of loops", |f, _| Ok(rewrite::hoist_checks(f))),
+    numeric("merge-stores", "stores once after an `if` whose branches both store", |f, _| Ok(rewrite::merge_stores(f))),
+    DCE,
+    numeric("reorder-sums", "turns the sums that may be reordered into plain loops", |f, _| Ok(rewrite::reorder_sums(f))),
+    DCE,
+    numeric("vectorise", "runs loops in lanes, and lowers to the vector dialect", |f, t| Ok(rewrite::vectorise(f, t))).lowering_to(Vector),
+    DCE,
+    vector("legalise", "expands the ops that the target lacks", |f, t| Ok(rewrite::legalise(f, t))),
+    vector("split", "splits vectors into registers", |f, t| Ok(rewrite::split(f, t))),
+    DCE,
+    vector("select", "picks instructions, and lowers to the machine dialect", backend::select).lowering_to(Machine),
+    machine("schedule", "orders the instructions of each block", |f, _| backend::schedule(f)),
+    machine("allocate", "gives each value a register", |f, _| backend::allocate(f)),
+];
+
+const BOUNDS: Pass = numeric("bounds", "removes the checks that cannot fail", |f, _| Ok(rewrite::bounds(f)));
+
+const DCE: Pass = Pass {
+    takes: &[Numeric, Vector],
+    ..numeric("dce", "removes what no result depends on", |f, _| Ok(rewrite::dce(f)))
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// The dialects that it works on.
+    takes: &'static [Dialect],
+    /// The dialect that it turns them into, if that is another.
+    lowers_to: Option<Dialect>,
+    apply: Apply,
+}
+
+type Apply = fn(&Function, &Target) -> Result<Function, Vec<Diagnostic>>;
+
+const fn numeric(name: &'static str, summary: &'static str, apply: Apply) -> Pass {
+    Pass { name, summary, takes: &[Numeric], lowers_to: None, apply }
+}
+
+const fn vector(name: &'static str, summary: &'static str, apply: Apply) -> Pass {
+    Pass { name, summary, takes: &[Vector], lowers_to: None, apply }
+}
+
+const fn machine(name: &'static str, summary: &'static str, apply: Apply) -> Pass {
+    Pass { name, summary, takes: &[Machine], lowers_to: None, apply }
+}
+
+/// The passes up to the last that leaves the IR in this dialect.
+pub fn through(dialect: Dialect) -> &'static [Pass] {
+    &PASSES[..PASSES.iter().position(|pass| pass.lowers_to > Some(dialect)).unwrap_or(PASSES.len())]
+}
+
+/// Each pass once, in the order in which they first run.
+pub fn distinct() -> impl Iterator<Item = Pass> {
+    let is_first = |&(position, pass): &(usize, &Pass)| {
+        PASSES[..position].iter().all(|earlier| earlier.name != pass.name)
+    };
+    PASSES.iter().enumerate().filter(is_first).map(|(_, pass)| *pass)
+}
+
+/// Runs passes over every kernel. After each, `observe` sees the IR and the time that the pass took.
+pub(crate) fn run(
+    module: &mut Module,
+    passes: &[Pass],
+    target: &Target,
+    verify_each: bool,
+    mut observe: impl FnMut(&Pass, &Module, Duration),
+) -> Result<(), Vec<Diagnostic>> {
+    for pass in passes {
+        let start = Instant::now();
+        module.kernels = for_each_kernel(module, |kernel| {
+            pass.accept(kernel).and_then(|()| (pass.apply)(kernel, target))
+        })?;
+        let time = start.elapsed();
+        if verify_each {
+            verify_after(module, &format!("the pass `{}`", pass.name))?;
+        }
+        observe(pass, module, time);
+    }
+    Ok(())
+}
+
+/// The result for each kernel, or else the errors of them all.
+pub(crate) fn for_each_kernel<T>(
+    module: &Module,
+    work: impl Fn(&Function) -> Result<T, Vec<Diagnostic>>,
+) -> Result<Vec<T>, Vec<Diagnostic>> {
+    let (mut results, mut errors) = (Vec::new(), Vec::new());
+    for kernel in &module.kernels {
+        match work(kernel) {
+            Ok(result) => results.push(result),
+            Err(found) => errors.extend(found),
+        }
+    }
+    if errors.is_empty() { Ok(results) } else { Err(errors) }
+}
+
+/// Verifies IR that nc has made itself, so that a fault in it is the fault of `maker`.
+pub(crate) fn verify_after(module: &Module, maker: &str) -> Result<(), Vec<Diagnostic>> {
+    let blame = |error: Diagnostic| Diagnostic {
+        message: format!("internal error: {maker} made wrong IR: {}", error.message),
+        ..error
+    };
+    for_each_kernel(module, verify).map(drop).map_err(|errors| errors.into_iter().map(blame).collect())
+}
+
+impl Pass {
+    const fn lowering_to(self, dialect: Dialect) -> Pass {
+        Pass { lowers_to: Some(dialect), ..self }
+    }
+
+    fn accept(&self, kernel: &Function) -> Result<(), Vec<Diagnostic>> {
+        if self.takes.contains(&kernel.dialect) {
+            return Ok(());
+        }
+        let wanted: Vec<String> = self.takes.iter().map(Dialect::to_string).collect();
+        let error = Diagnostic::new(format!("the pass `{}` takes {} IR", self.name, wanted.join(" or ")))
+            .label(kernel.span, format!("by then this is {} IR", kernel.dialect))
+            .help("`nc opt --list` shows the passes in order");
+        Err(vec![error])
+    }
+}

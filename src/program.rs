@@ -1,0 +1,157 @@
+//! A file's kernels on their way from source to machine code.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use nc_dialects::{
+    Argument, Diagnostic, Fault, FileId, Function, Module, Outcome, Signature, Sources, Target,
+};
+use nc_frontend::Options;
+
+use crate::pipeline::{self, Pass};
+use crate::{Error, Result, header, quoted_list};
+
+/// The compiler recurses as deep as a program nests. Pages of this that it never reaches cost nothing.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Kernels in any dialect, with the text that their spans point into.
+///
+/// Each method that walks the IR does so on a thread of its own, whatever stack the caller has.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub module: Module,
+    /// Whether to verify the IR after each pass. It starts as true in debug builds, and for IR text.
+    pub verify_each: bool,
+    sources: Sources,
+}
+
+impl Program {
+    /// Reads a source file and those that it uses, and lowers them to the numeric dialect. This finds
+    /// every error in the source, down to an index that is always out of bounds.
+    pub fn read(path: &Path, options: &Options) -> Result<Program> {
+        let mut sources = Sources::default();
+        let file = nc_frontend::read_source(path, &mut sources);
+        let file = file.map_err(|error| Error::located(vec![error], &sources))?;
+        Program::lower(sources, file, options)
+    }
+
+    /// As [`Program::read`], as if the file at `path` held `text`.
+    pub fn from_source(path: &Path, text: &str, options: &Options) -> Result<Program> {
+        let mut sources = Sources::default();
+        let file = sources.add(path.display().to_string(), text);
+        Program::lower(sources, file, options)
+    }
+
+    fn lower(mut sources: Sources, file: FileId, options: &Options) -> Result<Program> {
+        let verify_each = cfg!(debug_assertions);
+        let module = with_large_stack(|| {
+            let module = nc_frontend::compile(&mut sources, file, options)?;
+            if verify_each {
+                pipeline::verify_after(&module, "the front end")?;
+            }
+            let errors: Vec<Diagnostic> =
+                module.kernels.iter().flat_map(nc_rewrite::diagnose_bounds).collect();
+            if errors.is_empty() { Ok(module) } else { Err(errors) }
+        });
+        let module = module.map_err(|errors| Error::located(errors, &sources))?;
+        Ok(Program { module, verify_each, sources })
+    }
+
+    /// Parses and verifies what [`Program::text`] gives. `path` is only for messages.
+    pub fn from_ir(path: &Path, text: &str) -> Result<Program> {
+        let mut sources = Sources::default();
+        let file = sources.add(path.display().to_string(), text);
+        let module = with_large_stack(|| {
+            let module = nc_dialects::parse(text, file)?;
+            pipeline::for_each_kernel(&module, nc_dialects::verify).map(|_| module)
+        });
+        let module = module.map_err(|errors| Error::located(errors, &sources))?;
+        Ok(Program { module, verify_each: true, sources })
+    }
+
+    /// Runs these passes, such as [`pipeline::PASSES`].
+    pub fn run(&mut self, passes: &[Pass], target: &Target) -> Result<()> {
+        self.run_observed(passes, target, |_, _, _| {})
+    }
+
+    /// As [`Program::run`]. After each pass, `observe` sees the IR and the time that the pass took.
+    pub fn run_observed(
+        &mut self,
+        passes: &[Pass],
+        target: &Target,
+        observe: impl FnMut(&Pass, &Module, Duration) + Send,
+    ) -> Result<()> {
+        with_large_stack(|| pipeline::run(&mut self.module, passes, target, self.verify_each, observe))
+            .map_err(|errors| self.error(errors))
+    }
+
+    /// The IR as text.
+    pub fn text(&self) -> String {
+        with_large_stack(|| self.module.to_string())
+    }
+
+    /// The machine code as assembly text, once the program has been through every pass.
+    pub fn assembly(&self) -> Result<String> {
+        nc_backend::assembly(&self.module.kernels).map_err(|errors| self.error(errors))
+    }
+
+    /// The C and C++ header for these kernels.
+    pub fn header(&self, target: &Target) -> Result<String> {
+        header::header(&self.module.kernels, target.name).map_err(|errors| self.error(errors))
+    }
+
+    /// The kernel of this name, or with no name the only one.
+    pub fn kernel(&self, name: Option<&str>) -> Result<&Function> {
+        let kernels = &self.module.kernels;
+        let found = match name {
+            Some(name) => kernels.iter().find(|kernel| kernel.signature.name == name),
+            None => kernels.first().filter(|_| kernels.len() == 1),
+        };
+        found.ok_or_else(|| {
+            let error = Error::usage(match name {
+                Some(name) => format!("there is no kernel `{name}`"),
+                None => "name the kernel to run, after the file".into(),
+            });
+            error.note(format!(
+                "the file's kernels: {}",
+                quoted_list(kernels.iter().map(|kernel| &kernel.signature.name[..]))
+            ))
+        })
+    }
+
+    /// Drops all but [`Program::kernel`], so that no time goes on the others, and gives its signature.
+    pub fn keep_only(&mut self, name: Option<&str>) -> Result<Signature> {
+        let signature = self.kernel(name)?.signature.clone();
+        self.module.kernels.retain(|kernel| kernel.signature.name == signature.name);
+        Ok(signature)
+    }
+
+    /// Calls a kernel in the interpreter, which runs the numeric and the vector dialect.
+    pub fn interpret(&self, name: &str, arguments: &[Argument]) -> Result<Outcome> {
+        let kernel = self.kernel(Some(name))?;
+        with_large_stack(|| nc_dialects::interpret(kernel, arguments)).map_err(|fault| {
+            let error = Diagnostic::new(format!("cannot interpret `{name}`: {fault}"));
+            self.error(vec![match fault {
+                Fault::Undefined { span, .. } => error.label(span, ""),
+                Fault::OutOfFuel => error,
+            }])
+        })
+    }
+
+    /// The files that the program was read from.
+    pub fn source_paths(&self) -> Vec<PathBuf> {
+        self.sources.files().iter().map(|file| PathBuf::from(&file.name)).collect()
+    }
+
+    pub(crate) fn error(&self, diagnostics: Vec<Diagnostic>) -> Error {
+        Error::located(diagnostics, &self.sources)
+    }
+}
+
+fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let finished = thread.expect("the system can start a thread with a 256 MiB stack").join();
+        finished.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
