@@ -74,6 +74,13 @@ pub fn by_clamping(case: Case) -> Option<Term> {
     Some(a.cast(wider_signed(to)?).max(lowest as i64).min(highest as i64).cast(to))
 }
 
+/// The same with the clamp on the float, for limits that it holds exactly. A NaN passes through to the cast.
+pub fn by_clamping_first(case: Case) -> Option<Term> {
+    let (a, to) = to_integer(case).filter(|(a, to)| i64::from(to.bits()) <= a.width() / 2)?;
+    let (lowest, highest) = to.integer_range();
+    Some(a.max(lowest as f64).min(highest as f64).cast(wider_signed(to)?).cast(to))
+}
+
 /// Brings the upper half of the unsigned range down into the signed one.
 pub fn to_unsigned_by_offset(case: Case) -> Option<Term> {
     let (a, to) = to_integer(case).filter(|(_, to)| matches!(to, Scalar::U32 | Scalar::U64))?;

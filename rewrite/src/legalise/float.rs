@@ -54,25 +54,29 @@ pub fn round(case: Case) -> Option<Term> {
         let almost_half = a.pattern(scalar.round(0.5) - 1);
         return Some((a + almost_half.with(Arith::CopySign, a)).apply(Arith::Trunc));
     }
-    let sign = a.unsigned() & a.unsigned().sign_bit();
     let magnitude = a.abs();
     // From here up every float is whole, so adding it rounds away the fraction of a smaller one.
     let whole = a.like(two_to(if scalar == Scalar::F32 { 23 } else { FRACTION_BITS }));
     let offset = magnitude.below(whole).select(whole, 0.0);
     let nearest = magnitude + offset - offset;
     Some(match case.op() {
-        Arith::Trunc => set_sign(step_down(nearest, magnitude), sign),
-        Arith::Floor => step_down(set_sign(nearest, sign), a),
+        Arith::Trunc => set_sign(step_down(nearest, magnitude), a),
+        Arith::Floor => step_down(set_sign(nearest, a), a),
         Arith::Ceil => {
-            let nearest = set_sign(nearest, sign);
-            set_sign(nearest + nearest.below(a).select(a.like(1.0), 0.0), sign)
+            let nearest = set_sign(nearest, a);
+            set_sign(nearest + nearest.below(a).select(a.like(1.0), 0.0), a)
         }
-        _ => set_sign(nearest, sign),
+        _ => set_sign(nearest, a),
     })
 }
 
-fn set_sign<'a>(float: Term<'a>, sign: Term<'a>) -> Term<'a> {
-    (float.unsigned() | sign).bitcast(float.scalar())
+/// `CopySign`, for a float that is negative only if `source` is.
+fn set_sign<'a>(float: Term<'a>, source: Term<'a>) -> Term<'a> {
+    // The bits of a scalar would have to visit the integer registers.
+    if !float.ty().is_vector() {
+        return float.with(Arith::CopySign, source);
+    }
+    (float.unsigned() | (source.unsigned() & source.unsigned().sign_bit())).bitcast(float.scalar())
 }
 
 fn step_down<'a>(whole: Term<'a>, limit: Term<'a>) -> Term<'a> {

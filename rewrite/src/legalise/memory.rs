@@ -145,13 +145,18 @@ fn write_some<'a>(parts: Parts<'a>, value: Term<'a>, count: Term<'a>) {
         let write = || parts.plain(Some(rest.slice(0, size)), address(), 0, size);
         if size == 1 {
             is_present.branch(|is_present| {
-                is_present.then(write);
+                if is_present {
+                    write();
+                }
                 []
             });
             return;
         }
         [rest] = is_present.branch(|is_present| {
-            let first = is_present.then(write).map_or(0, |_| size);
+            if is_present {
+                write();
+            }
+            let first = if is_present { size } else { 0 };
             let within = |lane| if lane < rest.lanes() { lane } else { ANY_LANE };
             [Term::permute(&[rest], (first..first + size).map(within))]
         });

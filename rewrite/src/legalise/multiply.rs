@@ -31,6 +31,14 @@ pub fn bytes_in_pairs(case: Case) -> Option<Term> {
     Some((((a * b) & 0xff) | ((a >> 8) * (b & 0xff00))).unpair(case.ty()))
 }
 
+pub fn high_bytes_in_pairs(case: Case) -> Option<Term> {
+    require(case.ty().is_vector() && case.scalar().bits() == 8)?;
+    let [a, b] = case.operands().map(|term| term.pairs(Scalar::integer(16, case.scalar().is_signed())));
+    let even = a.with(Arith::MulHalves, b).unsigned();
+    let odd = ((a >> 8) * (b >> 8)).unsigned();
+    Some(((even >> 8) | (odd & 0xff00)).unpair(case.ty()))
+}
+
 /// The same for lanes of 32 bits, which gives both halves of each product.
 pub fn words_in_pairs(case: Case) -> Option<Term> {
     let side = u32::from(case.op() == Arith::MulHigh);

@@ -53,9 +53,13 @@ fn arithmetic(op: Arith) -> &'static [Rule] {
             multiply::from_halves,
             widen,
         ],
-        Arith::MulHigh => {
-            &[multiply::words_in_pairs, multiply::high_from_halves, multiply::high_of_other_signedness, widen]
-        }
+        Arith::MulHigh => &[
+            multiply::high_bytes_in_pairs,
+            multiply::words_in_pairs,
+            multiply::high_from_halves,
+            multiply::high_of_other_signedness,
+            widen,
+        ],
         Arith::MulHalves => &[multiply::halves],
         Arith::Div => &[divide::through_floats, widen],
         Arith::Rem => &[divide::from_quotient, float::remainder, widen],
@@ -120,6 +124,7 @@ fn arithmetic(op: Arith) -> &'static [Rule] {
             cast::from_u32_in_parts,
             cast::from_64_bits_in_parts,
             cast::by_clamping,
+            cast::by_clamping_first,
             cast::to_unsigned_by_offset,
             cast::to_integer_in_mantissa,
         ],
