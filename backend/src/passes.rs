@@ -1,5 +1,6 @@
 //! The passes of the back end, for whichever target a function is meant.
 
+use nc_dialects::machine::Instruction;
 use nc_dialects::{Diagnostic, Dialect, Function, Target};
 
 use crate::Image;
@@ -53,7 +54,7 @@ fn checked(function: &Function, allocated: bool) -> Outcome<X86> {
         return Err(vec![refusal(function, stage)]);
     }
     let isa = isa(&function.layout.target).map_err(|error| vec![error])?;
-    let Some(op) = function.machine_ops().find(|&op| !isa.has_instruction(function.instruction(op))) else {
+    let Some(op) = function.machine_ops().find(|&op| !can_run(isa, function.instruction(op))) else {
         return Ok(isa);
     };
     let (target, mnemonic) = (&function.layout.target, function.instruction(op).mnemonic);
@@ -61,6 +62,17 @@ fn checked(function: &Function, allocated: bool) -> Outcome<X86> {
         Diagnostic::new(format!("{target} has no `{mnemonic}` with these operands"))
             .label(function[op].span, "used here"),
     ])
+}
+
+fn can_run(isa: impl Isa, instruction: &Instruction) -> bool {
+    let mut has_registers = true;
+    instruction.for_each_register(|register, _| {
+        has_registers &=
+            isa.registers(register.class) & register.fixed.map_or(u32::MAX, |number| 1 << number) != 0;
+    });
+    has_registers
+        && instruction.address().is_none_or(|address| isa.can_address(address))
+        && isa.has_instruction(instruction)
 }
 
 fn refusal(function: &Function, reason: &str) -> Diagnostic {

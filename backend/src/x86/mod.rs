@@ -130,7 +130,8 @@ impl Isa for X86 {
 
     fn can_address(self, address: &Address) -> bool {
         // Constants are reached from the instruction pointer, which takes no index.
-        address.index.is_none() || !matches!(address.base, Base::Constant(_) | Base::Import(_))
+        let is_near = address.index.is_none() && (0..1 << 30).contains(&address.offset);
+        is_near || !matches!(address.base, Base::Constant(_) | Base::Import(_))
     }
 
     fn transfer(self, to: Operand, from: Operand) -> Instruction {

@@ -5,11 +5,19 @@
 //! parameters; after it, there are only physical registers. Mnemonics mean something to the back end
 //! alone, but for the four that [`Mnemonic`] names.
 
+mod dominators;
 mod instruction;
+mod parse;
+mod print;
 mod register;
+mod verify;
 
 pub use instruction::{Address, Base, Instruction, Mask, Mnemonic, Operand, Role, Touch};
 pub use register::{Architecture, Class, Place, Register};
+
+pub(crate) use parse::parse;
+pub(crate) use print::print;
+pub(crate) use verify::verify;
 
 use std::sync::Arc;
 

@@ -51,7 +51,7 @@ impl Register {
             Class::Vector => ty.bytes().max(16),
             Class::Mask => 8,
         };
-        Register { place: Place::Value(value), class, bytes: bytes as u8, fixed: None }
+        Register { place: Place::Value(value), class, bytes: bytes.min(u8::MAX.into()) as u8, fixed: None }
     }
 
     pub fn physical(class: Class, number: u8, bytes: u8) -> Register {

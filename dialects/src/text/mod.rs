@@ -32,7 +32,7 @@ use std::str::FromStr;
 
 pub use parse::parse;
 pub(crate) use print::{Names, list};
-pub(crate) use scanner::{Parsed, Scanner};
+pub(crate) use scanner::{Parsed, Scanner, error};
 
 use crate::{Diagnostic, FileId, Function, verify};
 

@@ -6,7 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scanner::error;
 use super::{Parsed, Scanner, signature, spelling};
-use crate::{Diagnostic, FileId, FpModel, Function, Kind, Module, OpData, Region, Span, Type, Value};
+use crate::{
+    Diagnostic, Dialect, FileId, FpModel, Function, Kind, Module, OpData, Region, Span, Type, Value, machine,
+};
 
 /// The kernels in the text of `file`. Each op's span is its own line, up to its regions.
 /// Run [`verify`](crate::verify) on them before anything else.
@@ -26,6 +28,7 @@ fn module(scanner: &mut Scanner) -> Parsed<Module> {
         if !names.insert(name.clone()) {
             return Err(error(function.span, format!("there are two kernels named `{name}`")));
         }
+        let body = if function.dialect == Dialect::Machine { machine::parse } else { body };
         body(scanner, &mut function)?;
         module.kernels.push(function);
     }

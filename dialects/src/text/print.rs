@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::scanner::is_word_character;
 use super::{signature, spelling};
-use crate::{FpModel, Function, Kind, Module, Op, Region, Type, Value};
+use crate::{Dialect, FpModel, Function, Kind, Module, Op, Region, Type, Value, machine};
 
 impl fmt::Display for Module {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -22,6 +22,9 @@ impl fmt::Display for Function {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let mut names = Names::new(self);
         signature::print(self, &mut names, out)?;
+        if self.dialect == Dialect::Machine {
+            return machine::print(self, names, out);
+        }
         Printer { function: self, names, out }.region(self.body, 0)?;
         writeln!(out)
     }

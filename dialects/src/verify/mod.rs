@@ -7,7 +7,7 @@ use cranelift_entity::{EntityRef, EntitySet};
 use crate::text::list;
 use crate::{
     Control, Definition, Diagnostic, Dialect, Effect, Extent, Function, Kind, MAX_LANES, Memory, Mode, Op,
-    OpData, ParameterType, Region, Signature, Span, Type, Value,
+    OpData, ParameterType, Region, Signature, Span, Type, Value, machine,
 };
 
 /// Checks scopes, types, the shapes of regions, and that every op belongs to the function's dialect.
@@ -41,6 +41,9 @@ impl Verifier<'_> {
             function.signature.parameters.iter().map(|parameter| parameter.ir_type()).collect();
         same_types("the kernel's parameters", &function.types(&body.parameters), &declared)
             .map_err(located)?;
+        if function.dialect == Dialect::Machine {
+            return machine::verify(function);
+        }
         self.region(function.body, function.span)?;
         same_types("what the kernel yields", &function.types(&body.yields), &[Type::I32]).map_err(located)
     }
