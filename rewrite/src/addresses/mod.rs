@@ -14,18 +14,17 @@ use nc_dialects::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::dce;
 use crate::emit::emit;
 use plan::{Plan, Recipe};
 
 /// Offsets lie within half of this of zero, which leaves the back end room to add to them.
 const OFFSET_RANGE: i64 = 1 << 30;
 
-/// The same function, with cheaper addresses.
+/// The same function with cheaper addresses. It leaves the old ones for `dce`.
 pub fn addresses(function: &Function, target: &Target) -> Function {
     let facts = Facts::new(function);
     let plans = plan::plan_loops(&facts, target);
-    dce(&rebuild(function, &mut Addresses { facts: &facts, plans: &plans, open: Vec::new() }))
+    rebuild(function, &mut Addresses { facts: &facts, plans: &plans, open: Vec::new() })
 }
 
 /// The fixed part of an access, and the position of its address among the operands.

@@ -6,6 +6,7 @@ use nc_dialects::{
 use rustc_hash::FxHashSet;
 
 use super::{access_of, addresses};
+use crate::dce;
 use crate::legalise::tests::{ACCESS, kernel, mock};
 
 /// Elements in each array. Random addresses stay within half of this from its middle.
@@ -26,7 +27,7 @@ fn nest(body: impl FnOnce(&mut Builder, [Value; 2], Value)) -> Function {
 }
 
 fn reduced(function: &Function, target: &Target) -> Function {
-    let reduced = addresses(function, target);
+    let reduced = dce(&addresses(function, target));
     verify(&reduced).unwrap_or_else(|error| panic!("{error:?}\n{reduced}"));
     let data = Argument::from_lanes(Scalar::I32, (0..LENGTH as u64).map(|k| k * k * 77 % 1_000_003));
     for size in [0i64, 3] {
