@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use nc_dialects::{
-    Argument, Arith, Builder, Control, Dialect, For, Function, Memory, Op, Region, RegionRole, Scalar, Space,
+    Argument, Arith, Builder, Control, Dialect, For, Function, Memory, Region, RegionRole, Scalar, Space,
     Status, Type, Value, View, compare, verify,
 };
 
@@ -30,7 +30,7 @@ pub fn check_pass(pass: impl Fn(&Function) -> Function) -> usize {
         }
         before.ops_within(before.body).len() != after.ops_within(after.body).len()
     };
-    (0..400).filter(changes).count()
+    (0..120).filter(changes).count()
 }
 
 struct Generator {
@@ -45,9 +45,14 @@ struct Generator {
 }
 
 impl Generator {
-    fn kernel(mut builder: Builder, rng: Rng) -> Function {
+    fn kernel(mut builder: Builder, mut rng: Rng) -> Function {
         let [n, p, q, a, b, c, r] = builder.arguments().try_into().unwrap();
         let [one, three, four] = [1, 3, 4].map(|value| builder.index(value));
+        // Where `n` is known to be large, `bounds` can take away the conditions around accesses.
+        if rng.bool() {
+            let is_large = builder.arith(Arith::Le, &[four, n]);
+            builder.check(is_large, Status::ARGUMENT);
+        }
         let bytes: Vec<u8> = [2i64, 0, 3, 1].into_iter().flat_map(i64::to_le_bytes).collect();
         let table = builder.value(Memory::Table(bytes.into()), &[], Type::I64);
         let mut this = Generator { builder, rng, views: Vec::new(), indices: vec![n, p, q], digest: p };

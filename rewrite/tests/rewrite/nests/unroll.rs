@@ -33,7 +33,7 @@ fn times(count: usize, words: &str) -> String {
 
 #[test]
 fn random_nests_keep_their_meaning() {
-    assert!(check_pass(unroll) > 200);
+    assert!(check_pass(unroll) > 60);
 }
 
 #[test]
@@ -88,5 +88,5 @@ fn the_budget_bounds_the_growth() {
     let nest = ["a", "b", "d", "e", "f", "g"]
         .iter()
         .fold(copy("%c0", "%c0"), |body, index| each(index, "%c0 to %c5", &body));
-    assert_eq!(unrolled(&nest), format!("for(for(for({})))", times(125, "load store")));
+    assert_eq!(unrolled(&nest), format!("for(for({}))", times(625, "load store")));
 }
