@@ -33,7 +33,10 @@ const RENAMED: &[(&str, &[&str])] = &[
 /// The encodings of each mnemonic with what they need, the shortest first.
 static FORMS: LazyLock<FxHashMap<Mnemonic, Vec<(Code, Features)>>> = LazyLock::new(|| {
     let mut by_mnemonic: FxHashMap<iced_x86::Mnemonic, Vec<(Code, Features)>> = FxHashMap::default();
-    for code in Code::values().filter(|code| code.op_code().is_instruction() && code.op_code().mode64()) {
+    // No operand tells the 16-bit `ret` from the usual one.
+    let is_usable =
+        |code: &Code| code.op_code().is_instruction() && code.op_code().mode64() && *code != Code::Retnw;
+    for code in Code::values().filter(is_usable) {
         let add = |needs: Features, &extension| Some(needs.with(Features::including(extension)?));
         if let Some(needs) = code.cpuid_features().iter().try_fold(Features::SSE2, add) {
             by_mnemonic.entry(code.mnemonic()).or_default().push((code, needs));
