@@ -1,0 +1,32 @@
+// `as`, from each type to every other.
+// types: i8 i16 i32 i64 u8 u16 u32 u64 f32 f64
+type T = i32;
+
+// run: n=1 x=100 -> a=100 b=100 c=100 d=100 e=100 f=100 g=100 h=100
+// run i8: n=1 x=-1 -> d=-1 e=255 f=65535 g=4294967295 h=18446744073709551615
+// run u32: n=1 x=4294967295 -> a=-1 b=-1 c=-1 d=4294967295
+// run f32 f64: n=3 x=-1.9,1e30,NaN -> a=-1,127,0 d=-1,9223372036854775807,0 f=0,65535,0 g=0,4294967295,0
+kernel to_integers(
+    n: size, x: [T; n], a: out [i8; n], b: out [i16; n], c: out [i32; n], d: out [i64; n],
+    e: out [u8; n], f: out [u16; n], g: out [u32; n], h: out [u64; n],
+) {
+    for i in 0..n {
+        (a[i], b[i], c[i], d[i]) = (x[i] as i8, x[i] as i16, x[i] as i32, x[i] as i64);
+        (e[i], f[i], g[i], h[i]) = (x[i] as u8, x[i] as u16, x[i] as u32, x[i] as u64);
+    }
+}
+
+// run: n=1 x=100 -> narrow=100 wide=100
+// Rounding to `f64` first would make this a tie.
+// run u64: n=1 x=9223372586610589697 -> narrow=0x5f000001
+kernel to_floats(n: size, x: [T; n], narrow: out [f32; n], wide: out [f64; n]) {
+    for i in 0..n { (narrow[i], wide[i]) = (x[i] as f32, x[i] as f64); }
+}
+
+// run: x=100 -> 100 100 100 100 100 100 100 100 100 100 1
+kernel on_scalars(x: T) -> (i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, T) {
+    (
+        x as i8, x as i16, x as i32, x as i64, x as u8, x as u16, x as u32, x as u64, x as f32, x as f64,
+        (x > 5) as u8 as T,
+    )
+}
