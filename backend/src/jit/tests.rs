@@ -104,9 +104,10 @@ fn arrays_lie_where_they_are_asked_to() {
     let signature = signature("locate(%x: [f32; 7], %inside: [f32; 2], %null: [f32; 0])");
     let arguments = [Argument::array(&[0f32; 7]), Argument::Inside { buffer: 0, offset: 8 }, Argument::Null];
     let mut caller = Caller::new().unwrap();
-    // SAFETY: the signature is that of `locate`, which touches no memory.
     let offset = |position| {
-        unsafe { caller.call(locate as *const c_void, &signature, &arguments, position) }.unwrap().status.0
+        // SAFETY: the signature is that of `locate`, which touches no memory.
+        let outcome = unsafe { caller.call(locate as *const c_void, &signature, &arguments, position) };
+        outcome.unwrap().status.0
     };
     assert_eq!(Position::ALL.map(offset), [4096 - 28, 0, 4]);
 }
