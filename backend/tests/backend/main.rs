@@ -1,0 +1,8 @@
+//! The back end against the interpreter, on every target that this processor can run.
+
+mod arithmetic;
+mod harness;
+mod memory;
+mod programs;
+mod quality;
+mod text;
