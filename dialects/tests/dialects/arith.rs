@@ -105,7 +105,6 @@ fn floats_behave_as_rusts() {
 }
 
 #[test]
-#[expect(clippy::unnecessary_cast, reason = "each type is also cast to itself")]
 fn casts_behave_as_rusts() {
     macro_rules! check {
         ($($from:ident),*) => {$(check!($from to i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);)*};
