@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use nc_dialects::Type;
 use nc_dialects::machine::{Address, Class, Instruction, Mnemonic, Operand, Register, Touch};
 
-use super::emit::{mask_suffix, operands};
+use super::emit::{mask_suffix, operands, size_suffix};
 use super::forms::LOW_REGISTERS;
 use super::{Features, Selector, X86};
 
@@ -84,6 +84,14 @@ pub(super) fn constant(selector: &mut Selector, ty: Type, bytes: &[u8]) -> Regis
         Class::Vector if bytes.len() >= 16 && bytes.iter().all(|&byte| byte == u8::MAX) => {
             selector.op(ONES, ty, [])
         }
+        Class::Vector if selector.has(Features::AVX512) && repeats_element(ty, bytes) => {
+            let element = Address::at(selector.pooled(&bytes[..ty.scalar.bytes() as usize]));
+            selector.op(
+                ["vpbroadcast", size_suffix(ty.scalar.bytes())],
+                ty,
+                operands![element.touching(Touch::Read, ty.scalar.bytes())],
+            )
+        }
         Class::Vector => {
             // A short vector fills a register, so that it can be the memory operand of a packed instruction.
             if ty.is_vector() {
@@ -93,4 +101,13 @@ pub(super) fn constant(selector: &mut Selector, ty: Type, bytes: &[u8]) -> Regis
             selector.fetch(ty, address)
         }
     }
+}
+
+/// Whether a constant is one that an EVEX memory operand can broadcast from a single element.
+fn repeats_element(ty: Type, bytes: &[u8]) -> bool {
+    let element = ty.scalar.bytes() as usize;
+    ty.is_vector()
+        && element >= 4
+        && bytes.len() > element
+        && bytes[element..] == bytes[..bytes.len() - element]
 }
