@@ -10,6 +10,7 @@ mod overlap;
 mod passes;
 mod schedule;
 mod select;
+mod shuffle;
 mod sweep;
 mod targets;
 mod x86;

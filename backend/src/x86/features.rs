@@ -2,7 +2,7 @@
 
 use iced_x86::CpuidFeature;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Features(u16);
 
 impl Features {
