@@ -11,8 +11,6 @@ mod memory;
 mod permute;
 mod pieces;
 mod route;
-#[cfg(test)]
-mod tests;
 
 use std::rc::Rc;
 

@@ -4,8 +4,6 @@ mod lanes;
 mod masks;
 mod programs;
 mod table;
-#[cfg(test)]
-mod tests;
 
 use nc_dialects::machine::Register;
 use nc_dialects::{ANY_LANE, Arith, Cost, Kind, Scalar, Type, Vector};
