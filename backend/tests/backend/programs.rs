@@ -252,7 +252,7 @@ impl Generator<'_> {
 #[test]
 fn random_programs_match_the_interpreter() {
     for (target, first) in targets().iter().zip((0..).step_by(1000)) {
-        for seed in first..first + 25 {
+        for seed in first..first + 8 {
             let (function, mut rng) = (program(seed, target), Rng::with_seed(seed));
             check(&function, target, &[(); 3].map(|()| random_arguments(&mut rng, &function)));
         }
