@@ -76,9 +76,9 @@ impl Generator<'_> {
                 _ => self.attempt(builder),
             }
         }
-        for value in self.values[first..].to_vec() {
+        for position in first..self.values.len() {
             if self.rng.u8(..4) > 0 {
-                self.store(builder, value);
+                self.store(builder, self.values[position]);
             }
         }
     }
