@@ -4,6 +4,7 @@
 mod graph;
 mod order;
 mod relief;
+mod shortage;
 mod ties;
 
 use nc_dialects::machine::Class;
@@ -26,7 +27,7 @@ pub(crate) fn schedule<I: Isa>(isa: I, function: &Function) -> Function {
                 order.into_iter().flat_map(|unit| graph.units[unit].ops).copied().collect();
         }
     }
-    if relief::relieve(isa, &mut function, &lifetimes, registers) {
+    if relief::relieve(isa, &mut function, &lifetimes) {
         sweep(&mut function);
     }
     ties::choose(isa, &mut function);

@@ -1,160 +1,178 @@
-//! Where registers are short, leaves values that never change in memory: the invariants of an innermost
-//! loop, and the constants of any other block. The allocator would spill and reload them instead, as it
-//! can neither make a value again nor use a memory operand.
+//! Gives the values that lose their registers a home in memory, and fetches them from there. The allocator
+//! would spill them too, but it can neither make a value again nor use a memory operand, and it may put its
+//! stores inside a loop.
 
-use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
+use std::collections::{BTreeMap, BTreeSet};
 
-use nc_dialects::machine::{Address, Base, Class, Instruction, Operand, Place, Register, Role, Slot, Touch};
+use cranelift_entity::SecondaryMap;
+use nc_dialects::machine::{
+    Address, Base, Class, Instruction, Mnemonic, Operand, Place, Register, Slot, Touch,
+};
 use nc_dialects::{Definition, Function, Op, Region, Value};
 use rustc_hash::FxHashMap;
 
 use super::bundles;
-use super::graph::is_pooled;
-use crate::flow::{Lifetimes, innermost_loops};
+use super::shortage::{Stretch, stretches};
+use crate::flow::Lifetimes;
 use crate::isa::Isa;
 use crate::overlap::Footprint;
 
+/// For how many instructions the latest reload of each class serves other uses too.
+const REACH: usize = 8;
+
 /// Whether anything has changed.
-pub(super) fn relieve<I: Isa>(
-    isa: I,
-    function: &mut Function,
-    lifetimes: &Lifetimes,
-    registers: [usize; 3],
-) -> bool {
-    let mut loops = innermost_loops(function).into_iter().peekable();
-    let mut relief = Relief { isa, function, lifetimes, stores: FxHashMap::default() };
-    let (mut position, mut changed) = (0, false);
-    while position < relief.function.layout.blocks.len() {
-        let in_loop = loops.next_if(|blocks| *blocks.start() == position);
-        let blocks = in_loop.clone().unwrap_or(position..=position);
-        position = blocks.end() + 1;
-        let reloads = relief.choose(&blocks, in_loop.is_some(), registers);
-        if !reloads.is_empty() {
-            blocks.for_each(|block| relief.reload(relief.function.layout.blocks[block].region, &reloads));
-            changed = true;
+pub(super) fn relieve<I: Isa>(isa: I, function: &mut Function, lifetimes: &Lifetimes) -> bool {
+    let stretches = stretches(isa, function, lifetimes);
+    let evicted: BTreeSet<Value> = stretches.iter().flat_map(|stretch| &stretch.evicted).copied().collect();
+    if evicted.is_empty() {
+        return false;
+    }
+    let (widths, entries) = (widest_views(function), entries(function));
+    let mut relief = Relief { isa, function, loads: FxHashMap::default(), stores: FxHashMap::default() };
+    evicted.into_iter().for_each(|value| relief.make_home(value, widths[value]));
+    for stretch in &stretches {
+        let header = *stretch.blocks.start();
+        let mut from_outside = stretch
+            .blocks
+            .clone()
+            .flat_map(|block| &entries[block])
+            .filter(|source| !stretch.blocks.contains(source));
+        if stretch.is_loop && from_outside.all(|&source| source + 1 == header) {
+            relief.fetch_ahead(stretch, lifetimes);
+        }
+        for position in stretch.blocks.clone() {
+            let is_away =
+                |value| stretch.evicted.contains(&value) || lifetimes.first_block(value) != position;
+            relief.fetch_at_uses(relief.function.layout.blocks[position].region, is_away);
         }
     }
     relief.add_stores();
-    changed
+    true
 }
 
-struct Relief<'a, I> {
+/// The positions of the blocks that lead to each.
+fn entries(function: &Function) -> Vec<Vec<usize>> {
+    let (blocks, positions) = (&function.layout.blocks, function.block_positions());
+    let mut entries = vec![Vec::new(); blocks.len()];
+    for (source, block) in blocks.iter().enumerate() {
+        function
+            .terminator(block.region)
+            .successors()
+            .for_each(|(target, _)| entries[positions[target]].push(source));
+    }
+    entries
+}
+
+fn widest_views(function: &Function) -> SecondaryMap<Value, u8> {
+    let mut widths: SecondaryMap<Value, u8> = SecondaryMap::new();
+    for op in function.machine_ops() {
+        function.instruction(op).for_each_register(|register, _| {
+            if let Some(value) = register.value() {
+                widths[value] = widths[value].max(register.bytes);
+            }
+        });
+    }
+    widths
+}
+
+struct Relief<'f, I> {
     isa: I,
-    function: &'a mut Function,
-    lifetimes: &'a Lifetimes,
-    /// What to do as soon as each value is defined.
-    stores: FxHashMap<Value, Vec<Instruction>>,
-}
-
-/// A value that could stay in memory.
-struct Candidate {
-    /// The widest view of it.
-    register: Register,
-    users: Vec<Op>,
+    function: &'f mut Function,
+    /// How to fetch each value that has a home.
+    loads: FxHashMap<Value, Instruction>,
+    /// What to do as soon as a value is defined.
+    stores: FxHashMap<Value, Instruction>,
 }
 
 impl<I: Isa> Relief<'_, I> {
-    /// The values to leave in memory, each with the instruction that fetches it.
-    fn choose(
-        &mut self,
-        blocks: &RangeInclusive<usize>,
-        is_loop: bool,
-        registers: [usize; 3],
-    ) -> FxHashMap<Value, Instruction> {
-        let function = &*self.function;
-        let regions = function.layout.blocks[blocks.clone()].iter().map(|block| block.region);
-        let ops: Vec<Op> = regions.flat_map(|region| function[region].ops.iter().copied()).collect();
-        let mut candidates: BTreeMap<Value, Candidate> = BTreeMap::new();
-        for &op in &ops {
-            function.instruction(op).for_each_register(|register, role| {
-                let Some(value) = register.value().filter(|_| role != Role::Def) else { return };
-                if is_loop && self.lifetimes.first_block(value) < *blocks.start()
-                    || !is_loop && is_pooled(function, value)
-                {
-                    let usual = Register::of(value, function.ty(value));
-                    let candidate =
-                        candidates.entry(value).or_insert(Candidate { register: usual, users: Vec::new() });
-                    candidate.register.bytes = candidate.register.bytes.max(register.bytes);
-                    candidate.users.push(op);
-                }
-            });
-        }
-        let peaks = peak_pressure(
-            function,
-            &ops,
-            |value| candidates.contains_key(&value),
-            |value| self.lifetimes.outlives(value, *blocks.end()),
-        );
-        let mut reloads = FxHashMap::default();
-        for class in Class::ALL {
-            let mut ranked: Vec<_> =
-                candidates.iter().filter(|(_, candidate)| candidate.register.class == class).collect();
-            let excess = (peaks[class as usize] + ranked.len()).saturating_sub(registers[class as usize]);
-            if excess > 0 {
-                ranked.sort_by_cached_key(|&(&value, candidate)| self.price(value, candidate));
-                // One more makes room for the reloads that cannot be memory operands.
-                for (&value, candidate) in ranked.into_iter().take(excess + 1) {
-                    reloads.insert(value, self.send_home(value, candidate.register));
-                }
-            }
-        }
-        reloads
-    }
-
-    /// What it costs to leave a value in memory. A memory operand is cheaper than a reload.
-    fn price(&self, value: Value, candidate: &Candidate) -> usize {
-        let home = Address::at(Base::Slot(0)).touching(Touch::Read, candidate.register.bytes.into());
-        let load = self.isa.transfer(Operand::Def(candidate.register), home.into());
-        let price = |&op: &Op| {
-            if self.isa.fold(self.function.instruction(op), value, &load).is_some() { 2 } else { 3 }
-        };
-        candidate.users.iter().map(price).sum::<usize>() + usize::from(self.remake(value).is_none())
+    fn make_home(&mut self, value: Value, widest: u8) {
+        let load = self.remake(value).cloned().unwrap_or_else(|| {
+            let usual = Register::of(value, self.function.ty(value));
+            let (slots, bytes) = (&mut self.function.layout.slots, usual.bytes.max(widest).into());
+            let (home, register) = (Address::at(Base::Slot(slots.len() as u32)), usual.view(bytes));
+            slots.push(Slot { bytes, alignment: bytes });
+            self.stores
+                .insert(value, self.isa.transfer(home.touching(Touch::Write, bytes).into(), register.into()));
+            self.isa.transfer(Operand::Def(register), home.touching(Touch::Read, bytes).into())
+        });
+        self.loads.insert(value, load);
     }
 
     /// The instruction that defines a value, if it would give the same anywhere.
     fn remake(&self, value: Value) -> Option<&Instruction> {
         let Definition::Result(op, _) = self.function.definition(value) else { return None };
-        let instruction = self.function.instruction(op);
-        let stands_alone =
-            self.function[op].operands.is_empty() && instruction.implicit.is_empty() && !instruction.glued;
-        Some(instruction).filter(|_| {
-            stands_alone && self.function[op].results.len() == 1 && Footprint::of(instruction).is_none()
-        })
+        let (data, instruction) = (&self.function[op], self.function.instruction(op));
+        let stands_alone = data.operands.is_empty()
+            && data.results.len() == 1
+            && instruction.implicit.is_empty()
+            && !instruction.glued;
+        Some(instruction).filter(|_| stands_alone && Footprint::of(instruction).is_none())
     }
 
-    /// The instruction that fetches a value, from a new slot if it cannot be made again.
-    fn send_home(&mut self, value: Value, register: Register) -> Instruction {
-        if let Some(instruction) = self.remake(value) {
-            return instruction.clone();
+    /// A new value like `value`, and the op that fetches it for `user`.
+    fn fetch(&mut self, value: Value, user: Op) -> (Value, Op) {
+        let copy = self.function.add_value(self.function.ty(value));
+        (
+            copy,
+            self.function
+                .add_instruction(renamed(&self.loads[&value], value, copy), self.function[user].span),
+        )
+    }
+
+    /// Fetches the values that have a home, and a register in this loop, just before the loop.
+    fn fetch_ahead(&mut self, stretch: &Stretch, lifetimes: &Lifetimes) {
+        let blocks = &self.function.layout.blocks;
+        let preheader = blocks[stretch.blocks.start() - 1].region;
+        if self.function.terminator(preheader).mnemonic != Mnemonic::JUMP {
+            return;
         }
-        let (slots, bytes) = (&mut self.function.layout.slots, register.bytes.into());
-        let home = Address::at(Base::Slot(slots.len() as u32));
-        slots.push(Slot { bytes, alignment: bytes });
-        let store = self.isa.transfer(home.touching(Touch::Write, bytes).into(), register.into());
-        self.stores.entry(value).or_default().push(store);
-        self.isa.transfer(Operand::Def(register), home.touching(Touch::Read, bytes).into())
+        let ops: Vec<Op> = blocks[stretch.blocks.clone()]
+            .iter()
+            .flat_map(|block| self.function[block.region].ops.clone())
+            .collect();
+        let mut copies = BTreeMap::new();
+        for op in ops {
+            for value in self.function[op].operands.clone() {
+                if self.loads.contains_key(&value)
+                    && !stretch.evicted.contains(&value)
+                    && lifetimes.first_block(value) < *stretch.blocks.start()
+                {
+                    let (copy, _) = *copies.entry(value).or_insert_with(|| self.fetch(value, op));
+                    self.function.set_instruction(op, renamed(self.function.instruction(op), value, copy));
+                }
+            }
+        }
+        let ops = &mut self.function[preheader].ops;
+        ops.splice(ops.len() - 1..ops.len() - 1, copies.into_values().map(|(_, load)| load));
     }
 
-    /// Has each use in a block fetch its value anew, as a memory operand if it can.
-    fn reload(&mut self, block: Region, reloads: &FxHashMap<Value, Instruction>) {
+    /// Has each use of a value that is away fetch it, as a memory operand if it can.
+    fn fetch_at_uses(&mut self, block: Region, is_away: impl Fn(Value) -> bool) {
         let mut ops = Vec::new();
+        // For each class: a value, its copy, and where that was last used.
+        let mut latest: [Option<(Value, Value, usize)>; 3] = [None; 3];
         for bundle in bundles(self.function, block).map(<[Op]>::to_vec).collect::<Vec<_>>() {
             for &op in &bundle {
-                while let Some(&value) =
-                    self.function[op].operands.iter().rev().find(|value| reloads.contains_key(value))
+                while let Some(&value) = self.function[op]
+                    .operands
+                    .iter()
+                    .rev()
+                    .find(|&&value| self.loads.contains_key(&value) && is_away(value))
                 {
-                    let mut load = reloads[&value].clone();
-                    let user =
-                        self.isa.fold(self.function.instruction(op), value, &load).unwrap_or_else(|| {
-                            let (copy, mut user) = (
-                                self.function.add_value(self.function.ty(value)),
-                                self.function.instruction(op).clone(),
-                            );
-                            rename(&mut load, value, copy);
-                            rename(&mut user, value, copy);
-                            ops.push(self.function.add_instruction(load, self.function[op].span));
-                            user
+                    let user = self
+                        .isa
+                        .fold(self.function.instruction(op), value, &self.loads[&value])
+                        .unwrap_or_else(|| {
+                            let latest = &mut latest[Class::of(self.function.ty(value)) as usize];
+                            let shared = latest
+                                .filter(|&(fetched, _, used)| fetched == value && ops.len() - used <= REACH);
+                            let copy = shared.map(|(_, copy, _)| copy).unwrap_or_else(|| {
+                                let (copy, load) = self.fetch(value, op);
+                                ops.push(load);
+                                copy
+                            });
+                            *latest = Some((value, copy, ops.len()));
+                            renamed(self.function.instruction(op), value, copy)
                         });
                     self.function.set_instruction(op, user);
                 }
@@ -169,7 +187,7 @@ impl<I: Isa> Relief<'_, I> {
             let (mut ops, mut defined) = (Vec::new(), self.function[block.region].parameters.clone());
             for op in std::mem::take(&mut self.function[block.region].ops) {
                 let (glued, span) = (self.function.instruction(op).glued, self.function[op].span);
-                for store in defined.drain(..).filter_map(|value| self.stores.remove(&value)).flatten() {
+                for store in defined.drain(..).filter_map(|value| self.stores.remove(&value)) {
                     ops.push(self.function.add_instruction(Instruction { glued, ..store }, span));
                 }
                 ops.push(op);
@@ -180,46 +198,12 @@ impl<I: Isa> Relief<'_, I> {
     }
 }
 
-fn rename(instruction: &mut Instruction, old: Value, new: Value) {
+fn renamed(instruction: &Instruction, old: Value, new: Value) -> Instruction {
+    let mut instruction = instruction.clone();
     instruction.for_each_register_mut(|register, _| {
         if register.value() == Some(old) {
             register.place = Place::Value(new);
         }
     });
-}
-
-/// The most registers of each class that a run of instructions needs at once, for the values that are not
-/// `exempt`.
-fn peak_pressure(
-    function: &Function,
-    ops: &[Op],
-    exempt: impl Fn(Value) -> bool,
-    outlives: impl Fn(Value) -> bool,
-) -> [usize; 3] {
-    // Each instruction reads at an even time, and writes at the odd one after it.
-    let mut spans: FxHashMap<Value, (usize, usize)> = FxHashMap::default();
-    for (position, &op) in ops.iter().enumerate() {
-        let instruction = function.instruction(op);
-        // The allocator keeps the other sources of a tied instruction away from its result.
-        let is_tied = matches!(instruction.operands.first(), Some(Operand::Tied { .. }));
-        instruction.for_each_register(|register, role| {
-            let Some(value) = register.value().filter(|&value| !exempt(value)) else { return };
-            let time = 2 * position + usize::from(role == Role::Def || is_tied && role == Role::Use);
-            let span = spans.entry(value).or_insert((if role == Role::Def { time } else { 0 }, 0));
-            span.1 = if outlives(value) { 2 * ops.len() } else { time.max(span.1) };
-        });
-    }
-    let mut changes = vec![[0_isize; 3]; 2 * ops.len() + 2];
-    for (value, (start, end)) in spans {
-        let class = Class::of(function.ty(value)) as usize;
-        changes[start][class] += 1;
-        changes[end + 1][class] -= 1;
-    }
-    Class::ALL.map(|class| {
-        let live = changes.iter().scan(0, |live, change| {
-            *live += change[class as usize];
-            Some(*live as usize)
-        });
-        live.max().unwrap_or(0)
-    })
+    instruction
 }

@@ -17,6 +17,14 @@ pub(super) type Failures = BTreeMap<Status, Region>;
 #[derive(Clone, Copy)]
 struct Edge<'a>(Region, &'a [Register]);
 
+#[derive(Clone, Copy)]
+struct Splitting {
+    levels: u32,
+    /// The condition is all but sure to hold.
+    is_check: bool,
+    is_cold: bool,
+}
+
 impl From<Edge<'_>> for Operand {
     fn from(Edge(block, arguments): Edge) -> Operand {
         Operand::Block(block, arguments.to_vec())
@@ -41,7 +49,8 @@ impl<I: Isa> Selector<'_, I> {
             Control::Check(status) => {
                 let failures = self.failures.last_mut().expect("the kernel is an attempt");
                 let failure = *failures.entry(status).or_insert_with(|| self.code.add_region());
-                self.branch(data.operands[0], Edge(after, &[]), Edge(failure, &[]));
+                let splitting = Splitting { levels: DEEPEST_CONDITION, is_check: true, is_cold: false };
+                self.split(splitting, data.operands[0], Edge(after, &[]), Edge(failure, &[]));
             }
             Control::Attempt => {
                 self.attempt(data.regions[0], |selector, status| selector.jump(Edge(after, &[status])))?
@@ -59,8 +68,7 @@ impl<I: Isa> Selector<'_, I> {
         let status = self.arguments(yields)[0];
         finish(self, status);
         for (Status(status), region) in self.failures.pop().into_iter().flatten() {
-            self.code.layout.blocks.push(Block { region, cold: true });
-            self.block = region;
+            self.start_as(region, true);
             let status = I::constant(self, Type::I32, &status.to_le_bytes());
             finish(self, status);
         }
@@ -173,20 +181,42 @@ impl<I: Isa> Selector<'_, I> {
     }
 
     fn branch(&mut self, condition: Value, if_true: Edge, if_false: Edge) {
-        self.branch_within(DEEPEST_CONDITION, condition, if_true, if_false);
+        self.split(
+            Splitting { levels: DEEPEST_CONDITION, is_check: false, is_cold: false },
+            condition,
+            if_true,
+            if_false,
+        );
     }
 
-    fn branch_within(&mut self, levels: u32, condition: Value, if_true: Edge, if_false: Edge) {
-        let splits = levels > 0 && self.is_used_once(condition);
+    /// Branches on the parts of a condition one at a time.
+    fn split(&mut self, splitting: Splitting, condition: Value, if_true: Edge, if_false: Edge) {
+        let splits = splitting.levels > 0 && self.is_used_once(condition);
+        let inner = Splitting { levels: splitting.levels.saturating_sub(1), ..splitting };
         let parts = |op| self.local_operands(condition, op).filter(|_| splits);
         match (parts(Arith::Not), parts(Arith::And), parts(Arith::Or)) {
-            (Some(&[opposite]), ..) => self.branch_within(levels - 1, opposite, if_false, if_true),
-            (_, Some(&[first, second]), or) | (_, None, or @ Some(&[first, second])) => {
-                let undecided = Edge(self.code.add_region(), &[]);
-                let (yes, no) = if or.is_some() { (if_true, undecided) } else { (undecided, if_false) };
-                self.branch_within(levels - 1, first, yes, no);
-                self.start(undecided.0);
-                self.branch_within(levels - 1, second, if_true, if_false);
+            (Some(&[opposite]), ..) => {
+                self.split(Splitting { is_check: false, ..inner }, opposite, if_false, if_true)
+            }
+            (_, Some(&[first, second]), _) => {
+                let undecided = self.code.add_region();
+                self.split(inner, first, Edge(undecided, &[]), if_false);
+                self.start_as(undecided, inner.is_cold);
+                self.split(inner, second, if_true, if_false);
+            }
+            (.., Some(&[left, right])) => {
+                // Equality is rare. A check that can pass without it does so with no branch taken.
+                let is = |value, op| splitting.is_check && self.source.operands_of(value, op).is_some();
+                let swap = is(left, Arith::Eq) || is(right, Arith::Ne);
+                let (first, second) = if swap { (right, left) } else { (left, right) };
+                let rest = Splitting {
+                    is_cold: inner.is_cold || is(first, Arith::Ne) || is(second, Arith::Eq),
+                    ..inner
+                };
+                let undecided = self.code.add_region();
+                self.split(inner, first, if_true, Edge(undecided, &[]));
+                self.start_as(undecided, rest.is_cold);
+                self.split(rest, second, if_true, if_false);
             }
             _ => {
                 let holds = I::test(self, condition);
@@ -211,7 +241,11 @@ impl<I: Isa> Selector<'_, I> {
     }
 
     fn start(&mut self, region: Region) {
-        self.code.layout.blocks.push(Block { region, cold: false });
+        self.start_as(region, false);
+    }
+
+    fn start_as(&mut self, region: Region, cold: bool) {
+        self.code.layout.blocks.push(Block { region, cold });
         self.block = region;
     }
 }

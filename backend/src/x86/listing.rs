@@ -1,4 +1,4 @@
-//! Functions as assembly text, in the Intel syntax of the GNU assembler.
+//! Functions as assembly text, in Intel's syntax.
 
 use std::collections::BTreeSet;
 

@@ -126,3 +126,22 @@ fn breadth_first_code_is_reordered_to_fit_the_registers() {
     });
     assert_eq!(whole.iter().filter(|mnemonic| mnemonic.starts_with("vmov")).count(), 80);
 }
+
+#[test]
+fn an_evicted_invariant_is_fetched_once_for_neighbouring_uses() {
+    let (_, inner) = vector_loop("avx2", 4, |builder, arrays, index, sums, ty| {
+        let mut sums = sums.to_vec();
+        for tap in 0..25 {
+            // The builder hoists this, since it does not depend on the index.
+            let shifted = builder.arith_with(Arith::Add, arrays[3], tap as i64);
+            let weight = builder.cast(shifted, Scalar::F32);
+            let weight = builder.splat(weight, ty.lanes);
+            for (piece, sum) in sums.iter_mut().enumerate() {
+                let x = read_at(builder, arrays[0], index, tap + 8 * piece, ty);
+                *sum = builder.arith(Arith::Fma, &[x, weight, *sum]);
+            }
+        }
+        sums
+    });
+    assert!(inner.len() <= 4 * 25 + 16 + 3, "{inner:?}");
+}
