@@ -104,9 +104,17 @@ impl Generator<'_> {
             self.values.iter().copied().filter(|&value| builder.ty(value) == ty).collect();
         match (self.rng.u8(..9), self.rng.choice(known)) {
             (0, _) => builder.bits(ty, lane(&mut self.rng, ty.scalar)),
-            (1, _) if ty.is_vector() && has(self.target, Vector::Splat, &[ty.scalar.into()], Some(ty)) => {
+            (1, _) if ty.is_vector() => {
                 let scalar = self.leaf(builder, ty.scalar.into());
                 builder.splat(scalar, ty.lanes)
+            }
+            (2, Some(value)) if ty.is_vector() => {
+                // Blends and the like have no EVEX form, so they narrow the choice of registers.
+                let (other, turn) = (self.leaf(builder, ty), self.rng.u32(..3));
+                builder.permute(
+                    &[value, other],
+                    (0..ty.lanes).map(|lane| (lane + turn) % ty.lanes + self.rng.u32(..2) * ty.lanes),
+                )
             }
             (4.., Some(value)) => value,
             _ => {
