@@ -1,7 +1,7 @@
 //! Permutes of every element width: random ones, and the regular ones that special instructions match.
 
 use fastrand::Rng;
-use nc_dialects::{Scalar, Target, Value};
+use nc_dialects::{ANY_LANE, Scalar, Target, Value};
 
 use crate::kernel::{INPUT_BYTES, Kernel, check, targets};
 
@@ -68,6 +68,22 @@ fn of_any_length() {
             let permuted = kernel.permute(sources, indices(random, lanes, total));
             kernel.write(permuted);
         }
+    });
+}
+
+#[test]
+fn with_lanes_that_do_not_matter() {
+    check_batches(4, |kernel, random, target, scalar| {
+        let lanes = 2 * target.lanes(scalar.bytes());
+        let source = kernel.read_once(scalar.by(lanes), 0);
+        let needed = indices(random, lanes, lanes);
+        let all = indices(random, lanes, lanes).into_iter().zip(0..);
+        let partial = kernel.permute(
+            &[source],
+            all.map(|(index, lane)| if needed.contains(&lane) { index } else { ANY_LANE }),
+        );
+        let whole = kernel.permute(&[partial], needed);
+        kernel.write(whole);
     });
 }
 

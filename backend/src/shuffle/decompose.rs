@@ -30,23 +30,39 @@ pub(super) const LADDER: [Rung; 5] = [
 ];
 
 /// Pairs of a span, within which the fine stage moves bytes, and the unit that the coarse stage moves.
-const GRAINS: [(usize, usize); 7] = [(32, 32), (16, 16), (16, 8), (16, 4), (16, 2), (8, 8), (8, 4)];
+const GRAINS: [(usize, usize); 8] = [(32, 32), (16, 16), (16, 8), (16, 4), (16, 2), (8, 8), (8, 4), (2, 2)];
 
-/// Every decomposition that is worth a try.
-pub(super) fn all<E>(table: &Table<E>, request: Request) -> Vec<Decomposition> {
+/// Every decomposition that is worth a try. Most patterns can end in any zip, so one that leaves parts as
+/// hard as the whole is tried only if `is_last`: when each part has to be one instruction.
+pub(super) fn all<E>(table: &Table<E>, request: Request, is_last: bool) -> Vec<Decomposition> {
     let pattern = &request.pattern;
-    let size = pattern.size();
-    let simple: [Rung; 6] =
-        [blended_sources, joined_sources, blend_first, zeros_last, sided_halves, low_half_first];
+    let (size, granule) = (pattern.size(), pattern.granule());
+    let simple: [Rung; 8] = [
+        blended_sources,
+        joined_sources,
+        blend_first,
+        zeros_last,
+        sided_halves,
+        packed_first,
+        low_half_first,
+        joined_bytes,
+    ];
     let mut found: Vec<_> = simple.iter().filter_map(|rung| rung(pattern)).collect();
-    found.extend(packed_first(pattern));
-    for (span, unit) in GRAINS {
+
+    for (span, unit) in GRAINS.into_iter().filter(|&(span, _)| span >= granule) {
         found.extend(coarse_first(pattern, span, unit));
         found.extend(fine_first(pattern, span, unit));
     }
+    let is_easier = |part: &Pattern| {
+        *part == Pattern::EMPTY
+            || part.sources() != [true; 2] && (pattern.sources() == [true; 2] || part.granule() > granule)
+    };
     for (row, native) in table.rows(size).filter(|(_, native)| native.has_no_choices(size)) {
-        found.extend(native_last(pattern, row, native, size));
-        if native.accepts_sources(request.mask_width) && pattern.sources() == [true; 2] {
+        let is_zip = native.sources == 2 && native.precondition == Precondition::None;
+        let parts = native_last(pattern, row, native, size);
+        found.extend(parts.filter(|parts| is_last || !is_zip || parts.first.iter().all(is_easier)));
+        if native.sources == 2 && native.accepts_sources(request.mask_width) && pattern.sources() == [true; 2]
+        {
             found.extend(native_first(pattern, native, size));
         }
     }
@@ -79,6 +95,13 @@ fn blended_sources(pattern: &Pattern) -> Option<Decomposition> {
 fn joined_sources(pattern: &Pattern) -> Option<Decomposition> {
     (pattern.sources() == [true; 2]).then_some(())?;
     let first = [0, 1].map(|own| pattern.map(|_, from| if source(from) == own { from } else { ZERO }));
+    Some(Decomposition { first, last: Last::Given(Program::or(pattern.size())) })
+}
+
+/// Makes the even bytes and the odd bytes apart, which shifts of words can do.
+fn joined_bytes(pattern: &Pattern) -> Option<Decomposition> {
+    pattern.stays_within(2).then_some(())?;
+    let first = [0, 1].map(|own| pattern.map(|to, from| if to % 2 == own { from } else { ZERO }));
     Some(Decomposition { first, last: Last::Given(Program::or(pattern.size())) })
 }
 

@@ -87,7 +87,7 @@ impl<E> Search<'_, E> {
 
     fn taken_apart(&mut self, request: Request, depth: u32) -> Option<Program> {
         let mut best: Option<Program> = None;
-        for parts in decompose::all(self.table, request) {
+        for parts in decompose::all(self.table, request, depth == 0) {
             let limit = best.as_ref().map_or(f32::INFINITY, Program::rank);
             best = self.assemble(request, &parts, limit, |search, part| search.within(part, depth)).or(best);
         }

@@ -18,6 +18,10 @@ pub(crate) struct Native<E> {
     pub element: usize,
     /// The sizes of register that it has, or-ed together.
     pub sizes: usize,
+    /// How many registers it moves elements from.
+    pub sources: usize,
+    /// Whether it can move an element to another block.
+    pub crosses_blocks: bool,
     /// Element `k` obeys field `k` modulo this.
     pub fields: usize,
     /// How many choices each field has, given the number of elements in a register.
@@ -149,7 +153,10 @@ pub(super) fn single<E>(table: &Table<E>, request: Request) -> Option<Program> {
             continue;
         }
         let pairs = operand_pairs(&levels[0]);
-        for (row, native) in table.rows(size) {
+        let (sources, crosses) =
+            (levels[0].sources().iter().filter(|&&used| used).count(), !levels[0].stays_within(BLOCK));
+        let can_reach = |native: &Native<E>| native.sources >= sources && (native.crosses_blocks || !crosses);
+        for (row, native) in table.rows(size).filter(|(_, native)| can_reach(native)) {
             let Some(wanted) = levels.get(native.element.ilog2() as usize) else { continue };
             let mut cost = native.cost(size);
             cost.throughput += background.map_or(0.0, |_| MASK_COST);
@@ -160,6 +167,7 @@ pub(super) fn single<E>(table: &Table<E>, request: Request) -> Option<Program> {
             {
                 continue;
             }
+            let pairs = if native.sources == 1 { &pairs[..1] } else { &pairs };
             let found =
                 pairs.iter().find_map(|&operands| Some((operands, native.controls(size, wanted, operands)?)));
             if let Some((operands, controls)) = found {

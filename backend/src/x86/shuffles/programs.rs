@@ -93,7 +93,7 @@ impl Emitter<'_, '_> {
         let sizes = encoding.shrink.map(|shrink| (step.size / shrink).max(BLOCK));
         let (name, ty) = (self.name(encoding.names), self.scalar.by(sizes[0] as u32 / self.scalar.bytes()));
         let mut sources: Vec<Operand> =
-            (0..encoding.sources).map(|k| self.register(step.operands[k], sizes[k + 1]).into()).collect();
+            (0..row.sources).map(|k| self.register(step.operands[k], sizes[k + 1]).into()).collect();
         let packed =
             |bits: u32| controls.iter().rev().fold(0, |all: u64, &choice| all << bits | u64::from(choice));
         let mut mask = step.mask;

@@ -13,7 +13,7 @@ pub(super) struct Encoding {
     /// For integers and for floats. A name without a `v` gains one on a target with AVX.
     pub names: [&'static str; 2],
     pub needs: F,
-    pub sources: usize,
+
     pub control: Control,
     /// What the size of the register is divided by, for the result and for each source.
     pub shrink: [usize; 3],
@@ -43,6 +43,8 @@ const EACH: usize = 64;
 /// Zen 5 does four shuffles a cycle inside blocks, and two across them. Blends run on more ports on Intel.
 const BLEND: [Cost; 2] = [Cost { throughput: 0.2, latency: 1.0 }; 2];
 const IN_BLOCK: [Cost; 2] = [Cost { throughput: 0.25, latency: 1.0 }; 2];
+/// There are only seven registers for the masks, which loops also need.
+const MASKED_BLEND: [Cost; 2] = [Cost { throughput: 0.31, latency: 1.0 }; 2];
 const ACROSS: [Cost; 2] = [IN_BLOCK[0], Cost { throughput: 0.5, latency: 3.0 }];
 /// Inserting and extracting blocks is a little cheaper on Zen, and all but free with a load or a store.
 const WHOLE_BLOCK: [Cost; 2] = [Cost { throughput: 0.45, latency: 3.0 }; 2];
@@ -56,20 +58,25 @@ const fn row(names: [&'static str; 2], needs: F, element: usize, source: fn(At) 
     Native {
         element,
         sizes: XMM | YMM | ZMM,
+        sources: 2,
+        crosses_blocks: false,
         fields: 1,
         choices: |_| 1,
         source,
         precondition: Precondition::None,
         takes_mask: false,
         costs: IN_BLOCK,
-        encoding: Encoding { names, needs, sources: 2, control: Control::None, shrink: [1; 3] },
+        encoding: Encoding { names, needs, control: Control::None, shrink: [1; 3] },
     }
 }
 
 impl Row {
-    const fn unary(mut self) -> Row {
-        self.encoding.sources = 1;
-        self
+    const fn unary(self) -> Row {
+        Row { sources: 1, ..self }
+    }
+
+    const fn across(self, costs: [Cost; 2]) -> Row {
+        Row { crosses_blocks: true, costs, ..self }
     }
 
     const fn sizes(self, sizes: usize) -> Row {
@@ -146,12 +153,12 @@ const fn rotate_down<const SPAN: u8>(name: &'static str) -> Row {
 
 const fn extend<const RATIO: u8>(name: &'static str, element: usize) -> Row {
     let source = |at: At| if at.lane.is_multiple_of(RATIO) { at.lane / RATIO } else { ZERO };
-    row([name; 2], F::SSE4, element, source).unary().costs(ACROSS).shrink([1, RATIO as usize, 1])
+    row([name; 2], F::SSE4, element, source).unary().across(ACROSS).shrink([1, RATIO as usize, 1])
 }
 
 const fn narrow<const RATIO: u8>(name: &'static str, element: usize) -> Row {
     let source = |at: At| if at.lane < at.lanes / RATIO { at.lane * RATIO } else { JUNK };
-    row([name; 2], F::AVX512, element, source).unary().sizes(YMM | ZMM).costs(NARROWING).shrink([
+    row([name; 2], F::AVX512, element, source).unary().sizes(YMM | ZMM).across(NARROWING).shrink([
         RATIO as usize,
         1,
         1,
@@ -159,14 +166,14 @@ const fn narrow<const RATIO: u8>(name: &'static str, element: usize) -> Row {
 }
 
 const fn broadcast(names: [&'static str; 2], element: usize) -> Row {
-    row(names, F::AVX2, element, |_| 0).unary().costs(ACROSS).shrink([1, 4, 1]).maskable()
+    row(names, F::AVX2, element, |_| 0).unary().across(ACROSS).shrink([1, 4, 1]).maskable()
 }
 
 /// Of a register that is `PARTS` times as large as the element.
 const fn insert<const PARTS: u8>(names: [&'static str; 2], needs: F, element: usize) -> Row {
     row(names, needs, element, |at| if at.lane == at.choice { SECOND } else { at.lane })
         .sizes(element * PARTS as usize)
-        .costs(WHOLE_BLOCK)
+        .across(WHOLE_BLOCK)
         .shrink([1, 1, PARTS as usize])
         .control(1, |_| PARTS, Control::Fields(2))
 }
@@ -177,7 +184,7 @@ const fn extract<const PARTS: u8>(names: [&'static str; 2], needs: F, element: u
 }
 
 const fn masked_blend(names: [&'static str; 2], element: usize) -> Row {
-    row(names, F::AVX512, element, blend).costs(BLEND).control(EACH, |_| 2, Control::Mask)
+    row(names, F::AVX512, element, blend).costs(MASKED_BLEND).control(EACH, |_| 2, Control::Mask)
 }
 
 /// Looks each element up in one register.
@@ -185,7 +192,7 @@ const fn lookup(names: [&'static str; 2], needs: F, element: usize) -> Row {
     let indices = Control::Vector(0, |index| index);
     row(names, needs, element, |at| at.choice)
         .unary()
-        .costs(ACROSS)
+        .across(ACROSS)
         .control(EACH, |lanes| lanes, indices)
         .maskable()
 }
@@ -194,7 +201,7 @@ const fn lookup(names: [&'static str; 2], needs: F, element: usize) -> Row {
 const fn lookup_in_two(names: [&'static str; 2], needs: F, element: usize) -> Row {
     let source = |at: At| if at.choice < at.lanes { at.choice } else { SECOND + at.choice - at.lanes };
     let indices = Control::Vector(1, |index| index);
-    row(names, needs, element, source).costs(ACROSS).control(EACH, |lanes| 2 * lanes, indices).dearer()
+    row(names, needs, element, source).across(ACROSS).control(EACH, |lanes| 2 * lanes, indices).dearer()
 }
 
 fn blend(at: At) -> u8 {
@@ -289,12 +296,12 @@ pub(super) static ROWS: &[Row] = &[
     insert::<2>(["vinserti128", "vinsertf128"], F::AVX2, 16),
     insert::<2>(["vinserti64x4", "vinsertf64x4"], F::AVX512, 32),
     insert::<4>(["vinserti32x4", "vinsertf32x4"], F::AVX512, 16),
-    row(["vpermq", "vpermpd"], F::AVX2, 8, |at| at.lane / 4 * 4 + at.choice).unary().sizes(YMM | ZMM).costs(ACROSS).four_of_four().maskable(),
-    row(["vshufi64x2", "vshuff64x2"], F::AVX512, 16, |at| at.lane * SECOND + at.choice).sizes(YMM).costs(ACROSS).one_of_two(),
-    row(["vshufi64x2", "vshuff64x2"], F::AVX512, 16, |at| at.lane / 2 * SECOND + at.choice).sizes(ZMM).costs(ACROSS).four_of_four(),
-    row(["vperm2i128", "vperm2f128"], F::AVX2, 16, |at| at.choice / 2 * SECOND + at.choice % 2).sizes(YMM).costs(ACROSS)
+    row(["vpermq", "vpermpd"], F::AVX2, 8, |at| at.lane / 4 * 4 + at.choice).unary().sizes(YMM | ZMM).across(ACROSS).four_of_four().maskable(),
+    row(["vshufi64x2", "vshuff64x2"], F::AVX512, 16, |at| at.lane * SECOND + at.choice).sizes(YMM).across(ACROSS).one_of_two(),
+    row(["vshufi64x2", "vshuff64x2"], F::AVX512, 16, |at| at.lane / 2 * SECOND + at.choice).sizes(ZMM).across(ACROSS).four_of_four(),
+    row(["vperm2i128", "vperm2f128"], F::AVX2, 16, |at| at.choice / 2 * SECOND + at.choice % 2).sizes(YMM).across(ACROSS)
         .control(2, |_| 4, Control::Fields(4)),
-    row(["valignd"; 2], F::AVX512, 4, |at| align(0, at.lane + at.choice, at.lanes)).costs(ACROSS)
+    row(["valignd"; 2], F::AVX512, 4, |at| align(0, at.lane + at.choice, at.lanes)).across(ACROSS)
         .control(1, |lanes| lanes, Control::Fields(4)).maskable(),
     lookup(["vpermq", "vpermpd"], F::AVX512, 8).sizes(ZMM),
     lookup(["vpermd", "vpermps"], F::AVX2, 4).sizes(YMM | ZMM),

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::network::{Costs, Network};
+use super::network::{Costs, Network, ticks};
 use super::{BLOCK_BYTES, Lane, ONE_SHUFFLE, Place, Problem, Row, distinct, map_places, places};
 
 type Layout = Vec<u32>;
@@ -19,53 +19,113 @@ type Layout = Vec<u32>;
 pub struct Layouts(Vec<Layout>);
 
 /// The most layouts whose successors are looked at.
-const BUDGET: usize = 48;
+const MOST_LAYOUTS: usize = 160;
+
+/// The last layer may be any shuffle at all. One that moves less than four bytes at a time is slow to
+/// cost, so only this many are tried.
+const MOST_FINE_LEAPS: usize = 10;
 
 pub fn search(problem: &Problem, costs: &Costs) -> Option<Layouts> {
-    let goal = goal(problem)?;
-    let start: Layout = (0..goal.len() as u32).collect();
-    let block_bits = ((BLOCK_BYTES / problem.scalar.bytes()).ilog2() as usize).min(goal.len());
-    let missing =
-        |layout: &Layout| goal.iter().copied().filter(|bit| !layout.contains(bit)).collect::<Layout>();
-    // Each missing bit takes a layer, and each wrong block bit makes some layer dearer.
-    let estimate = |layout: &Layout| {
-        let wrong = (block_bits..goal.len()).filter(|&k| layout[k] != goal[k]).count();
-        (missing(layout).len().max(usize::from(*layout != goal)) + wrong) as u32 * ticks(1.25 * ONE_SHUFFLE.0)
-    };
+    let layout = goal(problem)?;
+    let start: Layout = (0..layout.len() as u32).collect();
+    let block_bits = ((BLOCK_BYTES / problem.scalar.bytes()).ilog2() as usize).min(layout.len());
+    let goal = Goal { layout, block_bits };
+    let cheapest_layer = ticks(1.25 * ONE_SHUFFLE.0);
     let mut known = FxHashMap::default();
-    let mut layer_cost = |from: &Layout, to: &Layout| {
-        let moves: Vec<Option<usize>> =
-            to.iter().map(|bit| from.iter().position(|other| other == bit)).collect();
-        *known.entry(moves).or_insert_with_key(|moves| layer_cost(problem, costs, moves))
-    };
-    let mut queue = BinaryHeap::from([(Reverse(0), 0, vec![start])]);
-    let mut seen = FxHashSet::default();
-    while let Some((_, spent, mut path)) = queue.pop() {
+    // A path is first queued as if its last layer were as cheap as can be, and costed only if it comes up.
+    let mut queue = BinaryHeap::from([(Reverse(0), 0, true, vec![start])]);
+    let (mut seen, mut fine_leaps) = (FxHashSet::default(), 0);
+    while let Some((_, mut spent, is_costed, mut path)) = queue.pop() {
         let layout = path.last()?.clone();
-        if layout == goal && path.len() > 1 {
-            path.pop();
-            return Some(Layouts(path.split_off(1)));
-        }
-        if seen.len() == BUDGET || !seen.insert(layout.clone()) {
+        if seen.contains(&layout) || seen.len() == MOST_LAYOUTS && layout != goal.layout {
             continue;
         }
-        let mut successors = trades(&layout, &goal, &missing(&layout));
+        if !is_costed {
+            let moves: Vec<_> = layout.iter().map(|&bit| position(&path[path.len() - 2], bit)).collect();
+            spent += *known.entry(moves).or_insert_with_key(|moves| layer_cost(problem, costs, moves));
+            queue.push((Reverse(spent + cheapest_layer * goal.distance(&layout)), spent, true, path));
+            continue;
+        }
+        if layout == goal.layout {
+            path.pop();
+            return Some(Layouts(path.into_iter().skip(1).collect()));
+        }
+        let mut successors = goal.trades(&layout);
         if path.len() == 1 {
-            successors.extend([block_bits, goal.len()].map(|top| leaving_bits_on_top(&layout, &goal, top)));
+            successors.extend([block_bits, layout.len()].map(|top| goal.leaving_bits_on_top(&layout, top)));
         }
-        if missing(&layout).len() <= 1 {
-            successors.push(goal.clone());
+        let is_fine = problem.scalar.bytes() << goal.settled(&layout) < 4;
+        if goal.missing(&layout).count() <= 1 && (!is_fine || fine_leaps < MOST_FINE_LEAPS) {
+            successors.push(goal.layout.clone());
+            fine_leaps += usize::from(is_fine);
         }
-        for next in successors.into_iter().filter(|next| !seen.contains(next)) {
-            let spent = spent + layer_cost(&layout, &next);
-            queue.push((Reverse(spent + estimate(&next)), spent, [&path[..], &[next]].concat()));
+        for next in successors {
+            let layers = 1 + u32::from(layout[block_bits..] != next[block_bits..]) + goal.distance(&next);
+            queue.push((
+                Reverse(spent + cheapest_layer * layers),
+                spent,
+                false,
+                [&path[..], &[next]].concat(),
+            ));
         }
+        seen.insert(layout);
     }
     None
 }
 
-fn ticks(cycles: f32) -> u32 {
-    (cycles * 100.0).round() as u32
+fn position(layout: &Layout, bit: u32) -> Option<usize> {
+    layout.iter().position(|&other| other == bit)
+}
+
+struct Goal {
+    layout: Layout,
+    /// How many of the lane bits number the lanes of one block.
+    block_bits: usize,
+}
+
+impl Goal {
+    fn missing(&self, layout: &Layout) -> impl Iterator<Item = u32> {
+        self.layout.iter().copied().filter(|bit| !layout.contains(bit))
+    }
+
+    /// How many of the lowest bits are right.
+    fn settled(&self, layout: &Layout) -> usize {
+        layout.iter().zip(&self.layout).take_while(|(have, want)| have == want).count()
+    }
+
+    /// A guess at the cost of getting here, in the cheapest layers. Each missing bit takes one, each wrong
+    /// block bit makes one twice as dear, and bits in the wrong order take one more.
+    fn distance(&self, layout: &Layout) -> u32 {
+        let wrong = (self.block_bits..layout.len()).filter(|&k| layout[k] != self.layout[k]).count();
+        let in_order = layout.iter().filter_map(|&bit| position(&self.layout, bit)).is_sorted();
+        (self.missing(layout).count() + wrong + usize::from(!in_order)) as u32
+    }
+
+    /// The layouts that drop one lane bit and take in a missing one: in its place, or as zipping and
+    /// unzipping the elements of a block do. Low bits that are right stay.
+    fn trades(&self, layout: &Layout) -> Vec<Layout> {
+        let settled = self.settled(layout);
+        let top = self.block_bits - 1;
+        let in_place = (settled..layout.len()).map(|bit| (bit, bit));
+        let zips = (settled..top).flat_map(|bit| [(top, bit), (bit, top)]);
+        let mut trades = Vec::new();
+        for (dropped, taken) in in_place.chain(zips) {
+            for bit in self.missing(layout) {
+                let mut next = layout.clone();
+                next.remove(dropped);
+                next.insert(taken, bit);
+                trades.push(next);
+            }
+        }
+        trades
+    }
+
+    /// Among the lowest `top` bits, lifts those that must leave to where coarse shuffles can trade them.
+    fn leaving_bits_on_top(&self, layout: &Layout, top: usize) -> Layout {
+        let mut lifted = layout.clone();
+        lifted[..top].sort_by_key(|&bit| position(&self.layout, bit).unwrap_or(layout.len()));
+        lifted
+    }
 }
 
 /// The layout that all outputs have, up to inverted bits.
@@ -99,29 +159,6 @@ fn index(place: Place, lanes: usize) -> u32 {
 
 fn mask(layout: &Layout) -> u32 {
     layout.iter().fold(0, |mask, bit| mask | 1 << bit)
-}
-
-/// The layouts that drop one lane bit and take in a missing one anywhere. Low bits that are right stay.
-fn trades(layout: &Layout, goal: &Layout, missing: &Layout) -> Vec<Layout> {
-    let settled = layout.iter().zip(goal).take_while(|(have, want)| have == want).count();
-    let mut trades = Vec::new();
-    for (dropped, taken) in (settled..layout.len()).flat_map(|a| (settled..layout.len()).map(move |b| (a, b)))
-    {
-        for &bit in missing {
-            let mut next = layout.clone();
-            next.remove(dropped);
-            next.insert(taken, bit);
-            trades.push(next);
-        }
-    }
-    trades
-}
-
-/// Among the lowest `top` bits, lifts those that must leave to where coarse shuffles can trade them.
-fn leaving_bits_on_top(layout: &Layout, goal: &Layout, top: usize) -> Layout {
-    let mut lifted = layout.clone();
-    lifted[..top].sort_by_key(|bit| goal.iter().position(|other| other == bit).unwrap_or(goal.len()));
-    lifted
 }
 
 /// The mean cost of the shuffles of a layer that fills each lane bit from an old one, or from the register.

@@ -6,10 +6,10 @@ use super::layers::Method;
 use super::network::Network;
 use super::{Lane, Place, Row, distinct, map_places, places, rename_all};
 
-/// Brings each block to where it is needed, and then applies `method`.
-pub fn move_first(network: &mut Network, rows: &[Row], method: Method) -> Option<Vec<u32>> {
+/// Brings the lanes that each block needs into it, as [`Cover`] does, and then applies `method`.
+pub fn move_first(network: &mut Network, rows: &[Row], method: Method, aligned: bool) -> Option<Vec<u32>> {
     let block = several_blocks(network, rows)?;
-    let cover = Cover::new(&network.lengths, rows, block, true)?;
+    let cover = Cover::new(&network.lengths, rows, block, aligned)?;
     let run = |first: &Place| {
         (first.lane..first.lane + block).map(|lane| Lane::from(first.register, lane)).collect::<Row>()
     };

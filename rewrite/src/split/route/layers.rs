@@ -41,8 +41,9 @@ pub enum Layout {
 impl Method {
     pub const COMPACT: Method = Method::Halve(Cut::BySource, Layout::Compact);
     pub const IN_PLACE: Method = Method::Halve(Cut::BySource, Layout::Final);
-    pub const ALL: [Method; 6] = [
+    pub const ALL: [Method; 7] = [
         Method::IN_PLACE,
+        Method::Halve(Cut::BySource, Layout::Original),
         Method::Halve(Cut::ByPosition, Layout::Sided),
         Method::BlendFirst,
         Method::BlendLast,

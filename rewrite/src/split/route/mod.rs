@@ -7,6 +7,7 @@ mod bits;
 mod blocks;
 mod layers;
 mod network;
+mod riffles;
 
 use std::rc::Rc;
 
@@ -100,32 +101,30 @@ impl<'a> Router<'a> {
         plan
     }
 
-    fn cheapest(&mut self, problem: &Problem) -> Plan {
+    fn cheapest(&self, problem: &Problem) -> Plan {
         let rows = &problem.outputs;
-        let mut network = Network::new(problem);
-        let outputs = Method::COMPACT.apply(&mut network, rows);
-        let cost = self.costs.total(&network, f32::INFINITY);
-        let mut best = network.finish(outputs, cost);
-        let is_direct = best.steps.len() <= rows.len() && cost <= ONE_SHUFFLE.1 * rows.len() as f32;
-        if is_direct || problem.scalar == Scalar::Bool {
-            return best;
-        }
-        let layouts = bits::search(problem, &self.costs);
-        let mut consider = |build: &dyn Fn(&mut Network) -> Option<Vec<u32>>| {
+        let propose = |build: &dyn Fn(&mut Network) -> Option<Vec<u32>>| {
             let mut network = Network::new(problem);
-            let Some(outputs) = build(&mut network) else { return };
-            let cost = self.costs.total(&network, best.cost);
-            if cost < best.cost {
-                best = network.finish(outputs, cost);
-            }
+            let outputs = build(&mut network)?;
+            Some((network, outputs))
         };
-        consider(&|network| Some(layouts.as_ref()?.apply(network, rows)));
-        for method in Method::ALL {
-            consider(&|network| Some(method.apply(network, rows)));
-            consider(&|network| blocks::move_first(network, rows, method));
-            consider(&|network| blocks::move_last(network, rows, method));
+        let mut proposals = Vec::from_iter(propose(&|network| Some(Method::COMPACT.apply(network, rows))));
+        let is_one_shuffle = |row: &Row| {
+            sources_of(&[row]).len() <= 2
+                && self.costs.step(problem.scalar, row, &problem.sources) <= ONE_SHUFFLE.1
+        };
+        if problem.scalar != Scalar::Bool && !rows.iter().all(is_one_shuffle) {
+            proposals
+                .extend(propose(&|network| Some(bits::search(problem, &self.costs)?.apply(network, rows))));
+            for method in Method::ALL {
+                proposals.extend(propose(&|network| Some(method.apply(network, rows))));
+                proposals.extend(propose(&|network| blocks::move_first(network, rows, method, true)));
+                proposals.extend(propose(&|network| blocks::move_last(network, rows, method)));
+            }
+            proposals.extend(propose(&|network| blocks::move_first(network, rows, Method::IN_PLACE, false)));
+            proposals.extend(propose(&|network| riffles::solve(network, rows)));
         }
-        best
+        self.costs.cheapest(proposals)
     }
 }
 

@@ -103,15 +103,27 @@ impl<'a> Costs<'a> {
         cost.map_or(f32::INFINITY, |cost| cost.throughput)
     }
 
-    /// The cost of a network, or infinity once it is plain that it will reach `limit`.
-    pub fn total(&self, network: &Network, limit: f32) -> f32 {
-        let mut total = 0.0;
-        for (done, row) in network.steps.iter().enumerate() {
-            if total + ONE_SHUFFLE.0 * (network.steps.len() - done) as f32 >= limit {
-                return f32::INFINITY;
-            }
-            total += self.step(network.scalar, row, &network.lengths);
+    /// The first of the cheapest networks, each given with its outputs. Costing a bad shuffle is slow, so
+    /// the network that could still be the cheapest always has its next step costed first.
+    pub fn cheapest(&self, mut networks: Vec<(Network, Vec<u32>)>) -> Plan {
+        let mut progress = vec![(0, 0.0); networks.len()];
+        loop {
+            let bound = |k: usize| {
+                let (done, total) = progress[k];
+                ticks(total + ONE_SHUFFLE.0 * (networks[k].0.steps.len() - done) as f32)
+            };
+            let best = (0..networks.len()).min_by_key(|&k| bound(k)).expect("one method solves any problem");
+            let (network, (done, total)) = (&networks[best].0, progress[best]);
+            let Some(row) = network.steps.get(done) else {
+                let (network, outputs) = networks.swap_remove(best);
+                return network.finish(outputs, total);
+            };
+            progress[best] = (done + 1, total + self.step(network.scalar, row, &network.lengths));
         }
-        total
     }
+}
+
+/// A cost as an integer, in which sums that differ only by rounding are equal.
+pub fn ticks(cycles: f32) -> u32 {
+    (cycles.min(1e6) * 100.0).round() as u32
 }
