@@ -15,24 +15,25 @@ type Build = fn(&mut Kernel, Scalar, u32);
 const CASES: &[(&str, Build, Scalar, [usize; 4])] = &[
     ("reverse",          reverse,             F32, [1, 1, 1, 1]),
     ("reverse",          reverse,             I16, [3, 1, 2, 1]),
-    ("reverse",          reverse,             U8,  [8, 1, 2, 2]),
+    ("reverse",          reverse,             U8,  [6, 1, 2, 2]),
     ("swap pairs",       swap_pairs,          F32, [1, 1, 1, 1]),
-    ("swap pairs",       swap_pairs,          U8,  [5, 1, 1, 1]),
+    ("swap pairs",       swap_pairs,          U8,  [3, 1, 1, 1]),
+    ("rotate eights",    rotate_eights,       U8,  [3, 1, 1, 1]),
     ("duplicate",        duplicate,           F32, [2, 2, 2, 2]),
     ("separate 2",       separate::<2>,       F32, [2, 2, 4, 2]),
     ("separate 2",       separate::<2>,       F64, [2, 2, 4, 2]),
     ("separate 2",       separate::<2>,       I16, [6, 4, 6, 2]),
     ("separate 2",       separate::<2>,       U8,  [6, 4, 6, 4]),
-    ("separate 3",       separate::<3>,       F32, [5, 5, 8, 9]),
-    ("separate 3",       separate::<3>,       F64, [3, 3, 6, 9]),
-    ("separate 3",       separate::<3>,       I16, [25, 9, 12, 9]),
-    ("separate 3",       separate::<3>,       U8,  [109, 15, 12, 15]),
+    ("separate 3",       separate::<3>,       F32, [5, 5, 8, 6]),
+    ("separate 3",       separate::<3>,       F64, [3, 3, 6, 6]),
+    ("separate 3",       separate::<3>,       I16, [18, 9, 12, 6]),
+    ("separate 3",       separate::<3>,       U8,  [24, 15, 12, 13]),
     ("separate 4",       separate::<4>,       F32, [8, 8, 12, 8]),
-    ("separate 4",       separate::<4>,       U8,  [24, 12, 16, 12]),
+    ("separate 4",       separate::<4>,       U8,  [16, 12, 16, 12]),
     ("interleave 2",     interleave::<2>,     F32, [2, 2, 4, 2]),
     ("interleave 2",     interleave::<2>,     U8,  [2, 2, 4, 4]),
-    ("interleave 3",     interleave::<3>,     F32, [6, 6, 9, 9]),
-    ("interleave 3",     interleave::<3>,     U8,  [49, 13, 12, 12]),
+    ("interleave 3",     interleave::<3>,     F32, [6, 6, 9, 6]),
+    ("interleave 3",     interleave::<3>,     U8,  [36, 13, 12, 12]),
     ("interleave 4",     interleave::<4>,     F32, [8, 8, 12, 8]),
     ("interleave 4",     interleave::<4>,     U8,  [8, 8, 12, 12]),
     ("transpose",        transpose,           F32, [8, 8, 24, 64]),
@@ -40,10 +41,11 @@ const CASES: &[(&str, Build, Scalar, [usize; 4])] = &[
     ("transpose",        transpose,           I16, [24, 24, 64, 160]),
     ("rename registers", rename_registers,    F32, [0, 0, 0, 0]),
     ("window of a read", window,              F32, [0, 0, 0, 0]),
+    ("broadcast a read", broadcast,           F32, [1, 1, 1, 1]),
     ("widen a read",     widen,               U8,  [8, 4, 4, 4]),
-    ("widen pixels",     widen_pixels,        U8,  [76, 12, 16, 24]),
-    ("narrow",           narrow,              U8,  [9, 7, 8, 7]),
-    ("narrow a mask",    narrow_mask,         I8,  [8, 8, 11, 8]),
+    ("widen pixels",     widen_pixels,        U8,  [48, 12, 16, 18]),
+    ("narrow",           narrow,              U8,  [9, 7, 9, 7]),
+    ("narrow a mask",    narrow_mask,         I8,  [8, 8, 11, 9]),
 ];
 
 #[test]
@@ -96,6 +98,10 @@ fn swap_pairs(kernel: &mut Kernel, scalar: Scalar, lanes: u32) {
     permute(kernel, scalar, lanes, (0..lanes).map(|lane| lane ^ 1));
 }
 
+fn rotate_eights(kernel: &mut Kernel, scalar: Scalar, lanes: u32) {
+    permute(kernel, scalar, lanes, (0..lanes).map(|lane| lane / 8 * 8 + (lane + 3) % 8));
+}
+
 fn duplicate(kernel: &mut Kernel, scalar: Scalar, lanes: u32) {
     permute(kernel, scalar, lanes, (0..2 * lanes).map(|lane| lane / 2));
 }
@@ -134,6 +140,12 @@ fn window(kernel: &mut Kernel, scalar: Scalar, lanes: u32) {
     let source = kernel.read(scalar.by(2 * lanes + 1), 0);
     let window = kernel.slice(source, 1, 2 * lanes);
     kernel.write(window);
+}
+
+fn broadcast(kernel: &mut Kernel, scalar: Scalar, lanes: u32) {
+    let source = kernel.read(scalar.by(lanes), 0);
+    let repeated = kernel.permute(&[source], (0..lanes).map(|_| 3));
+    kernel.write(repeated);
 }
 
 fn widen(kernel: &mut Kernel, scalar: Scalar, lanes: u32) {

@@ -88,6 +88,22 @@ fn with_lanes_that_do_not_matter() {
 }
 
 #[test]
+fn of_a_thousand_lanes() {
+    let reversed_bits: Vec<u32> = (0..1024u32).map(|lane| lane.reverse_bits() >> 22).collect();
+    let mut shuffled = reversed_bits.clone();
+    Rng::with_seed(1).shuffle(&mut shuffled);
+    for (target, indices) in
+        targets().flat_map(|target| [(target.clone(), &reversed_bits), (target, &shuffled)])
+    {
+        let mut kernel = Kernel::new();
+        let source = kernel.read_once(Scalar::F32.by(1024), 0);
+        let permuted = kernel.permute(&[source], indices.iter().copied());
+        kernel.write(permuted);
+        check(&kernel.finish(), &target, &[0]);
+    }
+}
+
+#[test]
 fn casts_between_all_integers() {
     let integers = || Scalar::ALL.into_iter().filter(|scalar| scalar.is_integer());
     for (target, lanes) in targets().flat_map(|target| [2, 8, 64].map(|lanes| (target.clone(), lanes))) {

@@ -165,7 +165,7 @@ impl Generator {
         match self.random.u32(..8) {
             0 if ty.scalar.is_integer()
                 && reinterpreted.bytes() == ty.bytes()
-                && reinterpreted.is_vector() =>
+                && (2..=256).contains(&reinterpreted.lanes) =>
             {
                 let value = self.vector(reinterpreted, depth);
                 self.kernel.bitcast(value, ty.scalar)

@@ -97,7 +97,8 @@ impl Goal {
     /// block bit makes one twice as dear, and bits in the wrong order take one more.
     fn distance(&self, layout: &Layout) -> u32 {
         let wrong = (self.block_bits..layout.len()).filter(|&k| layout[k] != self.layout[k]).count();
-        let in_order = layout.iter().filter_map(|&bit| position(&self.layout, bit)).is_sorted();
+        let in_order =
+            layout[..self.block_bits].iter().filter_map(|&bit| position(&self.layout, bit)).is_sorted();
         (self.missing(layout).count() + wrong + usize::from(!in_order)) as u32
     }
 
