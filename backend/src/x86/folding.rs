@@ -10,8 +10,9 @@ use super::{X86, variants};
 /// Between a register and memory, these move the low bytes as they are.
 const MOVES: &[&str] = &["mov", "movzx", "movd", "movq", "movss", "movsd", "movups"];
 
-/// With a register for a source, these do something other than with memory.
-const DIFFER_IN_MEMORY: &[&str] = &["movss", "movsd", "insertps", "bt", "pmovm2", "pcompress", "compress"];
+/// With a register for a source, these do something other than with memory, or need no alignment.
+const DIFFER_IN_MEMORY: &[&str] =
+    &["movaps", "movss", "movsd", "insertps", "bt", "pmovm2", "pcompress", "compress"];
 
 /// The starts of the mnemonics that can write their result straight to memory.
 const CAN_STORE: &[&str] =
