@@ -140,7 +140,8 @@ fn extend_sign(selector: &mut Selector, value: Register, from: Type, to: Type) -
     let new = to.scalar.bytes().min(4);
     let mut extended = value;
     if old < new {
-        let on_top = (0..to.lanes * new / old).map(|part| (part * old / new, (part + 1) * old % new == 0));
+        let on_top =
+            (0..to.lanes * new / old).map(|part| (part * old / new, ((part + 1) * old).is_multiple_of(new)));
         let pattern =
             of_lanes(from.scalar, on_top.map(|(lane, is_top)| if is_top { Ok((0, lane)) } else { Err(ANY) }));
         let lifted = shuffle(selector, plain(pattern), from.scalar, [value; 2]);

@@ -279,6 +279,7 @@ pub(super) static ROWS: &[Row] = &[
     unpack::<1>(["punpckhbw"; 2], 1),
     row(["shufpd"; 2], F::SSE2, 8, |at| at.offset * SECOND + in_block(at)).one_of_two().maskable(),
     row(["shufps"; 2], F::SSE2, 4, |at| at.offset / 2 * SECOND + in_block(at)).four_of_four().maskable(),
+    row(["movss"; 2], F::SSE2, 4, |at| if at.lane == 0 { SECOND } else { at.lane }).sizes(XMM),
     row(["pblendw"; 2], F::SSE4, 2, blend).sizes(XMM | YMM).one_of_two(),
     row(["insertps"; 2], F::SSE4, 4, insert_single).sizes(XMM).control(1, |_| 16, Control::Immediate(|choice| choice << 4)),
     row(["palignr"; 2], F::SSE4, 1, |at| align(at.block, at.offset + at.choice, 16)).control(1, |_| 16, Control::Fields(4)).maskable(),
