@@ -14,7 +14,7 @@ pub struct Opt {
     #[arg(default_value = "-")]
     file: PathBuf,
     /// The passes to run, in order. With none, the IR is only verified and printed
-    #[arg(short, long = "passes", value_name = "A,B,C", value_delimiter = ',', value_parser = pass)]
+    #[arg(long = "passes", value_name = "A,B,C", value_delimiter = ',', value_parser = pass)]
     chosen: Vec<Pass>,
     /// List the passes, in the order in which `nc compile` first runs them
     #[arg(long, exclusive = true)]
