@@ -109,15 +109,8 @@ pub fn check(function: &Function, target: &Target, counts: &[i64]) {
     assert!(verify(&pieces).is_ok(), "{:?} {}", verify(&pieces), context());
     assert!(is_split(&pieces, target), "a vector is not one register {}", context());
     let jit = Jit::new(&encode(std::slice::from_ref(&machine)).unwrap()).unwrap();
-    let mut random = fastrand::Rng::with_seed(1);
     for &count in counts {
-        // No float made of these bytes is a NaN, whose bits arithmetic may change.
-        let input = (0..INPUT_BYTES).map(|_| random.u8(..) & !0x40).collect();
-        let arguments = [
-            Argument::Buffer(input),
-            Argument::Buffer(vec![0xa5; OUTPUT_BYTES as usize]),
-            Argument::scalar(count),
-        ];
+        let arguments = arguments(count);
         let expected =
             compare(function, &pieces, &arguments).unwrap_or_else(|error| panic!("{error} {}", context()));
         if host_can_run(target) {
@@ -129,6 +122,13 @@ pub fn check(function: &Function, target: &Target, counts: &[i64]) {
                 .unwrap_or_else(|error| panic!("compiled, {error} {}", context()));
         }
     }
+}
+
+pub fn arguments(count: i64) -> [Argument; 3] {
+    let mut random = fastrand::Rng::with_seed(count as u64);
+    // No float made of these bytes is a NaN, whose bits arithmetic may change.
+    let input = (0..INPUT_BYTES).map(|_| random.u8(..) & !0x40).collect();
+    [Argument::Buffer(input), Argument::Buffer(vec![0xa5; OUTPUT_BYTES as usize]), Argument::scalar(count)]
 }
 
 fn is_split(function: &Function, target: &Target) -> bool {

@@ -1,23 +1,42 @@
 //! Random programs over wide vectors: arithmetic, masks of mixed widths, memory and control flow.
 
 use fastrand::Rng;
-use nc_dialects::{Arith, Control, For, Memory, RegionRole, Scalar, Type, Value, Vector};
+use nc_dialects::{
+    Arith, Control, For, Function, Memory, RegionRole, Scalar, Type, Value, Vector, compare, verify,
+};
+use nc_rewrite::split;
 
-use crate::kernel::{INPUT_BYTES, Kernel, check, targets};
+use crate::kernel::{INPUT_BYTES, Kernel, arguments, check, targets};
 use crate::permutes::indices;
 
 const LENGTHS: [u32; 12] = [2, 3, 4, 5, 8, 12, 16, 17, 23, 32, 47, 64];
+
+fn random_program(seed: u64) -> Function {
+    let mut random = Rng::with_seed(seed);
+    let lanes = random.choice(LENGTHS).unwrap();
+    let mut generator = Generator { kernel: Kernel::new(), random, lanes, made: Vec::new() };
+    (0..3).for_each(|_| generator.statement());
+    generator.kernel.finish()
+}
 
 #[test]
 fn random_programs() {
     for (target, position) in targets().zip(0..) {
         for seed in 0..60 {
-            let mut random = Rng::with_seed(seed * 8 + position);
-            let lanes = random.choice(LENGTHS).unwrap();
-            let mut generator = Generator { kernel: Kernel::new(), random, lanes, made: Vec::new() };
-            (0..3).for_each(|_| generator.statement());
-            check(&generator.kernel.finish(), &target, &[i64::MIN, 1, i64::from(lanes) - 1, i64::MAX]);
+            check(&random_program(seed * 8 + position), &target, &[i64::MIN, 1, 3, 22, i64::MAX]);
         }
+    }
+}
+
+#[test]
+fn what_is_split_can_be_split_for_another_target() {
+    let targets: Vec<_> = targets().collect();
+    for seed in 0..25 {
+        let function = random_program(seed as u64);
+        let [first, second] = [seed, seed / targets.len()].map(|k| &targets[k % targets.len()]);
+        let twice = split(&split(&function, first), second);
+        verify(&twice).unwrap();
+        compare(&function, &twice, &arguments(3)).unwrap();
     }
 }
 

@@ -12,17 +12,17 @@ impl Splitter<'_> {
             ArithShape::Convert if op == Arith::Bitcast => return self.bitcast(last, result),
             ArithShape::Convert => self.cast(last, result),
             _ if from.scalar == Scalar::Bool => return self.postpone(data),
-            shape => {
+            ArithShape::Same(_) | ArithShape::Compare | ArithShape::Select => {
                 let piece = self.usual_type(last);
-                let mask = self.mask_for(piece);
-                let type_of = |value| if self.old.ty(value).scalar == Scalar::Bool { mask } else { piece };
-                let types: Vec<Type> = data.operands.iter().map(|&value| type_of(value)).collect();
-                let mut operands: Vec<Pieces> =
-                    data.operands.iter().zip(types).map(|(&value, ty)| self.pieces(value, ty)).collect();
+                let mut operands: Vec<Pieces> = data
+                    .operands
+                    .iter()
+                    .map(|&value| self.pieces(value, self.beside(value, piece)))
+                    .collect();
                 if matches!(op, Arith::Div | Arith::Rem) && to.scalar.is_integer() {
                     operands[1] = self.pad_with_last_lane(&operands[1], to.lanes);
                 }
-                self.piecewise(op, &operands, if shape == ArithShape::Compare { mask } else { piece })
+                self.piecewise(op, &operands, self.beside(result, piece))
             }
         };
         self.held[result] = Some(pieces);
@@ -52,7 +52,7 @@ impl Splitter<'_> {
         let lanes = self.piece_lanes(to, from.scalar.bytes().max(to.scalar.bytes()));
         let piece = to.scalar.by(lanes);
         if from.scalar == Scalar::Bool {
-            let masks = self.pieces(value, self.mask_for(piece));
+            let masks = self.pieces(value, self.beside(value, piece));
             return masks.iter().map(|&mask| self.mask_as_number(mask, piece)).collect();
         }
         let several = from.scalar.is_integer() && to.scalar.is_integer() && lanes < to.lanes;

@@ -71,8 +71,15 @@ fn integer_of(width: u32) -> Scalar {
 
 impl Splitter<'_> {
     /// The type of the mask that governs a piece of data.
-    pub(super) fn mask_for(&self, data: Type) -> Type {
+    fn mask_for(&self, data: Type) -> Type {
         data.of(if self.target.mask_registers { Scalar::Bool } else { data.scalar.signed() })
+    }
+
+    /// The type of the pieces of `value` that go with a piece of data. A mask that has been split before is
+    /// integers already, and stays so.
+    pub(super) fn beside(&self, value: Value, data: Type) -> Type {
+        let scalar = self.old.ty(value).scalar;
+        if scalar == Scalar::Bool { self.mask_for(data) } else { data.of(scalar) }
     }
 
     /// The longest piece of a mask of type `whole`, in this width.

@@ -65,7 +65,7 @@ impl Splitter<'_> {
     pub(super) fn read_pieces(&mut self, value: Value, piece: Type) -> Pieces {
         let Read { access, address, mask, .. } = self.reads.whole[&value];
         if let Some(mask) = mask {
-            let masks = self.mask_without_padding(mask, self.mask_for(piece));
+            let masks = self.mask_without_padding(mask, self.beside(mask, piece));
             let read = |(mask, k)| {
                 let (access, address) = self.advance(access, address, k * piece.bytes());
                 self.new.value(Memory::Read(access), &[address, mask], piece)
@@ -100,7 +100,7 @@ impl Splitter<'_> {
         let pieces = self.handiest_pieces(value);
         let piece = self.new.ty(pieces[0]);
         if let Some(&mask) = operands.get(2) {
-            let masks = self.mask_without_padding(mask, self.mask_for(piece));
+            let masks = self.mask_without_padding(mask, self.beside(mask, piece));
             for ((&data, mask), k) in pieces.iter().zip(masks).zip(0..) {
                 let (access, address) = self.advance(access, address, k * piece.bytes());
                 self.new.statement(Memory::Write(access), &[data, address, mask]);
@@ -151,7 +151,7 @@ impl Splitter<'_> {
         let piece = whole.scalar.by(self.piece_lanes(whole, whole.scalar.bytes().max(index.bytes())));
         let indices = self.pieces(operands[1], piece.of(index));
         let indices = self.pad_with_last_lane(&indices, whole.lanes);
-        let masks = operands.get(2).map(|&mask| self.mask_without_padding(mask, self.mask_for(piece)));
+        let masks = operands.get(2).map(|&mask| self.mask_without_padding(mask, self.beside(mask, piece)));
         let of_piece =
             |k: usize| [address, indices[k]].into_iter().chain(masks.iter().map(|masks| masks[k])).collect();
         (piece, (0..indices.len()).map(of_piece).collect())
