@@ -53,6 +53,11 @@ impl<'f> Nesting<'f> {
         std::iter::successors(self.ops[op].1, |&outer| self.ops[outer].1)
     }
 
+    /// The nearest loop that holds `op` in its regions.
+    pub fn innermost_loop(&self, op: Op) -> Option<Op> {
+        self.enclosing(op).find(|&outer| self.function[outer].kind.is_loop())
+    }
+
     /// Whether `inner` is somewhere in the regions of `outer`.
     pub fn contains(&self, outer: Op, inner: Op) -> bool {
         self.is_during(outer, self.visit(inner).enter)

@@ -7,7 +7,7 @@ use crate::Type;
 /// In a permute, a lane whose value nothing depends on.
 pub const ANY_LANE: u32 = u32::MAX;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Vector {
     /// `(vectors…) -> vector`: lane `k` is lane `indices[k]` of the operands laid end to end. They share
     /// an element type, and may differ in length from each other and from the result.

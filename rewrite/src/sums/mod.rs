@@ -1,0 +1,18 @@
+//! The passes that change how sums are rounded, and the one that shields compensated sums from them.
+//!
+//! In an e-graph, associativity would make millions of nodes of one long sum. So a sum is flattened to a
+//! list of terms (`terms`), and put together again in the one order that is wanted (`regroup`).
+
+mod compensation;
+mod fuse;
+mod reassociate;
+mod regroup;
+mod terms;
+#[cfg(test)]
+mod tests;
+
+pub use compensation::keep_compensation;
+pub use fuse::fuse;
+pub use reassociate::reassociate;
+pub use regroup::{Regrouping, regroup};
+pub use terms::{Sums, Term};

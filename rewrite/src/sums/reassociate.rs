@@ -1,0 +1,166 @@
+//! Orders the terms of each sum that may be reordered: first the invariants, which leave the loop
+//! together; then chains of products, each of which can fuse; and last what a recurrence has to wait for.
+
+use cranelift_entity::SecondaryMap;
+use nc_dialects::{Arith, Control, Function, Kind, Op, Region, Scalar, Value};
+
+use super::regroup::Part;
+use super::{Regrouping, Sums, Term, regroup};
+
+/// The most products in one chain, where other iterations of a loop will run while it waits.
+const LONG_CHAIN: usize = 32;
+
+/// The most where nothing hides the wait.
+const SHORT_CHAIN: usize = 4;
+
+pub fn reassociate(function: &Function) -> Function {
+    let sums = Sums::new(function);
+    let mut planner = Planner { sums: &sums, is_recurrent: SecondaryMap::new(), regroupings: Vec::new() };
+    planner.region(function.body, None);
+    regroup(&sums, planner.regroupings).unwrap_or_else(|| function.clone())
+}
+
+struct Planner<'s> {
+    sums: &'s Sums<'s>,
+    /// The values that depend on what their innermost loop carries.
+    is_recurrent: SecondaryMap<Value, bool>,
+    regroupings: Vec<Regrouping>,
+}
+
+impl Planner<'_> {
+    fn region(&mut self, region: Region, innermost: Option<Op>) {
+        let function = self.sums.function;
+        for &op in &function[region].ops {
+            let data = &function[op];
+            for &inner in &data.regions {
+                let indices = match data.kind {
+                    Kind::Control(Control::While) => 0,
+                    Kind::Control(Control::For(_)) => 1,
+                    _ => usize::MAX,
+                };
+                function[inner]
+                    .parameters
+                    .iter()
+                    .skip(indices)
+                    .for_each(|&carried| self.is_recurrent[carried] = true);
+                self.region(inner, if data.kind.is_loop() { Some(op) } else { innermost });
+            }
+            let yields = data.regions.iter().flat_map(|&inner| &function[inner].yields);
+            let mut inputs = data.operands.iter().chain(yields.filter(|_| !data.kind.is_loop()));
+            let is_recurrent = inputs.any(|&input| self.is_late(input, innermost));
+            data.results.iter().for_each(|&result| self.is_recurrent[result] = is_recurrent);
+            if data.results.first().and_then(|&result| self.sums.root(result)).is_some() {
+                self.regroupings.extend(self.plan(op, innermost));
+            }
+        }
+    }
+
+    fn plan(&self, root: Op, innermost: Option<Op>) -> Option<Regrouping> {
+        let function = self.sums.function;
+        let total = function[root].results[0];
+        let scalar = function.ty(total).scalar;
+        let mut terms = self.sums.terms(root);
+        let written = terms.len();
+        terms.retain(|term| !is_zero(function, term.value));
+        if terms.is_empty() || terms.len() == written && written < 3 {
+            return None;
+        }
+        terms.sort_by_key(|term| term.value);
+        let (mut invariant, varying): (Vec<Term>, Vec<Term>) =
+            terms.iter().partition(|term| self.is_invariant(term.value, innermost));
+        let (late, early): (Vec<Term>, Vec<Term>) =
+            varying.iter().partition(|term| self.is_late(term.value, innermost));
+        let accumulates = matches!(late[..], [only] if !self.is_product(only)) && self.sums.uses[total] == 1;
+        // Sums of `i64` are mostly indices, which `addresses` takes apart itself.
+        if !scalar.is_float() && !accumulates && (invariant.len() < 2 || scalar == Scalar::I64) {
+            return None;
+        }
+
+        let mut tree = Regrouping::new(root);
+        invariant.sort_by_key(|term| {
+            (function.constant(term.value).is_none(), self.loops_around(term.value, root))
+        });
+        let parts: Vec<Part> = invariant.into_iter().map(|term| tree.term(term)).collect();
+        let hoisted = tree.chain(parts);
+        let (products, plain): (Vec<Term>, Vec<Term>) =
+            early.iter().partition(|&&term| self.is_product(term));
+        // Starting the chain from the accumulator saves an addition.
+        if accumulates && products.len() <= SHORT_CHAIN {
+            let start = self.add_up(&mut tree, hoisted, &plain, SHORT_CHAIN);
+            self.add_up(&mut tree, start, &[late, products].concat(), SHORT_CHAIN);
+            return Some(tree);
+        }
+        let longest = if innermost.is_some() { LONG_CHAIN } else { SHORT_CHAIN };
+        let start = self.add_up(&mut tree, hoisted, &early, longest);
+        let (last, late): (Vec<Term>, Vec<Term>) =
+            late.iter().partition(|term| self.feeds_back(term.value, total, innermost));
+        let start = self.add_up(&mut tree, start, &late, SHORT_CHAIN);
+        self.add_up(&mut tree, start, &last, SHORT_CHAIN);
+        Some(tree)
+    }
+
+    /// Adds the plain terms to `start` in a balanced tree, and then the products in chains.
+    fn add_up(
+        &self,
+        tree: &mut Regrouping,
+        start: Option<Part>,
+        terms: &[Term],
+        longest: usize,
+    ) -> Option<Part> {
+        let (products, plain): (Vec<Term>, Vec<Term>) =
+            terms.iter().partition(|&&term| self.is_product(term));
+        let plain: Vec<Part> =
+            start.into_iter().chain(plain.into_iter().map(|term| tree.term(term))).collect();
+        let mut start = tree.balanced(&plain);
+        let length = products.len().div_ceil(products.len().div_ceil(longest).max(1)).max(1);
+        let mut chains = Vec::new();
+        for chunk in products.chunks(length) {
+            let parts: Vec<Part> =
+                start.take().into_iter().chain(chunk.iter().map(|&term| tree.term(term))).collect();
+            chains.extend(tree.chain(parts));
+        }
+        start.or_else(|| tree.balanced(&chains))
+    }
+
+    fn is_product(&self, term: Term) -> bool {
+        let producer = self.sums.function.producer(term.value);
+        producer.is_some_and(|data| data.kind == Arith::Mul.into() && data.model.may_fuse())
+    }
+
+    fn is_invariant(&self, value: Value, innermost: Option<Op>) -> bool {
+        self.sums.function.constant(value).is_some()
+            || innermost.is_some_and(|op| !self.sums.nesting.defines(op, value))
+    }
+
+    fn is_late(&self, value: Value, innermost: Option<Op>) -> bool {
+        self.is_recurrent[value] && !self.is_invariant(value, innermost)
+    }
+
+    /// How many of the loops around `user` have to compute `value` anew.
+    fn loops_around(&self, value: Value, user: Op) -> usize {
+        let Sums { function, nesting, .. } = self.sums;
+        nesting
+            .enclosing(user)
+            .filter(|&op| function[op].kind.is_loop() && nesting.defines(op, value))
+            .count()
+    }
+
+    /// Whether a term is the `total` of the iteration before, or a multiple of it.
+    fn feeds_back(&self, term: Value, total: Value, innermost: Option<Op>) -> bool {
+        let function = self.sums.function;
+        let Some(data) = innermost.map(|op| &function[op]) else { return false };
+        let body = &function[data.regions[data.regions.len() - 1]];
+        let carried = &body.parameters[body.parameters.len().saturating_sub(data.results.len())..];
+        let factors = function.operands_of(term, Arith::Mul).unwrap_or(&[]);
+        carried
+            .iter()
+            .zip(&body.yields)
+            .any(|(previous, &next)| next == total && (*previous == term || factors.contains(previous)))
+    }
+}
+
+/// Whether `value` is a floating-point zero of either sign.
+pub(super) fn is_zero(function: &Function, value: Value) -> bool {
+    let scalar = function.ty(value).scalar;
+    scalar.is_float() && function.uniform_constant(value).is_some_and(|bits| scalar.to_float(bits) == 0.0)
+}
