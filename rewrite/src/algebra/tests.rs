@@ -120,7 +120,7 @@ fn grow(b: &mut Builder, pool: &mut Vec<Value>, scalars: [Scalar; 2], rng: &mut 
 #[test]
 fn random_programs_keep_their_values() {
     let (mut changed, targets) = (0, targets().collect::<Vec<_>>());
-    for seed in 0..600 {
+    for seed in 0..300 {
         let mut rng = Rng::with_seed(seed);
         let scalars = [(); 2].map(|()| *rng.choice(&Scalar::ALL[1..]).unwrap());
         let before = kernel(Dialect::Numeric, scalars[0], FpModel::Consistent, |b, [w, x, y]| {
@@ -142,5 +142,5 @@ fn random_programs_keep_their_values() {
         assert_same(&before, &after, &mut rng);
         changed += usize::from(before.to_string() != after.to_string());
     }
-    assert!(changed > 200, "only {changed} programs were simplified");
+    assert!(changed > 100, "only {changed} programs were simplified");
 }

@@ -156,7 +156,7 @@ impl<'g> Layout<'g> {
 /// The nodes of a class that are worth a look.
 fn candidates(graph: &Graph, class: Id) -> impl Iterator<Item = &Node> {
     let known = &graph[class];
-    graph.nodes(class).iter().filter(move |node| match known.constant {
+    graph.all_nodes(class).iter().filter(move |node| match known.constant {
         Some(_) => matches!(node.head, Head::Const(_)),
         None => node.is_given() == known.is_given,
     })

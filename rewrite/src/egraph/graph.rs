@@ -10,6 +10,8 @@ use smallvec::SmallVec;
 /// This many indices of a permute count as one node towards a graph's size.
 const LANES_PER_NODE: usize = 16;
 
+const MOST_MATCHED_NODES: usize = 12;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Head {
     /// A value that is computed elsewhere, or by an op that is not pure.
@@ -245,8 +247,18 @@ impl Graph {
         self.egraph.find(class)
     }
 
-    /// The nodes of a class.
-    pub fn nodes(&self, class: Id) -> &[Node] {
+    /// The nodes of a class that a rule should look at. One that has the class itself for an operand, or
+    /// is one of very many, would make matching slow and find little.
+    pub fn nodes(&self, class: Id) -> impl Iterator<Item = &Node> {
+        let first = self.all_nodes(class).iter().take(MOST_MATCHED_NODES);
+        first.filter(move |node| self[class].constant.is_none() && !self.is_circular(class, node))
+    }
+
+    pub(super) fn is_circular(&self, class: Id, node: &Node) -> bool {
+        node.any(|child| self.find(child) == self.find(class))
+    }
+
+    pub(super) fn all_nodes(&self, class: Id) -> &[Node] {
         &self.egraph[class].nodes
     }
 

@@ -68,10 +68,10 @@ fn saturate(graph: &mut Graph, phase: &Phase) -> bool {
         while next < graph.node_count() && graph.size() < limit {
             let id = Id::from(next);
             next += 1;
-            if graph[id].is_given {
+            let node = graph.node(id);
+            if graph[id].is_given || graph.is_circular(id, &node) {
                 continue;
             }
-            let node = graph.node(id);
             graph.locate(id);
             for offer in phase.offers {
                 for equal in offer(graph, &node) {

@@ -20,7 +20,7 @@ pub fn compose(graph: &mut Graph, node: &Node) -> Vec<Id> {
 pub fn extract(graph: &mut Graph, node: &Node) -> Vec<Id> {
     let Head::Vector(Vector::Extract(lane)) = node.head else { return Vec::new() };
     let place = |inner: &Node| lanes(graph, inner, |source| inner.children[source])?[lane as usize];
-    let places: Vec<(Id, u32)> = graph.nodes(node.children[0]).iter().filter_map(place).collect();
+    let places: Vec<(Id, u32)> = graph.nodes(node.children[0]).filter_map(place).collect();
     let read = |(source, lane)| graph.add(Node::new(Head::Vector(Vector::Extract(lane)), &[source], node.ty));
     places.into_iter().map(read).collect()
 }
@@ -57,7 +57,7 @@ pub fn repeated_scalar(graph: &mut Graph, class: Id) -> Option<Id> {
     if let Some(bits) = graph[class].uniform_constant() {
         return Some(graph.bits(graph[class].ty.scalar.into(), bits));
     }
-    let splat = graph.nodes(class).iter().find(|node| node.head == Head::Vector(Vector::Splat))?;
+    let splat = graph.nodes(class).find(|node| node.head == Head::Vector(Vector::Splat))?;
     Some(graph.find(splat.children[0]))
 }
 
@@ -83,7 +83,7 @@ fn flatten(graph: &Graph, lanes: Lanes<Id>) -> Lanes<Id> {
 /// Only sources older than the class count, so that this never leads back to where it began.
 fn deepest_permute(graph: &Graph, class: Id) -> Option<Lanes<Id>> {
     let newest_source = |node: &Node| node.children.iter().map(|&child| graph[child].oldest).max();
-    let permutes = graph.nodes(class).iter().filter(|node| node.indices().is_some());
+    let permutes = graph.nodes(class).filter(|node| node.indices().is_some());
     let node = permutes.min_by_key(|node| newest_source(node))?;
     (newest_source(node)? < graph[class].oldest)
         .then(|| lanes(graph, node, |source| node.children[source]))?

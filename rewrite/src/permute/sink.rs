@@ -28,7 +28,7 @@ pub fn sink(graph: &mut Graph, node: &Node) -> Vec<Id> {
         leader.indices().is_some_and(|indices| !indices.contains(&ANY_LANE))
             && lengths(graph, leader).sum::<u32>() <= widening * node.ty.lanes
     };
-    let leaders: Vec<Node> = graph.nodes(first).iter().filter(is_fit).cloned().collect();
+    let leaders: Vec<Node> = graph.nodes(first).filter(is_fit).cloned().collect();
     leaders.iter().filter_map(|leader| past(graph, node, &scalars, leader)).collect()
 }
 
@@ -39,7 +39,7 @@ fn past(graph: &mut Graph, node: &Node, scalars: &[Option<Id>], leader: &Node) -
     };
     let sources_of = |(&child, scalar): (&Id, &Option<Id>)| match scalar {
         Some(_) => Some(Vec::new()),
-        None => graph.nodes(child).iter().find(is_alike).map(|alike| alike.children.to_vec()),
+        None => graph.nodes(child).find(is_alike).map(|alike| alike.children.to_vec()),
     };
     let sources: Vec<Vec<Id>> = node.children.iter().zip(scalars).map(sources_of).collect::<Option<_>>()?;
     let mut results = Vec::new();

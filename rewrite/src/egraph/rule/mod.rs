@@ -147,11 +147,7 @@ impl Pattern {
             Pattern::Variable(variable) => *bindings.classes[variable].get_or_insert(class) == class,
             Pattern::Number(number) => graph[class].uniform_constant() == Some(bits(number, graph[class].ty)),
             Pattern::Op(..) => {
-                return graph
-                    .nodes(class)
-                    .iter()
-                    .flat_map(|node| self.match_node(graph, node, bindings))
-                    .collect();
+                return graph.nodes(class).flat_map(|node| self.match_node(graph, node, bindings)).collect();
             }
         };
         matches.then_some(bindings).into_iter().collect()
