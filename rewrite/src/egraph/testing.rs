@@ -75,6 +75,13 @@ pub fn store(builder: &mut Builder, element: Value, view: Value, row: Value, str
     builder.store(element, view, &index);
 }
 
+pub fn store_all(b: &mut Builder, values: &[Value], view: Value) {
+    for (&value, position) in values.iter().zip(0..) {
+        let index = b.index(position);
+        b.store(value, view, &[index]);
+    }
+}
+
 pub fn element(builder: &mut Builder, view: Value, index: i64) -> Value {
     let index = builder.index(index);
     builder.load(view, &[index])

@@ -4,8 +4,9 @@
 //! This changes values, so it is no rule of the e-graph. It does not depend on the target or on the
 //! number of lanes, and so treats a loop's body and its tail alike.
 
-use nc_dialects::{Arith, Function, Kind, OpData, Value, Vector};
+use nc_dialects::{Arith, Function, OpData, Value};
 
+use super::indices;
 use crate::sums::{Regrouping, Sums, Term, regroup};
 
 /// Commuting lines up two terms. Many are better left in the chains that they have.
@@ -56,8 +57,4 @@ fn align(sums: &Sums, interleave: &OpData) -> Option<Vec<Regrouping>> {
 fn place(function: &Function, value: Value, lane: u32) -> Option<(Value, u32)> {
     let data = function.producer(value)?;
     Some((*data.operands.first()?, indices(data)?[lane as usize]))
-}
-
-fn indices(data: &OpData) -> Option<&[u32]> {
-    if let Kind::Vector(Vector::Permute(indices)) = &data.kind { Some(indices) } else { None }
 }

@@ -1,8 +1,10 @@
 //! Merges permutes, and moves them to where they cancel or fall on invariants.
 //!
 //! Every rule in the e-graph is exact. An unspecified lane stays unspecified on both sides of each, so no
-//! class mixes nodes that define a lane with nodes that do not.
+//! class mixes nodes that define a lane with nodes that do not. Before those, `align` and `accumulate` reshape
+//! the sums that may be reordered, so that more permutes cancel.
 
+mod accumulate;
 mod align;
 mod compose;
 mod distribute;
@@ -12,12 +14,12 @@ mod tests;
 
 use std::sync::LazyLock;
 
-use nc_dialects::{Arith, Function, Kind, Target, Vector};
+use nc_dialects::{Arith, Function, Kind, OpData, Target, Vector};
 
 use crate::egraph::{Graph, Match, Node, Phase, RuleSet, optimise, rule};
 
 const PHASE: Phase = Phase {
-    may_rewrite: |_, data| matches!(data.kind, Kind::Vector(Vector::Permute(_))),
+    may_rewrite: |_, data| indices(data).is_some(),
     offers: &[
         compose::compose,
         compose::extract,
@@ -30,7 +32,9 @@ const PHASE: Phase = Phase {
 };
 
 pub fn permutes(function: &Function, target: &Target) -> Function {
-    optimise(align::align_sums(function).as_ref().unwrap_or(function), target, &PHASE)
+    let aligned = align::align_sums(function);
+    let function = aligned.as_ref().unwrap_or(function);
+    optimise(accumulate::interleave_accumulators(function).as_ref().unwrap_or(function), target, &PHASE)
 }
 
 /// Where some lanes add and others subtract, `distribute` multiplies by signs. An invariant absorbs them.
@@ -50,4 +54,9 @@ fn lane_wise(graph: &Graph, node: &Node) -> Option<Arith> {
     let op = node.arith()?;
     let may_trap = matches!(op, Arith::Div | Arith::Rem) && !node.ty.scalar.is_float();
     (!may_trap && graph[node.children[0]].ty.lanes == node.ty.lanes).then_some(op)
+}
+
+/// The indices of a permute.
+fn indices(data: &OpData) -> Option<&[u32]> {
+    if let Kind::Vector(Vector::Permute(indices)) = &data.kind { Some(indices) } else { None }
 }

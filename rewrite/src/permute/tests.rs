@@ -6,8 +6,8 @@ use nc_dialects::{
 
 use super::permutes;
 use crate::egraph::testing::{
-    assert_equal_unrounded, assert_same, count, element, hot_ops, kernel, load, repeat, small, store, target,
-    targets,
+    assert_equal_unrounded, assert_same, count, element, hot_ops, kernel, load, repeat, small, store,
+    store_all, target, targets,
 };
 use crate::{dce, fuse, reassociate, vectorise};
 
@@ -139,6 +139,28 @@ fn a_complex_multiple_stays_interleaved() {
             assert_eq!(count(&fuse(after, &target("avx2")), Fma), if model == FpModel::Fast { 2 } else { 0 });
         });
     }
+}
+
+#[test]
+fn a_complex_inner_product_accumulates_interleaved() {
+    let body = |b: &mut Builder, [w, x, y]: [Value; 3]| {
+        let initial = [0, 1].map(|part| element(b, y, part));
+        let totals = repeat(b, 251, &initial, |b, i, totals| {
+            let [ws, xs] = [w, x].map(|array| [0, 1].map(|part| load(b, array, i, 2, part)));
+            let product = complex_product(b, ws, xs);
+            (0..2).map(|part| b.arith(Add, &[totals[part], product[part]])).collect()
+        });
+        store_all(b, &totals, y);
+    };
+    lower(body, |after, model| {
+        let moves = |indices: &&Vec<u32>| indices.windows(2).any(|pair| pair[1] != pair[0] + 1);
+        let is_swap = |indices: &Vec<u32>| {
+            indices.iter().zip(0..).all(|(&index, lane)| index == (indices[1] + lane) ^ 1)
+        };
+        let moving: Vec<Vec<u32>> = shuffles(after).iter().filter(moves).cloned().collect();
+        assert!(moving.iter().all(is_swap), "{after}");
+        assert_eq!(moving.len(), if model == FpModel::Fast { 2 } else { 0 }, "{after}");
+    });
 }
 
 #[test]

@@ -4,7 +4,8 @@ use nc_dialects::{Arith, Builder, Dialect, FpModel, Function, Kind, Scalar, Valu
 
 use super::{fuse, keep_compensation, reassociate};
 use crate::egraph::testing::{
-    assert_equal_unrounded, assert_same, count, element, hot_ops, kernel, load, repeat, small, store, target,
+    assert_equal_unrounded, assert_same, count, element, hot_ops, kernel, load, repeat, small, store,
+    store_all, target,
 };
 use crate::vectorise_with_verdicts;
 
@@ -32,13 +33,6 @@ fn accumulation(mut body: impl FnMut(&mut Builder, [Value; 2], [Value; 2]) -> [V
         });
         store_all(b, &totals, y);
     })
-}
-
-fn store_all(b: &mut Builder, values: &[Value], view: Value) {
-    for (&value, position) in values.iter().zip(0..) {
-        let index = b.index(position);
-        b.store(value, view, &[index]);
-    }
 }
 
 fn is_vectorised(function: &Function) -> bool {

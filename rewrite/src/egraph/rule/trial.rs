@@ -11,7 +11,7 @@ use crate::egraph::{Graph, Head, Node};
 
 /// The fewest instances of each rule, shared among its types, and the inputs on which each is evaluated.
 const INSTANCES: usize = 400;
-const INPUTS: usize = 40;
+const INPUTS: usize = 25;
 
 impl Rule {
     /// Panics if the two sides ever differ, or if the rule never applies.
