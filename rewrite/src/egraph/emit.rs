@@ -25,10 +25,15 @@ pub struct Plan {
 /// Other ops are copied, since an inner region may have come to use them, and left to `dce`.
 #[derive(Default)]
 pub struct Replacements {
-    /// The steps of each plan, and the values of those that are emitted.
-    plans: Vec<(Vec<Option<Step>>, Vec<Option<Value>>)>,
+    plans: Vec<Progress>,
     /// A plan and a step.
     ops: FxHashMap<Op, (usize, usize)>,
+}
+
+struct Progress {
+    steps: Vec<Option<Step>>,
+    /// The values of the steps that are emitted.
+    values: Vec<Option<Value>>,
 }
 
 impl Replacements {
@@ -36,7 +41,7 @@ impl Replacements {
         let Some(Plan { steps, ops }) = plan else { return };
         self.ops.extend(ops.into_iter().map(|(op, step)| (op, (self.plans.len(), step))));
         let values = vec![None; steps.len()];
-        self.plans.push((steps, values));
+        self.plans.push(Progress { steps, values });
     }
 
     pub fn is_empty(&self) -> bool {
@@ -47,7 +52,7 @@ impl Replacements {
 impl Rewrite for Replacements {
     fn op(&mut self, rewriter: &mut Rewriter, op: Op) {
         let Some(&(plan, goal)) = self.ops.get(&op) else { return rewriter.copy(op, self) };
-        let (steps, values) = &mut self.plans[plan];
+        let Progress { steps, values } = &mut self.plans[plan];
         let mut pending = vec![goal];
         while values[goal].is_none() {
             let next = pending[pending.len() - 1];
