@@ -21,7 +21,7 @@ pub const PASSES: &[Pass] = &[
     numeric("hoist-checks", "takes checks out of loops", |f, _| Ok(rewrite::hoist_checks(f))),
     numeric("merge-stores", "stores once after an `if` whose branches both store", |f, _| Ok(rewrite::merge_stores(f))),
     DCE,
-    numeric("keep-compensation", "shields compensated sums from the `fast` model", |f, _| Ok(rewrite::keep_compensation(f))),
+    numeric("compensation", "shields compensated sums from the `fast` model", |f, _| Ok(rewrite::keep_compensation(f))),
     numeric("reorder-sums", "turns the sums that may be reordered into plain loops", |f, _| Ok(rewrite::reorder_sums(f))),
     DCE,
     numeric("algebra", "simplifies by identities that change no value", |f, t| Ok(rewrite::algebra(f, t))),

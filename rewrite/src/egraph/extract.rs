@@ -1,7 +1,7 @@
 //! Prices the nodes of a graph, and lays out its classes so that any choice among them is a valid program.
 
 use egg::{Id, Language};
-use nc_dialects::{Scalar, Type};
+use nc_dialects::{Arith, Scalar, Type};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
@@ -37,7 +37,13 @@ impl Prices<'_, '_> {
         let constants: SmallVec<[Option<u64>; 3]> =
             children.map(|child| child.uniform_constant().filter(|_| !moves_mask)).collect();
         let cost = self.costs.of(&kind, &operands, &constants, Some(priced(node.ty)));
-        let throughput = f64::from(cost.throughput) * if moves_mask { 3.0 } else { 1.0 };
+        let mut throughput = f64::from(cost.throughput) * if moves_mask { 3.0 } else { 1.0 };
+        // A permute of a product, even a free one, keeps it from fusing into an addition.
+        let may_fuse = |origin: Node| origin.arith() == Some(Arith::Mul) && origin.model.may_fuse();
+        if node.indices().is_some() && node.all(|child| may_fuse(graph.origin(child))) {
+            throughput +=
+                f64::from(self.costs.of(&Arith::Add.into(), &[node.ty; 2], &[], Some(node.ty)).throughput);
+        }
         let price = throughput + LATENCY_WEIGHT * f64::from(cost.latency) + OP_COST;
         if node.all(|child| graph[child].is_invariant) { price * INVARIANT_SHARE } else { price }
     }

@@ -159,6 +159,8 @@ fn a_complex_inner_product_accumulates_interleaved() {
         };
         let moving: Vec<Vec<u32>> = shuffles(after).iter().filter(moves).cloned().collect();
         assert!(moving.iter().all(is_swap), "{after}");
+        let unfused = count(&fuse(after, &target("avx2")), Mul);
+        assert_eq!(unfused, if model == FpModel::Fast { 0 } else { 4 }, "{after}");
         assert_eq!(moving.len(), if model == FpModel::Fast { 2 } else { 0 }, "{after}");
     });
 }
@@ -182,6 +184,27 @@ fn a_matrix_on_pixels_permutes_its_weights() {
         assert_eq!(shuffles(after).len(), if model == FpModel::Fast { 2 } else { 3 }, "{after}");
         assert_eq!(count(after, Mul), 3, "{after}");
     });
+}
+
+#[test]
+fn random_reductions_over_interleaved_data_keep_their_values() {
+    for (seed, target) in (0..60).zip(targets().collect::<Vec<_>>().iter().cycle()) {
+        let mut rng = Rng::with_seed(seed);
+        let (scalar, stride) = (*rng.choice(&[Scalar::F32, Scalar::I32]).unwrap(), rng.i64(2..=4));
+        let before = kernel(Dialect::Numeric, scalar, FpModel::Fast, |b, [w, x, y]| {
+            let initial = element(b, y, 0);
+            let totals = repeat(b, rng.i64(64..128), &[initial], |b, i, carried| {
+                let add_term = |total, offset| {
+                    let factors = [load(b, w, i, stride, offset), load(b, x, i, stride, rng.i64(0..stride))];
+                    let term = if rng.bool() { b.arith(Mul, &factors) } else { factors[0] };
+                    b.arith(if rng.bool() { Add } else { Sub }, &[total, term])
+                };
+                vec![(0..stride).fold(carried[0], add_term)]
+            });
+            store_all(b, &totals, y);
+        });
+        assert_equal_unrounded(&before, &permutes(&dce(&vectorise(&before, target)), target), &mut rng);
+    }
 }
 
 /// One of a few regular patterns, so that permutes often match or cancel, or else any lanes.
