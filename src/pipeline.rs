@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use nc_backend as backend;
 use nc_dialects::Dialect::{Machine, Numeric, Vector};
-use nc_dialects::{ArithShape, Diagnostic, Dialect, Function, Kind, Module, OpData, Scalar, Target, verify};
+use nc_dialects::{Diagnostic, Dialect, Function, Module, Target, verify};
 use nc_rewrite as rewrite;
 
 /// Every pass that `nc compile` runs, in order. The names are also what `nc opt` takes.
@@ -97,7 +97,7 @@ pub(crate) fn run(
     for pass in passes {
         let start = Instant::now();
         module.kernels = for_each_kernel(module, |kernel| {
-            pass.accept(kernel, target).and_then(|()| (pass.apply)(kernel, target))
+            pass.accept(kernel).and_then(|()| (pass.apply)(kernel, target))
         })?;
         let time = start.elapsed();
         if verify_each {
@@ -137,9 +137,9 @@ impl Pass {
         Pass { lowers_to: Some(dialect), ..self }
     }
 
-    fn accept(&self, kernel: &Function, target: &Target) -> Result<(), Vec<Diagnostic>> {
+    fn accept(&self, kernel: &Function) -> Result<(), Vec<Diagnostic>> {
         if self.takes.contains(&kernel.dialect) {
-            return if self.takes == [Vector] { expect_masks_of(target, kernel) } else { Ok(()) };
+            return Ok(());
         }
         let wanted: Vec<String> = self.takes.iter().map(Dialect::to_string).collect();
         let error = Diagnostic::new(format!("the pass `{}` takes {} IR", self.name, wanted.join(" or ")))
@@ -147,23 +147,4 @@ impl Pass {
             .help("`nc opt --list` shows the passes in order");
         Err(vec![error])
     }
-}
-
-/// Vector IR does not say which target it was split for, but its masks can show that it was another.
-fn expect_masks_of(target: &Target, kernel: &Function) -> Result<(), Vec<Diagnostic>> {
-    let has_integer_mask = |data: &&OpData| {
-        let Kind::Arith(op) = data.kind else { return false };
-        match op.shape() {
-            ArithShape::Compare => kernel.ty(data.results[0]).scalar != Scalar::Bool,
-            ArithShape::Select => kernel.ty(data.operands[0]).scalar != Scalar::Bool,
-            ArithShape::Same(_) | ArithShape::Convert => false,
-        }
-    };
-    let ops = if target.mask_registers { kernel.ops_within(kernel.body) } else { Vec::new() };
-    ops.into_iter().map(|op| &kernel[op]).find(has_integer_mask).map_or(Ok(()), |data| {
-        let error = Diagnostic::new(format!("this IR was split for a target other than {}", target.name))
-            .label(data.span, "this mask is an integer vector")
-            .help("give the `--target` that the IR was made for");
-        Err(vec![error])
-    })
 }
