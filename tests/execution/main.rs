@@ -12,3 +12,4 @@ mod directives;
 mod far_elements;
 mod files;
 mod snapshots;
+mod verdicts;

@@ -20,8 +20,8 @@ impl Interpreter<'_> {
             for (slot, &operand) in bits.iter_mut().zip(operands) {
                 *slot = self.lane(operand, lane);
             }
-            // A mask may have padding, which selects padding. Logic and casts at most invert its low byte.
-            if op == Arith::Select && [JUNK, !JUNK].contains(&(bits[0] as u8)) {
+            // A mask may have padding, which selects padding. Logic and casts keep some byte of it, or its inverse.
+            if op == Arith::Select && bits[0].to_le_bytes().iter().any(|byte| [JUNK, !JUNK].contains(byte)) {
                 self.set_lane(result, lane, junk(to.scalar));
                 continue;
             }

@@ -1,4 +1,5 @@
 //! The passes, checked against the interpreter.
 
 mod indexing;
+mod lanes;
 mod nests;

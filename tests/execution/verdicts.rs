@@ -1,0 +1,61 @@
+//! Right results would not show a loop that has quietly gone scalar, so this checks which ones run in lanes.
+
+use nc::{Dialect, FpModel, Options, Program, pipeline};
+
+const PARAMETERS: &str =
+    "n: size, x: [f32; n], z: [c32; n], bytes: [u8; n, 3], y: mut [f32; n], w: mut [c32; n]";
+
+/// For each target, the reason why no loop in these statements runs in lanes, if none does.
+fn obstacles(statements: &str, fp_model: FpModel) -> Vec<(&'static str, Option<String>)> {
+    let source = format!("kernel probe({PARAMETERS}) {{ {statements} }}");
+    let options = Options { fp_model, ..Options::default() };
+    let on_target = |name| {
+        let target = nc::target(name).unwrap();
+        let mut program = Program::from_source("probe.nc".as_ref(), &source, &options).unwrap();
+        program.run(pipeline::through(Dialect::Numeric), &target).unwrap();
+        let (_, verdicts) = nc_rewrite::vectorise_with_verdicts(&program.module.kernels[0], &target);
+        let reasons: Result<Vec<String>, u32> = verdicts
+            .into_iter()
+            .map(|verdict| verdict.lanes.map_or_else(|obstacle| Ok(obstacle.reason), Err))
+            .collect();
+        (name, reasons.ok().map(|reasons| reasons.join("; ")))
+    };
+    ["sse2", "sse4", "avx2", "avx512"].into_iter().map(on_target).collect()
+}
+
+#[test]
+fn plain_loops_run_in_lanes_on_every_target() {
+    for statements in [
+        "for i in 0..n { y[i] += 2.0 * x[i]; }",
+        "y[..] = reverse(x);",
+        "y[0] = sum(x * x);",
+        "y[0] = maximum(x);",
+        "y[0] = sum(conj(z) * z).re;",
+        "for i in 0..n { w[i] *= z[i]; }",
+        "for i in 0..n { if x[i] > 0.0 { y[i] = sqrt(x[i]); } }",
+        "for i in 0..n { if x[i] > 0.0 { y[i] = 1.0; } else { y[i] = x[i]; } }",
+        "for i in 0..n { y[i] = sum(bytes[i] as i32) as f32; }",
+        "for i in 1..n { y[i - 1] = y[i] * x[i]; }",
+        "let mut count: i32 = 0; for i in 0..n { if x[i] < 0.0 { count += 1; } } y[0] = count as f32;",
+    ] {
+        for (target, obstacle) in obstacles(statements, FpModel::Consistent) {
+            assert_eq!(obstacle, None, "on {target}: {statements}");
+        }
+    }
+}
+
+#[test]
+fn a_running_total_keeps_its_order_unless_the_model_is_fast() {
+    let statements = "let mut total: f32 = 0.0; for i in 0..n { total += x[i]; } y[0] = total;";
+    for (_, obstacle) in obstacles(statements, FpModel::Consistent) {
+        assert!(obstacle.is_some_and(|reason| reason.contains("written order")));
+    }
+    assert!(obstacles(statements, FpModel::Fast).into_iter().all(|(_, obstacle)| obstacle.is_none()));
+}
+
+#[test]
+fn a_recurrence_through_memory_stays_scalar() {
+    for (_, obstacle) in obstacles("for i in 1..n { y[i] = y[i - 1] * x[i]; }", FpModel::Fast) {
+        assert!(obstacle.is_some_and(|reason| reason.contains("earlier iteration")));
+    }
+}
