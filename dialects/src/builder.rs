@@ -81,6 +81,17 @@ impl Builder {
         parameters.iter().map(|&ty| self.add_parameter(ty)).collect()
     }
 
+    /// Opens a closed region again, to add to its end. It must be inside the same regions as before.
+    pub fn reopen(&mut self, region: Region, role: RegionRole) {
+        self.open.push(OpenRegion { region, role, known: Vec::new() });
+    }
+
+    /// Adds an op of constant operands to the body, where every later op can see its result.
+    pub fn value_in_body(&mut self, kind: impl Into<Kind>, operands: &[Value], result: Type) -> Value {
+        let op = self.append(0, OpData::new(kind.into(), operands, self.span, FpModel::default()), &[result]);
+        self[op].results[0]
+    }
+
     /// Gives the innermost open region one more parameter.
     pub fn add_parameter(&mut self, ty: Type) -> Value {
         let depth = self.open.len() - 1;

@@ -1,8 +1,19 @@
 //! The front end of nc: from source text to the numeric dialect.
+//!
+//! `syntax` parses one file into the `ast`, `program` follows `use` and finds items by name, and `lower`
+//! checks types and makes IR in one walk. All three recurse, so [`compile`] needs a large stack: with
+//! 256 MiB, the `limits` are reached first.
 
-use std::path::Path;
+mod ast;
+mod limits;
+mod lower;
+mod program;
+mod spelling;
+mod syntax;
 
 use nc_dialects::{Diagnostic, FileId, FpModel, Module, Sources};
+
+pub use program::read_source;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -12,14 +23,8 @@ pub struct Options {
     pub defines: Vec<(String, String)>,
 }
 
-/// The kernels of `file`, in the numeric dialect.
-pub fn compile(_: &mut Sources, _: FileId, _: &Options) -> Result<Module, Vec<Diagnostic>> {
-    Err(vec![Diagnostic::new("compiling source text is not supported yet")])
-}
-
-/// Reads a file into `sources`, under its path.
-pub fn read_source(path: &Path, sources: &mut Sources) -> Result<FileId, Diagnostic> {
-    let text = std::fs::read_to_string(path)
-        .map_err(|error| Diagnostic::new(format!("cannot read `{}`: {error}", path.display())))?;
-    Ok(sources.add(path.display().to_string(), text))
+/// The kernels of `file`, in the numeric dialect. The files that it uses are added to `sources`.
+pub fn compile(sources: &mut Sources, file: FileId, options: &Options) -> Result<Module, Vec<Diagnostic>> {
+    let program = program::load(sources, file, &options.defines)?;
+    lower::lower(&program, sources, options.fp_model)
 }

@@ -1,0 +1,302 @@
+//! The syntax tree of one file.
+
+use nc_dialects::{FpModel, Span};
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Debug, Default)]
+pub struct File {
+    /// The path in each `use "path";`.
+    pub uses: Vec<Name>,
+    pub kernels: Vec<Routine>,
+    pub functions: Vec<Routine>,
+    pub constants: Vec<Const>,
+    pub aliases: Vec<Alias>,
+}
+
+/// A `kernel` or a `fn`.
+#[derive(Debug)]
+pub struct Routine {
+    pub name: Name,
+    pub doc: String,
+    pub model: Option<FpModel>,
+    pub generics: Vec<Name>,
+    pub parameters: Vec<Parameter>,
+    pub result: Option<Type>,
+    /// The conditions after `where`.
+    pub conditions: Vec<Expr>,
+    pub body: Expr,
+}
+
+#[derive(Debug)]
+pub struct Parameter {
+    pub name: Name,
+    pub mode: nc_dialects::Mode,
+    pub ty: Type,
+    pub range: Option<Range>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Const {
+    pub name: Name,
+    pub ty: Option<Type>,
+    pub value: Expr,
+}
+
+#[derive(Debug)]
+pub struct Alias {
+    pub name: Name,
+    pub ty: Type,
+}
+
+#[derive(Clone, Debug)]
+pub struct Type {
+    pub kind: TypeKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum TypeKind {
+    Named(String),
+    Array(Box<Type>, Vec<Expr>),
+    Tuple(Vec<Type>),
+    Function(Vec<Type>, Option<Box<Type>>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    Name { name: Name, mutable: bool },
+    Ignore,
+    Tuple(Vec<Pattern>, Span),
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub model: Option<FpModel>,
+    pub kind: StatementKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum StatementKind {
+    Let(Box<Let>),
+    Const(Box<Const>),
+    /// An expression whose value is dropped.
+    Effect(Expr),
+    /// The last expression of a block, with no `;`.
+    Tail(Expr),
+}
+
+#[derive(Clone, Debug)]
+pub struct Let {
+    pub pattern: Pattern,
+    pub ty: Option<Type>,
+    pub range: Option<Range>,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    /// With its type suffix.
+    Number(Literal, Option<Box<Type>>),
+    Bool(bool),
+    Name(String),
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    Binary(Operator, Box<Expr>, Box<Expr>),
+    /// `&&` if true, else `||`.
+    Logical(bool, Box<Expr>, Box<Expr>),
+    Cast(Box<Expr>, Box<Type>),
+    Call(Box<Call>),
+    Index(Box<Expr>, Vec<Subscript>),
+    Field(Box<Expr>, Name),
+    Tuple(Vec<Expr>),
+    Array(Vec<Expr>),
+    Comprehension(Vec<Iteration>, Box<Expr>),
+    Block(Vec<Statement>),
+    /// A block with an `#[fp_model]`.
+    WithModel(FpModel, Box<Expr>),
+    If(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
+    /// `=`, or with an operator `op=`.
+    Assign(Option<Operator>, Box<Expr>, Box<Expr>),
+    /// A `for` over several ranges is a `for` in a `for`.
+    For(Box<Iteration>, Box<Expr>),
+    While(Box<Expr>, Box<Expr>),
+    Break,
+    Continue,
+    Return(Option<Box<Expr>>),
+    Fail(Box<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Literal {
+    Integer(u128),
+    /// Rounded once to each type.
+    Float(f32, f64),
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub callee: Name,
+    pub generics: Vec<GenericArgument>,
+    pub arguments: Vec<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub enum GenericArgument {
+    Type(Type),
+    Integer(Expr),
+    /// A bare name, read both ways.
+    Either(Type, Expr),
+}
+
+#[derive(Clone, Debug)]
+pub enum Subscript {
+    Index(Expr),
+    Range(Box<Range>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Range {
+    pub start: Option<Expr>,
+    pub end: Option<Expr>,
+    pub inclusive: bool,
+    pub step: Option<Expr>,
+    pub span: Span,
+}
+
+/// `i in rev(a..b step s)`. The range has both of its ends.
+#[derive(Clone, Debug)]
+pub struct Iteration {
+    pub variable: Name,
+    pub range: Range,
+    pub reversed: bool,
+}
+
+macro_rules! operators {
+    ($($operator:ident $symbol:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Operator {
+            $($operator,)*
+        }
+
+        impl Operator {
+            pub fn symbol(self) -> &'static str {
+                match self {
+                    $(Operator::$operator => $symbol,)*
+                }
+            }
+
+            pub fn from_symbol(symbol: &str) -> Option<Operator> {
+                [$(Operator::$operator,)*].into_iter().find(|operator| operator.symbol() == symbol)
+            }
+        }
+    };
+}
+
+operators! {
+    Add "+" Sub "-" Mul "*" Div "/" Rem "%" And "&" Or "|" Xor "^" Shl "<<" Shr ">>"
+    Eq "==" Ne "!=" Lt "<" Le "<=" Gt ">" Ge ">="
+}
+
+impl Range {
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        [&self.start, &self.end, &self.step].into_iter().flatten().for_each(|bound| bound.walk(visit));
+    }
+}
+
+impl Expr {
+    /// Visits this expression and every one inside it, except those in types.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        use ExprKind as Kind;
+        visit(self);
+        match &self.kind {
+            Kind::Number(..) | Kind::Bool(_) | Kind::Name(_) | Kind::Break | Kind::Continue => {}
+            Kind::Negate(inner)
+            | Kind::Not(inner)
+            | Kind::Cast(inner, _)
+            | Kind::Field(inner, _)
+            | Kind::WithModel(_, inner)
+            | Kind::Fail(inner) => inner.walk(visit),
+            Kind::Binary(_, first, second)
+            | Kind::Logical(_, first, second)
+            | Kind::Assign(_, first, second)
+            | Kind::While(first, second) => [first, second].iter().for_each(|part| part.walk(visit)),
+            Kind::Call(call) => call.arguments.iter().for_each(|argument| argument.walk(visit)),
+            Kind::Index(array, subscripts) => {
+                array.walk(visit);
+                subscripts.iter().for_each(|subscript| match subscript {
+                    Subscript::Index(index) => index.walk(visit),
+                    Subscript::Range(range) => range.walk(visit),
+                });
+            }
+            Kind::Tuple(parts) | Kind::Array(parts) => parts.iter().for_each(|part| part.walk(visit)),
+            Kind::Comprehension(iterations, body) => {
+                iterations.iter().for_each(|iteration| iteration.range.walk(visit));
+                body.walk(visit);
+            }
+            Kind::Block(statements) => statements.iter().for_each(|statement| statement.value().walk(visit)),
+            Kind::If(condition, then, otherwise) => {
+                [condition, then].into_iter().chain(otherwise).for_each(|part| part.walk(visit));
+            }
+            Kind::For(iteration, body) => {
+                iteration.range.walk(visit);
+                body.walk(visit);
+            }
+            Kind::Return(value) => value.iter().for_each(|value| value.walk(visit)),
+        }
+    }
+
+    /// The expression that gives a tuple this part, or else this one.
+    pub fn part(&self, position: usize) -> &Expr {
+        if let ExprKind::Tuple(parts) = &self.tail().kind {
+            parts.get(position).unwrap_or(self)
+        } else {
+            self
+        }
+    }
+
+    /// The expression that gives a block its value, or else this one.
+    pub fn tail(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Block(statements) => match statements.last() {
+                Some(Statement { kind: StatementKind::Tail(tail), .. }) => tail.tail(),
+                _ => self,
+            },
+            _ => self,
+        }
+    }
+}
+
+impl Pattern {
+    fn has_mutable(&self) -> bool {
+        match self {
+            Pattern::Name { mutable, .. } => *mutable,
+            Pattern::Ignore => false,
+            Pattern::Tuple(parts, _) => parts.iter().any(Pattern::has_mutable),
+        }
+    }
+}
+
+impl Statement {
+    pub fn declares_mutable(&self) -> bool {
+        matches!(&self.kind, StatementKind::Let(binding) if binding.pattern.has_mutable())
+    }
+
+    pub fn value(&self) -> &Expr {
+        match &self.kind {
+            StatementKind::Let(binding) => &binding.value,
+            StatementKind::Const(constant) => &constant.value,
+            StatementKind::Effect(value) | StatementKind::Tail(value) => value,
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! The built-in functions.
+
+use nc_dialects::{Arith, Diagnostic, Scalar};
+
+use super::lessons::{Base, Class};
+use super::value::{Data, Numeric, Parts};
+use super::{Lowered, Lowering, complex};
+use crate::ast::Expr;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Builtin {
+    /// One op, on operands of one type in this class.
+    Op(Arith, Class),
+    Abs,
+    AbsDiff,
+    Clamp,
+    Select,
+    /// Compares the absolute value with infinity.
+    Classify(Arith),
+    IsNan,
+    ToBits,
+    FromBits,
+    Complex,
+    Conj,
+    Reduce(Arith),
+    Position(Arith),
+    Len,
+    Reverse,
+    Transpose,
+    Permute,
+    Concat,
+    Interleave,
+}
+
+pub const BUILTINS: &[(&str, Builtin)] = {
+    use Builtin::{Classify, Op, Position, Reduce};
+    use Class::{Float, Integer, Number};
+    &[
+        ("abs", Builtin::Abs),
+        ("min", Op(Arith::Min, Number)),
+        ("max", Op(Arith::Max, Number)),
+        ("clamp", Builtin::Clamp),
+        ("select", Builtin::Select),
+        ("sqrt", Op(Arith::Sqrt, Float)),
+        ("fma", Op(Arith::Fma, Float)),
+        ("floor", Op(Arith::Floor, Float)),
+        ("ceil", Op(Arith::Ceil, Float)),
+        ("trunc", Op(Arith::Trunc, Float)),
+        ("round", Op(Arith::Round, Float)),
+        ("round_even", Op(Arith::RoundEven, Float)),
+        ("copysign", Op(Arith::CopySign, Float)),
+        ("is_nan", Builtin::IsNan),
+        ("is_inf", Classify(Arith::Eq)),
+        ("is_finite", Classify(Arith::Lt)),
+        ("to_bits", Builtin::ToBits),
+        ("from_bits", Builtin::FromBits),
+        ("add_sat", Op(Arith::AddSat, Integer)),
+        ("sub_sat", Op(Arith::SubSat, Integer)),
+        ("abs_diff", Builtin::AbsDiff),
+        ("mul_high", Op(Arith::MulHigh, Integer)),
+        ("popcount", Op(Arith::Popcount, Integer)),
+        ("leading_zeros", Op(Arith::LeadingZeros, Integer)),
+        ("trailing_zeros", Op(Arith::TrailingZeros, Integer)),
+        ("complex", Builtin::Complex),
+        ("conj", Builtin::Conj),
+        ("sum", Reduce(Arith::Add)),
+        ("prod", Reduce(Arith::Mul)),
+        ("minimum", Reduce(Arith::Min)),
+        ("maximum", Reduce(Arith::Max)),
+        ("any", Reduce(Arith::Or)),
+        ("all", Reduce(Arith::And)),
+        ("argmin", Position(Arith::Min)),
+        ("argmax", Position(Arith::Max)),
+        ("len", Builtin::Len),
+        ("reverse", Builtin::Reverse),
+        ("transpose", Builtin::Transpose),
+        ("permute", Builtin::Permute),
+        ("concat", Builtin::Concat),
+        ("interleave", Builtin::Interleave),
+    ]
+};
+
+pub const MATH_FUNCTIONS: &[&str] = &[
+    "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "pow", "cbrt", "hypot", "sin", "cos", "tan",
+    "sinpi", "cospi", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "erf",
+];
+
+impl Builtin {
+    /// How many arguments it takes. `None` is one or more.
+    pub fn arity(self) -> Option<usize> {
+        match self {
+            Builtin::Op(op, _) => Some(op.arity()),
+            Builtin::Concat | Builtin::Interleave => None,
+            Builtin::Clamp | Builtin::Select => Some(3),
+            Builtin::AbsDiff | Builtin::Complex | Builtin::Permute => Some(2),
+            _ => Some(1),
+        }
+    }
+
+    fn takes_arrays(self) -> bool {
+        use Builtin::{Concat, Interleave, Len, Permute, Position, Reduce, Reverse, Transpose};
+        matches!(self, Reduce(_) | Position(_) | Len | Reverse | Transpose | Permute | Concat | Interleave)
+    }
+}
+
+impl Lowering<'_> {
+    /// Applies a built-in to as many operands as it takes.
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        name: &str,
+        mut operands: Vec<Data>,
+        origins: &[&Expr],
+    ) -> Lowered<Data> {
+        let user = &format!("`{name}`");
+        if let Some(position) = operands.iter().position(Data::is_scalar).filter(|_| builtin.takes_arrays()) {
+            let found = self.show_data(&operands[position]);
+            let error = Diagnostic::new(format!("{user} needs an array, found `{found}`"));
+            return Err(self.report(error.label(origins[position].span, "a scalar")));
+        }
+        let first = operands[0].element;
+        match builtin {
+            Builtin::Op(op, class) => {
+                let element = self.alike(&operands, class, user, origins)?;
+                self.map_op(op, operands, element)
+            }
+            Builtin::Abs if first.complex => {
+                self.map(operands, Numeric { complex: false, ..first }, true, |builder, operands| {
+                    complex::modulus(builder, operands[0].re, operands[0].im.expect("it is complex")).into()
+                })
+            }
+            Builtin::Abs => self.builtin(Builtin::Op(Arith::Abs, Class::Number), name, operands, origins),
+            Builtin::AbsDiff => {
+                let element = self.alike(&operands, Class::Integer, user, origins)?;
+                let distance = self.map_op(Arith::AbsDiff, operands, element)?;
+                self.reinterpret(
+                    distance,
+                    Class::Integer,
+                    |scalar| Some(scalar.unsigned()),
+                    |scalar| Some(scalar.signed()),
+                )
+            }
+            Builtin::Clamp => {
+                let element = self.alike(&operands, Class::Number, user, origins)?;
+                self.map(operands, element, false, |builder, operands| {
+                    let raised = builder.arith(Arith::Max, &[operands[0].re, operands[1].re]);
+                    builder.arith(Arith::Min, &[raised, operands[2].re]).into()
+                })
+            }
+            Builtin::Select => self.select(operands, origins),
+            Builtin::Classify(_) | Builtin::IsNan => {
+                self.demand(first, Class::Float, user, origins[0])?;
+                self.classify(builtin, operands)
+            }
+            Builtin::ToBits => {
+                self.demand(first, Class::Float, user, origins[0])?;
+                self.reinterpret(
+                    operands.remove(0),
+                    Class::Integer,
+                    |scalar| Some(scalar.unsigned()),
+                    float_of,
+                )
+            }
+            Builtin::FromBits => self.float_from_bits(operands.remove(0), origins[0]),
+            Builtin::Complex => {
+                let element =
+                    Numeric { complex: true, ..self.alike(&operands, Class::Float, user, origins)? };
+                self.map(operands, element, false, |_, operands| {
+                    Parts::complex(operands[0].re, operands[1].re)
+                })
+            }
+            Builtin::Conj => {
+                self.demand(Numeric { complex: false, ..first }, Class::Float, user, origins[0])?;
+                self.map(operands, first, false, |builder, operands| Parts {
+                    im: operands[0].im.map(|im| builder.arith(Arith::Neg, &[im])),
+                    ..operands[0]
+                })
+            }
+            Builtin::Reduce(op) => {
+                match op {
+                    Arith::And | Arith::Or => self.demand_bool(&operands[0], origins[0])?,
+                    Arith::Add | Arith::Mul => {
+                        self.demand(Numeric { complex: false, ..first }, Class::Number, user, origins[0])?
+                    }
+                    _ => self.demand(first, Class::Number, user, origins[0])?,
+                }
+                self.reduce(op, &operands[0])
+            }
+            Builtin::Position(op) => {
+                self.demand(first, Class::Number, user, origins[0])?;
+                Ok(self.extreme_position(op, &operands[0]))
+            }
+            Builtin::Len => Ok(Data::scalar(Numeric::I64, operands[0].shape[0])),
+            Builtin::Reverse => self.reverse(&operands[0]),
+            Builtin::Transpose => self.transpose(&operands[0]),
+            Builtin::Permute => self.permute(operands.remove(0), operands.remove(0), origins[1]),
+            Builtin::Concat => self.concat(operands, origins),
+            Builtin::Interleave => self.interleave(operands, origins),
+        }
+    }
+
+    /// The one real type of all operands, which must be in `class`.
+    fn alike(&mut self, operands: &[Data], class: Class, user: &str, origins: &[&Expr]) -> Lowered<Numeric> {
+        self.each(operands.iter().zip(origins), |this, (operand, origin)| {
+            this.demand(operand.element, class, user, origin)
+        })?;
+        self.join_all(operands, origins)
+    }
+
+    fn select(&mut self, mut operands: Vec<Data>, origins: &[&Expr]) -> Lowered<Data> {
+        self.demand_bool(&operands[0], origins[0])?;
+        let element = self.join_all(&operands[1..], &origins[1..])?;
+        operands[1..].iter_mut().for_each(|operand| operand.element = element);
+        self.map(operands, element, false, |builder, operands| {
+            let pairs = operands[1].values().zip(operands[2].values());
+            Parts::of(
+                &pairs
+                    .map(|(first, second)| builder.select(operands[0].re, first, second))
+                    .collect::<Vec<_>>(),
+            )
+        })
+    }
+
+    /// `is_nan`, `is_inf` and `is_finite`, which tell the truth in every model.
+    fn classify(&mut self, builtin: Builtin, operands: Vec<Data>) -> Lowered<Data> {
+        self.map(operands, Numeric::BOOL, false, move |builder, operands| {
+            let value = operands[0].re;
+            complex::as_written(builder, |builder| match builtin {
+                Builtin::Classify(comparison) => {
+                    let (size, infinity) = (
+                        builder.arith(Arith::Abs, &[value]),
+                        builder.float(builder.ty(value), f64::INFINITY),
+                    );
+                    builder.arith(comparison, &[size, infinity]).into()
+                }
+                _ => builder.arith(Arith::Ne, &[value, value]).into(),
+            })
+        })
+    }
+
+    fn float_from_bits(&mut self, operand: Data, origin: &Expr) -> Lowered<Data> {
+        self.demand(operand.element, Class::Integer, "`from_bits`", origin)?;
+        let hint = self.lessons.open(self.site(), 1, Class::Integer, Some(Scalar::U64));
+        if self.lessons.decided(operand.element.base).is_none() {
+            self.lessons.unify(operand.element.base, hint);
+        }
+        if float_of(self.scalar(operand.element)).is_none() {
+            let found = self.show_element(operand.element);
+            let error = Diagnostic::new(format!("`from_bits` needs `u32` or `u64`, found `{found}`"));
+            let to = if self.scalar(operand.element).bits() == 64 { Scalar::U64 } else { Scalar::U32 };
+            let error = error.label(origin.span, format!("this is `{found}`"));
+            return Err(self.report(self.suggest_cast(error, operand.element, Numeric::known(to), origin)));
+        }
+        self.reinterpret(operand, Class::Float, float_of, |scalar| Some(scalar.unsigned()))
+    }
+
+    /// The same bits in the type that `forward` gives. If the operand's type is open, so is the result's, in
+    /// `class`, and a later use of the result decides the operand's type by way of `backward`.
+    fn reinterpret(
+        &mut self,
+        operand: Data,
+        class: Class,
+        forward: Counterpart,
+        backward: Counterpart,
+    ) -> Lowered<Data> {
+        let from = operand.element.base;
+        let mut base = None;
+        if self.lessons.decided(from).is_none() {
+            let open = self.lessons.open(self.site(), 0, class, forward(self.lessons.scalar(from)));
+            let wanted = self.lessons.decided(open);
+            if let Some(scalar) = wanted.and_then(backward) {
+                self.lessons.unify(from, Base::Known(scalar));
+            }
+            base = wanted.is_none().then_some(open);
+        }
+        let to = forward(self.lessons.scalar(from)).expect("the operand's type has been checked");
+        let op =
+            if to.is_float() == self.lessons.scalar(from).is_float() { Arith::Cast } else { Arith::Bitcast };
+        let element = Numeric::real(base.unwrap_or(Base::Known(to)));
+        self.map(vec![operand], element, false, move |builder, operands| {
+            builder.value(op, &[operands[0].re], to).into()
+        })
+    }
+}
+
+type Counterpart = fn(Scalar) -> Option<Scalar>;
+
+fn float_of(bits: Scalar) -> Option<Scalar> {
+    [(Scalar::U32, Scalar::F32), (Scalar::U64, Scalar::F64)]
+        .into_iter()
+        .find(|&(from, _)| from == bits)
+        .map(|(_, float)| float)
+}

@@ -1,0 +1,234 @@
+//! Comprehensions. A small or a constant one is unrolled; any other is lowered once, as a template.
+
+use nc_dialects::{
+    Arith, Control, Diagnostic, Effect, Kind, MAX_EXTENT, Memory, Region, Status, Type, Value,
+};
+
+use super::arrays::MOST_UNROLLED;
+use super::lessons::Lesson;
+use super::loops::{Enclosing, Steps};
+use super::scope::{Binding, Origin};
+use super::slice::Pick;
+use super::template::{Instance, Template};
+use super::value::{Data, DataType, Node, Numeric, Parts, Tree};
+use super::{Lowered, Lowering, Stop};
+use crate::ast::{Expr, ExprKind, Iteration};
+use crate::limits::RANK;
+
+/// A comprehension of at most this many rows is always unrolled.
+const TINY: usize = 16;
+/// An element of more ops than this is dear, whatever they are.
+const CHEAP_OPS: usize = 32;
+
+/// The parts of one comprehension.
+struct Comprehension<'p> {
+    iterations: &'p [Iteration],
+    body: &'p Expr,
+    steps: Vec<Steps>,
+    counts: Vec<Value>,
+}
+
+impl<'p> Lowering<'p> {
+    pub(super) fn comprehension(&mut self, iterations: &'p [Iteration], body: &'p Expr) -> Lowered<Data> {
+        self.demand_rectangular(iterations)?;
+        let steps = self.each(iterations, Self::steps)?;
+        let counts = steps.iter().map(|steps| self.row_count(steps)).collect();
+        let comprehension = Comprehension { iterations, body, steps, counts };
+        if self.should_unroll(&comprehension) {
+            self.unrolled(&comprehension)
+        } else {
+            self.rolled(&comprehension)
+        }
+    }
+
+    fn demand_rectangular(&mut self, iterations: &'p [Iteration]) -> Lowered<()> {
+        for (position, iteration) in iterations.iter().enumerate() {
+            let mut dependent = None;
+            iteration.range.walk(&mut |expr| {
+                if matches!(&expr.kind, ExprKind::Name(name) if iterations[..position].iter().any(|outer| outer.variable.text == *name)) {
+                    dependent = Some(expr.span);
+                }
+            });
+            if let Some(span) = dependent {
+                return Err(self.error(
+                    span,
+                    "a comprehension must be rectangular",
+                    "this range depends on an earlier one",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn row_count(&mut self, steps: &Steps) -> Value {
+        let [start, end, step] = steps.bounds;
+        let distance = self.arith(Arith::Sub, end, start);
+        let (low, high) = (self.range(end).0 - self.range(start).1, self.range(end).1 - self.range(start).0);
+        let distance = match self.difference(end, start) {
+            _ if high <= 0 => self.builder.index(0),
+            Some(distance) => self.builder.index(distance.max(0)),
+            None if low >= 0 => distance,
+            None if low >= i64::MIN.into() && high <= i64::MAX.into() => {
+                self.builder.arith_with(Arith::Max, distance, 0)
+            }
+            None => {
+                let (any, zero) = (self.arith(Arith::Lt, start, end), self.builder.index(0));
+                self.builder.select(any, distance, zero)
+            }
+        };
+        self.limit(distance, MAX_EXTENT, Status::ARGUMENT);
+        self.step_count(distance, step)
+    }
+
+    /// Unrolling keeps constants constant and SSA values out of memory. A small one costs nothing.
+    fn should_unroll(&self, comprehension: &Comprehension) -> bool {
+        let counts = &comprehension.counts;
+        if !self.at_most(counts, MOST_UNROLLED)
+            || self.count(counts) == Some(0)
+            || self.lessons.knows(Lesson::Roll, self.site())
+        {
+            return false;
+        }
+        let mut constant =
+            comprehension.steps.iter().all(|steps| self.builder.constant(steps.bounds[0]).is_some());
+        let mut reads_unrolled = false;
+        comprehension.body.walk(&mut |expr| {
+            let ExprKind::Name(name) = &expr.kind else { return };
+            if comprehension.iterations.iter().any(|iteration| iteration.variable.text == *name) {
+                return;
+            }
+            match self.frame.get(name) {
+                Some(Binding::Value(value, _)) => {
+                    constant &= value.leaves().iter().all(|data| self.is_constant(data));
+                    reads_unrolled |=
+                        value.leaves().iter().any(|data| matches!(*data.node, Node::Elements(..)));
+                }
+                Some(Binding::Place(_)) => constant = false,
+                _ => {}
+            }
+        });
+        constant || reads_unrolled || self.at_most(counts, TINY)
+    }
+
+    /// The value of the body at these positions along the ranges.
+    fn row(&mut self, comprehension: &Comprehension<'p>, positions: &[Value]) -> Lowered<Data> {
+        self.enclosed(Enclosing::Barrier("a comprehension"), |this| {
+            for ((iteration, steps), &position) in
+                comprehension.iterations.iter().zip(&comprehension.steps).zip(positions)
+            {
+                let counter = this.advance(steps.bounds[0], steps.bounds[2], position);
+                let value = Tree::Leaf(Data::scalar(Numeric::I64, this.loop_variable(steps, counter)));
+                this.frame.bind(
+                    &iteration.variable.text,
+                    Binding::Value(value, Origin::Loop(iteration.variable.span)),
+                );
+            }
+            this.operand(comprehension.body, "an element of a comprehension")
+        })
+    }
+
+    fn unrolled(&mut self, comprehension: &Comprehension<'p>) -> Lowered<Data> {
+        self.walk.unrolling.push((self.site(), self.walk.flow.regions));
+        let positions = self.all_indices(&comprehension.counts);
+        let rows: Lowered<Vec<Data>> =
+            positions.iter().map(|positions| self.row(comprehension, positions)).collect();
+        self.walk.unrolling.pop();
+        let mut rows = rows?;
+        let origins = vec![comprehension.body; rows.len()];
+        if rows.iter().all(Data::is_scalar) {
+            return self.of_scalars(comprehension.counts.clone(), &rows, &origins);
+        }
+        for extent in self.fixed(&comprehension.counts).expect("the counts are fixed").into_iter().rev() {
+            rows = self.each(rows.chunks(extent), |this, rows| this.stack(rows, &origins))?;
+        }
+        Ok(rows.remove(0))
+    }
+
+    fn rolled(&mut self, comprehension: &Comprehension<'p>) -> Lowered<Data> {
+        let (counts, changed) = (&comprehension.counts, self.changed_slots(&[comprehension.body]));
+        let before = self.walk.flow.slots.clone();
+        let initial = self.slot_values(&changed);
+        let types = [vec![Type::I64; counts.len()], self.builder.types(&initial)].concat();
+        let parameters = self.open_loop(counts.len(), &types);
+        self.set_slots(&changed, &parameters[counts.len()..]);
+        let row = self.row(comprehension, &parameters[..counts.len()]).map(|row| {
+            let indices = self.open_loop(row.shape.len(), &vec![Type::I64; row.shape.len()]);
+            let element: Vec<Value> = self.element(&row, &indices, None).values().collect();
+            (self.close_loop(&element), row.ty())
+        });
+        let outer = self.close_loop(&self.slot_values(&changed));
+        self.walk.flow.slots = before;
+        let (inner, row) = row.map_err(|stop| match stop {
+            Stop::Diverged => {
+                self.error(comprehension.body.span, "this comprehension has no elements", "this always fails")
+            }
+            Stop::Reported => stop,
+        })?;
+
+        let row_shape: Option<Vec<Value>> =
+            row.shape.iter().map(|&extent| self.hoist(extent, &[outer])).collect();
+        let Some(row_shape) = row_shape else {
+            let error = Diagnostic::new("a comprehension must be rectangular");
+            return Err(self.report(
+                error.label(comprehension.body.tail().span, "the shape of this may differ from row to row"),
+            ));
+        };
+        // With no rows, the checks that would keep a row's extents from being negative never run.
+        let is_safe = |this: &Self, extent| this.range(extent).0 >= 0;
+        let row_shape = row_shape.into_iter().map(|extent| {
+            if is_safe(self, extent) { extent } else { self.builder.arith_with(Arith::Max, extent, 0) }
+        });
+        let ty = DataType { element: row.element, shape: counts.iter().copied().chain(row_shape).collect() };
+        self.within(&RANK, ty.shape.len())?;
+
+        let kinds = |region| self.builder.ops_within(region).into_iter().map(|op| &self.builder[op].kind);
+        let acts =
+            kinds(outer).any(|kind| kind.effect() == Effect::Writes || *kind == Kind::Memory(Memory::Alloc));
+        let may_fail = kinds(outer).any(|kind| matches!(kind, Kind::Control(Control::Check(_))));
+        let weight = kinds(outer).chain(kinds(inner)).count();
+        let is_dear = |region| {
+            kinds(region).any(|kind| {
+                kind.is_loop() || matches!(kind, Kind::Arith(op) if super::operators::is_dear(*op))
+            })
+        };
+        let dear = is_dear(outer) || is_dear(inner) || weight > CHEAP_OPS;
+        let repeats_dear_work = is_dear(outer) && !row.shape.is_empty();
+        if acts || !changed.is_empty() || repeats_dear_work || self.lessons.knows(Lesson::Store, self.site())
+        {
+            return self.fill(&ty, [outer, inner], counts, &changed);
+        }
+        if may_fail {
+            self.for_each(counts, &[], &mut |this, positions, _| {
+                this.replay(outer, positions, &mut Instance::default())
+            });
+        }
+        let lazy = Data::new(ty.element, ty.shape, Node::Template(Template { outer, inner, weight, dear }));
+        let held = self.hold(lazy)?;
+        self.lighten(held)
+    }
+
+    /// Runs a comprehension now, into scratch.
+    fn fill(
+        &mut self,
+        ty: &DataType,
+        [outer, inner]: [Region; 2],
+        counts: &[Value],
+        changed: &[usize],
+    ) -> Lowered<Data> {
+        let scratch = self.allocate(ty)?;
+        let last = self.for_each(counts, &self.slot_values(changed), &mut |this, positions, carried| {
+            let mut instance = Instance::default();
+            let next = this.replay(outer, &[positions, carried].concat(), &mut instance);
+            this.for_each(&ty.shape[counts.len()..], &[], &mut |this, indices, _| {
+                let element = Parts::of(&this.replay(inner, indices, &mut instance));
+                let picks: Vec<Pick> = positions.iter().chain(indices).copied().map(Pick::Index).collect();
+                let target = this.pick(&scratch, &picks);
+                this.store_all(&target, &Data::scalar(ty.element, element));
+                Vec::new()
+            });
+            next
+        });
+        self.set_slots(changed, &last);
+        Ok(scratch)
+    }
+}

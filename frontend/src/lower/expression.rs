@@ -1,0 +1,107 @@
+//! The entry point for any expression, and the demands that others make of their operands.
+
+use nc_dialects::{Diagnostic, Scalar, Value};
+
+use super::lessons::Class;
+use super::value::{Data, DataType, Numeric, Tree, Val};
+use super::{Lowered, Lowering};
+use crate::ast::{Expr, ExprKind};
+
+impl<'p> Lowering<'p> {
+    pub(super) fn expression(&mut self, expr: &'p Expr) -> Lowered<Val> {
+        self.at(expr.span, |this| match &expr.kind {
+            ExprKind::Name(_) | ExprKind::Index(..) | ExprKind::Field(..) => {
+                this.access(expr).and_then(|access| this.value_of(access))
+            }
+            ExprKind::Number(literal, suffix) => {
+                this.literal(*literal, suffix.as_deref(), false).map(Tree::Leaf)
+            }
+            ExprKind::Bool(value) => Ok(boolean(this.builder.boolean(*value))),
+            ExprKind::Negate(operand) => this.negate(operand).map(Tree::Leaf),
+            ExprKind::Not(operand) => this.complement(operand).map(Tree::Leaf),
+            ExprKind::Binary(operator, left, right) => this.infix(*operator, [left, right]).map(Tree::Leaf),
+            ExprKind::Logical(is_and, left, right) => this.logical(*is_and, left, right),
+            ExprKind::Cast(operand, ty) => this.cast(operand, ty).map(Tree::Leaf),
+            ExprKind::Call(call) => this.call(call),
+            ExprKind::Tuple(parts) => this.each(parts, Self::expression).and_then(|parts| this.tuple(parts)),
+            ExprKind::Array(rows) => this.array_literal(rows).map(Tree::Leaf),
+            ExprKind::Comprehension(iterations, body) => this.comprehension(iterations, body).map(Tree::Leaf),
+            ExprKind::Block(statements) => this.block(statements),
+            ExprKind::WithModel(model, block) => this.with_model(Some(*model), |this| this.expression(block)),
+            ExprKind::If(condition, then, otherwise) => this.if_else(condition, then, otherwise.as_deref()),
+            ExprKind::Assign(operator, target, source) => this.assignment(*operator, target, source),
+            ExprKind::For(iteration, body) => this.for_loop(iteration, body),
+            ExprKind::While(condition, body) => this.while_loop(condition, body),
+            ExprKind::Break => Err(this.leave_round(true)),
+            ExprKind::Continue => Err(this.leave_round(false)),
+            ExprKind::Return(value) => Err(this.return_early(value.as_deref(), expr)),
+            ExprKind::Fail(code) => this.fail(code),
+        })
+    }
+
+    fn logical(&mut self, is_and: bool, left: &'p Expr, right: &'p Expr) -> Lowered<Val> {
+        let role = if is_and { "an operand of `&&`" } else { "an operand of `||`" };
+        let first = self.condition(left, role)?;
+        self.short_circuit(is_and, first, right, role).map(boolean)
+    }
+
+    fn array_literal(&mut self, rows: &'p [Expr]) -> Lowered<Data> {
+        if rows.is_empty() {
+            let element = Numeric::real(self.lessons.open(self.site(), 0, Class::Number, None));
+            let shape = vec![self.builder.index(0)];
+            return self.of_elements(DataType { element, shape }, Vec::new());
+        }
+        let values = self.each(rows, |this, row| this.operand(row, "an element of an array"))?;
+        self.stack(&values, &rows.iter().collect::<Vec<_>>())
+    }
+
+    /// A scalar or an array. `role` names it in errors.
+    pub(super) fn operand(&mut self, expr: &'p Expr, role: &str) -> Lowered<Data> {
+        let value = self.expression(expr)?;
+        self.leaf(value, expr, role)
+    }
+
+    pub(super) fn leaf(&mut self, value: Val, origin: &Expr, role: &str) -> Lowered<Data> {
+        match value {
+            Tree::Leaf(data) => Ok(data),
+            tuple => {
+                let found = self.show(&tuple.map(Data::ty));
+                let message = format!("{role} must be a scalar or an array, found `{found}`");
+                Err(self.error(origin.tail().span, message, format!("this is `{found}`")))
+            }
+        }
+    }
+
+    pub(super) fn scalar_operand(&mut self, expr: &'p Expr, role: &str) -> Lowered<Data> {
+        let data = self.operand(expr, role)?;
+        if data.is_scalar() {
+            return Ok(data);
+        }
+        let found = self.show_data(&data);
+        let error =
+            Diagnostic::new(format!("{role} must be a scalar, found `{found}`")).label(expr.span, "an array");
+        Err(self.report(match self.scalar(data.element) {
+            Scalar::Bool => error
+                .help("reduce it with `any` or `all`, or work element by element with `&`, `|` or `select`"),
+            _ => error,
+        }))
+    }
+
+    pub(super) fn condition(&mut self, expr: &'p Expr, role: &str) -> Lowered<Value> {
+        let data = self.scalar_operand(expr, role)?;
+        self.demand_bool(&data, expr)?;
+        Ok(self.number(&data).re)
+    }
+
+    pub(super) fn demand_bool(&mut self, data: &Data, origin: &Expr) -> Lowered<()> {
+        if self.scalar(data.element) == Scalar::Bool {
+            return Ok(());
+        }
+        let expected = DataType { element: Numeric::BOOL, shape: data.shape.clone() };
+        Err(self.mismatch(&Tree::Leaf(expected), &Tree::Leaf(data.ty()), origin))
+    }
+}
+
+fn boolean(value: Value) -> Val {
+    Tree::Leaf(Data::scalar(Numeric::BOOL, value))
+}

@@ -1,0 +1,391 @@
+//! Kernels: their C signature, and the checks on entry.
+
+use nc_dialects::{
+    Arith, Builder, Definition, Diagnostic, Dialect, Element, Extent, ExtentOp, Function, MAX_EXTENT, Mode,
+    Parameter, ParameterType, Scalar, Signature, Space, Span, Status, Type, Value,
+};
+
+use super::place::{Cell, Place};
+use super::scope::{Binding, Origin};
+use super::slice::Pick;
+use super::value::{Data, DataType, Tree};
+use super::{Lowered, Lowering, Stop};
+use crate::ast::{self, ExprKind, Routine, TypeKind};
+
+/// The most operators in one extent of a kernel's parameter.
+const LONGEST_EXTENT: u32 = 64;
+
+/// One parameter of the C function.
+struct Port<'p> {
+    /// `None` for a result.
+    source: Option<&'p ast::Parameter>,
+    ty: DataType,
+    /// The argument, which is an address unless it goes by value.
+    value: Value,
+    span: Span,
+}
+
+impl Port<'_> {
+    fn mode(&self) -> Mode {
+        self.source.map_or(Mode::Result, |source| source.mode)
+    }
+
+    fn is_array(&self) -> bool {
+        !self.ty.shape.is_empty()
+    }
+
+    fn by_value(&self) -> bool {
+        !self.is_array() && !self.ty.element.complex && self.mode() == Mode::In
+    }
+
+    fn is_size(&self) -> bool {
+        self.source.is_some_and(|source| source.ty.is_size())
+    }
+}
+
+impl<'p> Lowering<'p> {
+    pub(super) fn kernel(&mut self, kernel: &'p Routine) -> Option<Function> {
+        self.item(0, kernel.name.span, |this| this.with_model(kernel.model, |this| this.lower_kernel(kernel)))
+    }
+
+    fn lower_kernel(&mut self, kernel: &'p Routine) -> Lowered<Function> {
+        if let Some(generic) = kernel.generics.first() {
+            let error =
+                Diagnostic::new("a kernel cannot be generic").label(generic.span, "a generic parameter");
+            return Err(
+                self.report(error.help("make it a `fn`, and call that from one kernel for each case"))
+            );
+        }
+        let (ports, result) = self.ports(kernel);
+        let signature = self.signature(kernel, &ports);
+        self.enter(kernel, &ports);
+
+        // Scalars that go by pointer may overlap anything, so they are read first and written last.
+        let mut results = Vec::new();
+        let mut written_last = Vec::new();
+        for port in &ports {
+            let cell = match port.is_array() {
+                true => {
+                    let space = self.walk.memory.new_space();
+                    Cell::Memory(self.array_at(port.value, &port.ty, space))
+                }
+                false if port.mode() == Mode::In => continue,
+                false => {
+                    let place = port.source.and_then(|source| self.frame.get(&source.name.text));
+                    let place = if let Some(Binding::Place(place)) = place {
+                        place.clone()
+                    } else {
+                        self.new_place(&Tree::Leaf(port.ty.clone()))?
+                    };
+                    written_last.push((port, place.clone()));
+                    place.leaves()[0].clone()
+                }
+            };
+            match (port.source, cell) {
+                (None, cell) => results.push(cell),
+                (Some(source), Cell::Memory(array)) if source.mode == Mode::In => {
+                    self.bind_value(source, array)
+                }
+                (Some(source), cell) => self.frame.bind(&source.name.text, Binding::Place(Tree::Leaf(cell))),
+            }
+        }
+        let result = result?;
+        let place: Place = result.with_leaves(results);
+        if self.body(&kernel.body, result, Some(place), true).err() == Some(Stop::Reported) {
+            return Err(Stop::Reported);
+        }
+        for (port, place) in written_last {
+            let (target, value) = (self.pointee(port), self.read(&place)?);
+            self.write(&Tree::Leaf(Cell::Memory(target)), &value);
+        }
+        let status = self.builder.int(Type::I32, Status::OK.0.into());
+        let spare = Builder::new(Signature::default(), kernel.name.span, Dialect::Numeric);
+        let mut function = std::mem::replace(&mut self.builder, spare).finish(status);
+        function.signature = signature?;
+        Ok(function)
+    }
+
+    fn bind_value(&mut self, parameter: &'p ast::Parameter, data: Data) {
+        self.frame.bind(
+            &parameter.name.text,
+            Binding::Value(Tree::Leaf(data), Origin::Parameter(parameter.ty.span)),
+        );
+    }
+
+    /// The parameters of the C function, and the kernel's result. It binds each name to a value of the right
+    /// type, for the shapes to use. A parameter that has an error is left out.
+    fn ports(&mut self, kernel: &'p Routine) -> (Vec<Port<'p>>, Lowered<super::value::Type>) {
+        let mut ports = Vec::new();
+        for parameter in &kernel.parameters {
+            let plain = (!parameter.ty.has_extents()).then(|| self.parameter_type(parameter));
+            let is_scalar =
+                |ty: &&DataType| ty.shape.is_empty() && !ty.element.complex && parameter.mode == Mode::In;
+            let by_value = plain.iter().flatten().find(is_scalar).map(|ty| ty.element);
+            let value =
+                self.builder.add_parameter(by_value.map_or(Type::I64, |element| self.scalar(element).into()));
+            self.walk.parameter_names.push(parameter.name.text.clone());
+            match by_value {
+                Some(element) => self.bind_value(parameter, Data::scalar(element, value)),
+                None => self.declare(parameter, value, plain.as_ref()),
+            }
+            ports.push((parameter, plain, value));
+        }
+        let resolve = |(parameter, plain, value): (&'p ast::Parameter, Option<Lowered<DataType>>, Value)| {
+            let ty = plain.unwrap_or_else(|| {
+                let ty = self.parameter_type(parameter);
+                self.declare(parameter, value, Some(&ty));
+                ty
+            });
+            Some(Port { source: Some(parameter), ty: ty.ok()?, value, span: parameter.ty.span })
+        };
+        let mut ports: Vec<Port> = ports.into_iter().filter_map(resolve).collect();
+        let result = self.resolve_result(kernel.result.as_ref());
+        for (ty, written) in result.iter().flat_map(Tree::leaves).zip(kernel.result.iter().cycle()) {
+            ports.push(Port {
+                source: None,
+                ty: ty.clone(),
+                value: self.builder.add_parameter(Type::I64),
+                span: written.span,
+            });
+        }
+        (ports, result)
+    }
+
+    /// Binds a parameter that has not been read yet. With no type, it is left unbound.
+    fn declare(&mut self, parameter: &'p ast::Parameter, address: Value, ty: Option<&Lowered<DataType>>) {
+        match ty {
+            Some(Ok(ty)) => {
+                // The op that stands for its elements is pure, so it is dead code unless a shape reads it.
+                let no_extent = self.builder.value(Arith::Popcount, &[address], Type::I64);
+                self.bind_value(
+                    parameter,
+                    Data { shape: ty.shape.clone(), ..Data::scalar(ty.element, no_extent) },
+                );
+            }
+            Some(Err(_)) => self.frame.bind(&parameter.name.text, Binding::Broken),
+            None => {}
+        }
+    }
+
+    fn parameter_type(&mut self, parameter: &'p ast::Parameter) -> Lowered<DataType> {
+        let span = parameter.ty.span;
+        if parameter.ty.is_size() && parameter.mode != Mode::In {
+            return Err(self.error(span, "a `size` cannot be `mut` or `out`", "use `i64`"));
+        } else if let TypeKind::Function(..) = parameter.ty.kind {
+            return Err(self.error(span, "a kernel cannot take a function", "only a `fn` can"));
+        }
+        match self.resolve(&parameter.ty)? {
+            Tree::Leaf(ty) => Ok(ty),
+            Tree::Tuple(_) => {
+                Err(self.error(span, "a kernel cannot take a tuple", "make each part a parameter"))
+            }
+        }
+    }
+
+    fn signature(&mut self, kernel: &Routine, ports: &[Port]) -> Lowered<Signature> {
+        let results = ports.iter().filter(|port| port.source.is_none()).count();
+        let parameters = self.each(ports.iter().enumerate(), |this, (position, port)| {
+            let mut name = match port.source {
+                Some(source) => source.name.text.clone(),
+                None if results == 1 => "result".into(),
+                None => format!("result{}", position + results - ports.len()),
+            };
+            while port.source.is_none()
+                && kernel.parameters.iter().any(|parameter| parameter.name.text == name)
+            {
+                name.push('_');
+            }
+            let scalar = this.scalar(port.ty.element);
+            let element =
+                if port.ty.element.complex { Element::Complex(scalar) } else { Element::Scalar(scalar) };
+            let shape = this.each(&port.ty.shape, |this, &extent| {
+                this.symbolic(extent, kernel, &mut { LONGEST_EXTENT })
+                    .map_err(|culprit| this.bad_extent(port, culprit))
+            })?;
+            let ty =
+                if port.is_size() { ParameterType::Size } else { ParameterType::Data { element, shape } };
+            Ok(Parameter { name, ty, mode: port.mode() })
+        })?;
+        Ok(Signature { name: kernel.name.text.clone(), doc: kernel.doc.clone(), parameters })
+    }
+
+    /// An extent in terms of the kernel's sizes. The error has the parameter that is no size, if one is to blame.
+    fn symbolic<'k>(
+        &self,
+        value: Value,
+        kernel: &'k Routine,
+        budget: &mut u32,
+    ) -> Result<Extent, Option<&'k ast::Parameter>> {
+        if let Some(constant) = self.builder.integer(value) {
+            return Ok(Extent::Constant(constant));
+        } else if let Definition::Parameter(region, position) = self.builder.definition(value) {
+            let parameter =
+                kernel.parameters.get(position).filter(|_| region == self.builder.body).ok_or(None)?;
+            return if parameter.ty.is_size() { Ok(Extent::Size(position)) } else { Err(Some(parameter)) };
+        }
+        *budget = budget.checked_sub(1).ok_or(None)?;
+        let (op, operands) = self.arith_producer(value).ok_or(None)?;
+        let mut operands = operands
+            .iter()
+            .map(|&operand| self.symbolic(operand, kernel, budget))
+            .collect::<Result<Vec<_>, _>>()?;
+        let op = match op {
+            Arith::Add => ExtentOp::Add,
+            Arith::Sub => ExtentOp::Sub,
+            Arith::Mul => ExtentOp::Mul,
+            Arith::Div => ExtentOp::Div,
+            Arith::Rem => ExtentOp::Rem,
+            Arith::Shl => ExtentOp::Shl,
+            Arith::Shr => ExtentOp::Shr,
+            Arith::Min => ExtentOp::Min,
+            Arith::Max => ExtentOp::Max,
+            Arith::Neg => {
+                operands.insert(0, Extent::Constant(0));
+                ExtentOp::Sub
+            }
+            _ => return Err(None),
+        };
+        let (left, right) = (Box::new(operands.remove(0)), operands.remove(0));
+        Ok(match (op, right) {
+            (ExtentOp::Add, Extent::Constant(negative @ ..0)) if negative > i64::MIN => {
+                Extent::Binary(ExtentOp::Sub, left, Box::new(Extent::Constant(-negative)))
+            }
+            (op, right) => Extent::Binary(op, left, Box::new(right)),
+        })
+    }
+
+    fn bad_extent(&mut self, port: &Port, culprit: Option<&ast::Parameter>) -> Stop {
+        let error =
+            Diagnostic::new("the shape of a kernel's array must be an expression of sizes and constants");
+        self.report(match culprit.filter(|culprit| !culprit.ty.has_extents()) {
+            Some(culprit) => error.label(port.span, format!("`{}` is not a `size`", culprit.name.text)).fix(
+                "make it a size",
+                culprit.ty.span,
+                "size",
+            ),
+            None => error.label(port.span, "in this shape").note(format!(
+                "an extent may use `+ - * / % << >>`, `min` and `max`, at most {LONGEST_EXTENT} times"
+            )),
+        })
+    }
+
+    /// The scalar that a port points to.
+    fn pointee(&mut self, port: &Port) -> Data {
+        let [zero, one] = [0, 1].map(|value| self.builder.index(value));
+        let array = self.array_at(
+            port.value,
+            &DataType { element: port.ty.element, shape: vec![one] },
+            Space::SHARED,
+        );
+        self.pick(&array, &[Pick::Index(zero)])
+    }
+
+    /// Makes the checks on entry, and reads the scalars that go by pointer.
+    fn enter(&mut self, kernel: &'p Routine, ports: &[Port<'p>]) {
+        ports.iter().filter(|port| port.is_size()).for_each(|size| self.check_size(size, ports));
+        let mut arrays = Vec::new();
+        for port in ports.iter().filter(|port| !port.by_value()) {
+            self.at(port.span, |this| {
+                port.ty.shape.iter().for_each(|&extent| this.require_no_overflow(extent, LONGEST_EXTENT));
+                let bytes = this.checked_bytes(&port.ty, Status::ARGUMENT)?;
+                // With `least` shared among arrays of one size, this is one comparison each.
+                let any = this.builder.arith_with(Arith::Ne, bytes, 0);
+                let [least, address] = [any, port.value].map(|value| this.builder.cast(value, Scalar::U64));
+                this.require(Arith::Le, least, address, Status::ARGUMENT);
+                arrays.extend(port.is_array().then_some((port, bytes)));
+                port.source
+                    .filter(|_| !port.is_array())
+                    .map_or(Ok(()), |source| this.read_pointee(source, port))
+            })
+            .ok();
+        }
+        if self.demand_scalar_contract(kernel, ports).is_ok() {
+            self.require_contract(kernel).ok();
+        }
+        for (position, &(first, first_bytes)) in arrays.iter().enumerate() {
+            for &(second, second_bytes) in &arrays[..position] {
+                if first.mode() != Mode::In || second.mode() != Mode::In {
+                    self.require_apart([first.value, second.value], [first_bytes, second_bytes]);
+                }
+            }
+        }
+    }
+
+    fn read_pointee(&mut self, source: &'p ast::Parameter, port: &Port) -> Lowered<()> {
+        let pointee = self.pointee(port);
+        let value = self.unroll(&pointee)?;
+        if source.mode == Mode::In {
+            self.bind_value(source, value);
+        } else {
+            let place = self.new_place(&Tree::Leaf(port.ty.clone()))?;
+            self.write(&place, &Tree::Leaf(value));
+            self.frame.bind(&source.name.text, Binding::Place(place));
+        }
+        Ok(())
+    }
+
+    /// Checks a size with one comparison, against the tightest limit that the shapes put on it.
+    fn check_size(&mut self, size: &Port, ports: &[Port]) {
+        let limit = |port: &Port| {
+            let (variable, most) = self.variable_extents(&port.ty);
+            let is_used = variable
+                .iter()
+                .any(|&extent| self.depends_on(extent, size.value, LONGEST_EXTENT.ilog2() * 2));
+            is_used.then_some(if variable == [size.value] { most } else { MAX_EXTENT })
+        };
+        match ports.iter().filter_map(limit).min() {
+            Some(most) => self.limit(size.value, most, Status::ARGUMENT),
+            None => self.require_not_negative(size.value),
+        }
+    }
+
+    fn depends_on(&self, value: Value, on: Value, horizon: u32) -> bool {
+        let operands =
+            self.arith_producer(value).filter(|_| horizon > 0).map_or(&[][..], |(_, operands)| operands);
+        value == on || operands.iter().any(|&operand| self.depends_on(operand, on, horizon - 1))
+    }
+
+    /// The arrays cannot be read before the checks on entry, so `where` and `in` may only take their `len`.
+    fn demand_scalar_contract(&mut self, kernel: &'p Routine, ports: &[Port]) -> Lowered<()> {
+        let is_array = |name: &str| {
+            ports
+                .iter()
+                .any(|port| port.is_array() && port.source.is_some_and(|source| source.name.text == name))
+        };
+        let (mut measured, mut read) = (Vec::new(), Vec::new());
+        let mut visit = |expr: &'p ast::Expr| match &expr.kind {
+            ExprKind::Call(call) if call.callee.text == "len" => {
+                measured.extend(call.arguments.iter().map(|argument| argument.span))
+            }
+            ExprKind::Name(name) if is_array(name) && !measured.contains(&expr.span) => read.push(expr.span),
+            _ => {}
+        };
+        kernel.conditions.iter().for_each(|condition| condition.walk(&mut visit));
+        kernel
+            .parameters
+            .iter()
+            .filter_map(|parameter| parameter.range.as_ref())
+            .for_each(|range| range.walk(&mut visit));
+        self.each(read, |this, span| {
+            Err::<(), _>(this.error(span, "`where` and `in` can use only scalar parameters", "an array"))
+        })
+        .map(drop)
+    }
+
+    /// Neither array starts inside the other, unless it is empty.
+    fn require_apart(&mut self, addresses: [Value; 2], bytes: [Value; 2]) {
+        if self.spend(1).is_err() {
+            return;
+        }
+        for (this, other) in [(0, 1), (1, 0)] {
+            let offset = self.arith(Arith::Sub, addresses[this], addresses[other]);
+            let [offset, length] = [offset, bytes[other]].map(|value| self.builder.cast(value, Scalar::U64));
+            let mut apart = self.arith(Arith::Le, length, offset);
+            if bytes[0] != bytes[1] {
+                let is_empty = self.builder.arith_with(Arith::Eq, bytes[this], 0);
+                apart = self.arith(Arith::Or, apart, is_empty);
+            }
+            self.builder.check(apart, Status::OVERLAP);
+        }
+    }
+}

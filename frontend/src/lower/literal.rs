@@ -1,0 +1,122 @@
+//! Literals, and the constants that act as literals: each takes its type from its context.
+
+use nc_dialects::{Arith, Diagnostic, Scalar, Span};
+
+use super::constant::{Constant, Fixed};
+use super::lessons::{Base, Class};
+use super::value::{Data, Numeric, Val};
+use super::{Lowered, Lowering};
+use crate::ast::{self, Literal};
+
+impl<'p> Lowering<'p> {
+    pub(super) fn literal(
+        &mut self,
+        literal: Literal,
+        suffix: Option<&'p ast::Type>,
+        negative: bool,
+    ) -> Lowered<Data> {
+        let span = self.builder.span;
+        let element = match (suffix, literal) {
+            (Some(suffix), _) => {
+                let ty = self.resolve(suffix)?;
+                ty.leaves().first().map_or(Numeric::I64, |ty| ty.element)
+            }
+            (None, Literal::Float(..)) => {
+                Numeric::real(self.lessons.open(self.site(), 0, Class::Float, None))
+            }
+            (None, Literal::Integer(value)) => {
+                let preferred = (!negative && value > i64::MAX as u128).then_some(Scalar::U64);
+                Numeric::real(self.lessons.open(self.site(), 0, Class::Number, preferred))
+            }
+        };
+        let scalar = self.scalar(element);
+        let magnitude = match (literal, scalar) {
+            (Literal::Integer(value), Scalar::F32) => (value as f32).into(),
+            (Literal::Integer(value), Scalar::F64) => value as f64,
+            (Literal::Float(narrow, _), Scalar::F32) => narrow.into(),
+            (Literal::Float(_, wide), Scalar::F64) => wide,
+            (Literal::Float(..), _) => {
+                return Err(self.error(
+                    span,
+                    format!("a floating-point literal cannot be `{scalar}`"),
+                    "not an integer",
+                ));
+            }
+            (Literal::Integer(value), _) => {
+                let value = if negative { -(value as i128) } else { value as i128 };
+                self.demand_fit(value, scalar, "this literal");
+                return Ok(Data::scalar(element, self.builder.bits(scalar, scalar.wrap(value))));
+            }
+        };
+        if magnitude.is_infinite() {
+            let error = Diagnostic::new(format!("this literal is out of range for `{scalar}`"));
+            self.report(error.label(span, "too large").help("for infinity, write `INF`"));
+        }
+        Ok(Data::scalar(element, self.builder.float(scalar, if negative { -magnitude } else { magnitude })))
+    }
+
+    /// An error here leaves the walk to go on, since a later use may yet change the type.
+    fn demand_fit(&mut self, value: i128, scalar: Scalar, what: &str) {
+        let (lowest, highest) = scalar.integer_range();
+        if !(lowest..=highest).contains(&value) {
+            let error = Diagnostic::new(format!("{what} is out of range for `{scalar}`"));
+            self.report(error.label(self.builder.span, format!("{value} is outside {lowest}..={highest}")));
+        }
+    }
+
+    /// A use of the constant called `name`, where what was computed in `i64` or `f64` acts as a literal.
+    pub(super) fn as_literal(&mut self, constant: &Constant, name: &str) -> Lowered<Val> {
+        let mut number = 0;
+        let converted = constant.map(|fixed| {
+            let class = match fixed.scalar {
+                Scalar::I64 => Class::Number,
+                Scalar::F64 => Class::Float,
+                Scalar::U64 if fixed.element.is_open() => Class::Number,
+                scalar => {
+                    return Fixed {
+                        element: Numeric { base: Base::Known(scalar), ..fixed.element },
+                        ..fixed.clone()
+                    };
+                }
+            };
+            number += 1;
+            let preferred = Some(fixed.scalar).filter(|&scalar| scalar == Scalar::U64);
+            let element =
+                Numeric { base: self.lessons.open(self.site(), number, class, preferred), ..fixed.element };
+            self.convert(fixed, element, name)
+        });
+        self.spend(0).map(|()| self.import(&converted))
+    }
+
+    fn convert(&mut self, fixed: &Fixed, element: Numeric, name: &str) -> Fixed {
+        let (from, to) = (fixed.scalar, self.scalar(element));
+        if from == to {
+            return Fixed { element, ..fixed.clone() };
+        }
+        if let Some(division) = element.truncated.filter(|_| to.is_float()) {
+            self.report_truncation(division);
+        }
+        self.spend(fixed.bits.len() / 64).ok();
+        let what = format!("`{name}`");
+        let convert = |&bits: &u64| {
+            if to.is_integer() {
+                self.demand_fit(from.to_integer(bits), to, &what);
+            }
+            Arith::Cast.evaluate(from, to, &[bits]).expect("a cast cannot fail")
+        };
+        Fixed {
+            element,
+            scalar: to,
+            shape: fixed.shape.clone(),
+            bits: fixed.bits.iter().map(convert).collect(),
+        }
+    }
+
+    /// The value being lowered is used as a float, and comes from this division.
+    pub(super) fn report_truncation(&mut self, division: Span) {
+        let error = Diagnostic::new("an integer division that leaves a remainder is used as a float")
+            .label(division, "this divides integers, and drops the remainder")
+            .label(self.builder.span, "used as a float here");
+        self.report(error.help("write a float, as in `1.0 / 2`, or keep the integer result with `as i64`"));
+    }
+}

@@ -1,0 +1,279 @@
+//! `for`, `while`, `break` and `continue`.
+
+use nc_dialects::{Arith, Control, Diagnostic, For, Mode, Scalar, Type, Value};
+
+use super::branch::LIVE;
+use super::place::{Cell, root};
+use super::scope::{Binding, Origin};
+use super::value::{Data, Numeric, Tree, Val};
+use super::{Lowered, Lowering, Stop};
+use crate::ast::{Expr, ExprKind, Iteration};
+
+/// Something that `break`, `continue` and `return` have to reckon with.
+#[derive(Clone, Copy)]
+pub enum Enclosing {
+    /// With the slot that `break` sets.
+    Loop(usize),
+    /// What they cannot leave.
+    Barrier(&'static str),
+}
+
+/// A range, as a counter that runs upwards and how the loop's variable follows from it.
+pub struct Steps {
+    pub bounds: [Value; 3],
+    /// The variable is this plus the counter, or if `reversed`, this minus the counter.
+    origin: Value,
+    reversed: bool,
+}
+
+impl<'p> Lowering<'p> {
+    pub(super) fn steps(&mut self, iteration: &'p Iteration) -> Lowered<Steps> {
+        let range = &iteration.range;
+        let ends = self
+            .each(range.start.iter().chain(&range.end), |this, end| this.bound(end, "the end of a range"))?;
+        let step = self.step(range)?;
+        let (start, end, mut origin) = match range.inclusive {
+            true => self.exclusive(ends[0], ends[1]),
+            false => (ends[0], ends[1], self.builder.index(0)),
+        };
+        if iteration.reversed {
+            let mut last = self.builder.arith_with(Arith::Add, end, -1);
+            if self.builder.integer(step) != Some(1) {
+                let span = self.arith(Arith::Sub, last, start);
+                let [span, step] = [span, step].map(|value| self.builder.cast(value, Scalar::U64));
+                let unused = self.arith(Arith::Rem, span, step);
+                let unused = self.builder.cast(unused, Scalar::I64);
+                last = self.arith(Arith::Sub, last, unused);
+            }
+            origin = [start, last].into_iter().fold(origin, |sum, term| self.arith(Arith::Add, sum, term));
+        }
+        Ok(Steps { bounds: [start, end, step], origin, reversed: iteration.reversed })
+    }
+
+    /// The start, end and origin of a counter for `first..=last`. If there may be nothing above `last`,
+    /// the counter runs one below the variable.
+    fn exclusive(&mut self, first: Value, last: Value) -> (Value, Value, Value) {
+        let shift = if self.range(last).1 < i64::MAX.into() {
+            self.builder.index(0)
+        } else if self.range(first).0 > i64::MIN.into() {
+            self.builder.index(1)
+        } else {
+            let has_room = self.builder.arith_with(Arith::Ne, first, i64::MIN);
+            let shift = self.builder.cast(has_room, Scalar::I64);
+            let (start, one) = (self.arith(Arith::Sub, first, shift), self.builder.index(1));
+            let extra = self.arith(Arith::Sub, one, shift);
+            return (start, self.arith(Arith::AddSat, last, extra), shift);
+        };
+        let end = self.builder.arith_with(Arith::Add, last, 1);
+        (self.arith(Arith::Sub, first, shift), self.arith(Arith::Sub, end, shift), shift)
+    }
+
+    pub(super) fn loop_variable(&mut self, steps: &Steps, counter: Value) -> Value {
+        self.arith(if steps.reversed { Arith::Sub } else { Arith::Add }, steps.origin, counter)
+    }
+
+    /// A `For`. Given the counter and the carried values, `body` gives the next ones, and whether to stop.
+    pub(super) fn counted_loop(
+        &mut self,
+        bounds: [Value; 3],
+        initial: &[Value],
+        body: impl FnOnce(&mut Self, Value, &[Value]) -> (Vec<Value>, Option<Value>),
+    ) -> Vec<Value> {
+        let types = self.builder.types(initial);
+        let parameters = self.open_loop(1, &[&[Type::I64], &types[..]].concat());
+        let low = self.range(bounds[0]).0;
+        self.walk.ranges.insert(parameters[0], (low, low.max(self.range(bounds[1]).1 - 1)));
+        let (mut next, stop) = body(self, parameters[0], &parameters[1..]);
+        let stop = stop.filter(|&stop| self.builder.integer(stop) != Some(0));
+        next.extend(stop);
+        let region = self.close_loop(&next);
+        let kind = Control::For(For { exits_early: stop.is_some() });
+        let last = self.builder.push_with_regions(kind, &[&bounds, initial].concat(), &[region], &types);
+        unless_unchanged(last, initial, &parameters[1..], &next)
+    }
+
+    pub(super) fn for_loop(&mut self, iteration: &'p Iteration, body: &'p Expr) -> Lowered<Val> {
+        let steps = match self.steps(iteration) {
+            Err(Stop::Reported) => {
+                let bound = self.stand_in(Scalar::I64)?;
+                Steps { bounds: [bound, self.opaque(Scalar::I64), bound], origin: bound, reversed: false }
+            }
+            steps => steps?,
+        };
+        let [start, end] = [0, 1].map(|end| self.builder.integer(steps.bounds[end]));
+        if start.zip(end).is_some_and(|(start, end)| start >= end) {
+            return Ok(Tree::UNIT);
+        }
+        let (changed, before) = (self.changed_slots(&[body]), self.walk.flow.slots.clone());
+        let last = self.counted_loop(steps.bounds, &self.slot_values(&changed), |this, counter, carried| {
+            this.set_slots(&changed, carried);
+            let stop = this.scoped(|this| {
+                let value = Tree::Leaf(Data::scalar(Numeric::I64, this.loop_variable(&steps, counter)));
+                this.frame.bind(
+                    &iteration.variable.text,
+                    Binding::Value(value, Origin::Loop(iteration.variable.span)),
+                );
+                this.loop_body(body).0
+            });
+            (this.slot_values(&changed), Some(stop))
+        });
+        let at_end = std::mem::take(&mut self.walk.flow.slots);
+        self.after_loop(before, &at_end, &changed, &last);
+        Ok(Tree::UNIT)
+    }
+
+    pub(super) fn while_loop(&mut self, condition: &'p Expr, body: &'p Expr) -> Lowered<Val> {
+        let (mut changed, before) = (self.changed_slots(&[condition, body]), self.walk.flow.slots.clone());
+        let may_stop = contains(body, |kind| matches!(kind, ExprKind::Break | ExprKind::Return(_)));
+        let no = self.builder.boolean(false);
+        let stopped = self.new_slot(no);
+        changed.extend(may_stop.then_some(stopped));
+        let initial = self.slot_values(&changed);
+        let types = self.builder.types(&initial);
+
+        let carried = self.open_loop(1, &types);
+        self.set_slots(&changed, &carried);
+        let running = self.not(self.walk.flow.slots[stopped]);
+        let barrier = Enclosing::Barrier("the condition of a `while`");
+        let go_on = match self
+            .enclosed(barrier, |this| this.short_circuit(true, running, condition, "a condition"))
+        {
+            Ok(go_on) => go_on,
+            Err(Stop::Reported) => self.stand_in(Scalar::Bool).unwrap_or(no),
+            Err(Stop::Diverged) => no,
+        };
+        let tested = self.slot_values(&changed);
+        let (test, parameters) = self.next_loop_region(&[&[go_on], &tested[..]].concat(), &types);
+
+        self.set_slots(&changed, &parameters);
+        let (stop, breaks) = if go_on == no { (no, false) } else { self.loop_body(body) };
+        self.walk.flow.slots[stopped] = stop;
+        let next = self.slot_values(&changed);
+        let region = self.close_loop(&next);
+        let last = self.builder.push_with_regions(Control::While, &initial, &[test, region], &types);
+        let at_end = std::mem::take(&mut self.walk.flow.slots);
+        let last =
+            if tested == carried { unless_unchanged(last, &initial, &parameters, &next) } else { last };
+        let kept = changed.len() - usize::from(may_stop);
+        if go_on == running && !breaks {
+            self.walk.flow.slots = before;
+            self.set_slots(&changed[..kept], &last);
+            self.set_flag(LIVE, false);
+            return Err(Stop::Diverged);
+        }
+        self.after_loop(before, &at_end, &changed[..kept], &last);
+        Ok(Tree::UNIT)
+    }
+
+    /// Lowers one round of a loop, and gives whether it was the last and whether it has a `break`.
+    fn loop_body(&mut self, body: &'p Expr) -> (Value, bool) {
+        let no = self.builder.boolean(false);
+        let broken = self.new_slot(no);
+        self.enclosed(Enclosing::Loop(broken), |this| {
+            let flags = this.exit_flags();
+            flags.iter().for_each(|&flag| this.set_flag(flag, false));
+            this.guarded(|this| this.unit(body)).ok();
+            let stop =
+                this.slot_values(&flags).into_iter().fold(no, |stop, flag| this.arith(Arith::Or, stop, flag));
+            (stop, this.walk.flow.slots[broken] != no)
+        })
+    }
+
+    /// Takes up the `last` values of the slots that a loop changed. `at_end` has all slots at its body's end.
+    fn after_loop(&mut self, before: Vec<Value>, at_end: &[Value], changed: &[usize], last: &[Value]) {
+        self.walk.flow.slots = before;
+        self.set_slots(changed, last);
+        let Some(returned) = self.frame.returns.as_ref().map(|returns| returns.flag) else { return };
+        if self.builder.integer(at_end[returned]) == Some(0) || !changed.contains(&returned) {
+            return self.set_flag(returned, false);
+        }
+        self.walk.flow.slots[LIVE] = self.not(self.walk.flow.slots[returned]);
+        self.resume();
+    }
+
+    /// The slots that tell how control has left: that of `return`, and that of `break` in the innermost loop.
+    pub(super) fn exit_flags(&self) -> Vec<usize> {
+        let broken = self.frame.enclosing.last().and_then(|&innermost| match innermost {
+            Enclosing::Loop(broken) => Some(broken),
+            Enclosing::Barrier(_) => None,
+        });
+        self.frame.returns.iter().map(|returns| returns.flag).chain(broken).collect()
+    }
+
+    pub(super) fn enclosed<T>(&mut self, enclosing: Enclosing, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.frame.enclosing.push(enclosing);
+        let result = self.scoped(lower);
+        self.frame.enclosing.pop();
+        result
+    }
+
+    pub(super) fn leave_round(&mut self, is_break: bool) -> Stop {
+        let (keyword, span) = (if is_break { "break" } else { "continue" }, self.builder.span);
+        match self.frame.enclosing.last() {
+            Some(&Enclosing::Loop(broken)) => {
+                self.set_flag(broken, is_break);
+                self.set_flag(LIVE, false);
+                Stop::Diverged
+            }
+            Some(Enclosing::Barrier(what)) => {
+                self.error(span, format!("`{keyword}` cannot leave {what}"), "not allowed here")
+            }
+            None => self.report(
+                Diagnostic::new(format!("`{keyword}` outside a loop")).label(span, "no loop encloses this"),
+            ),
+        }
+    }
+
+    /// The slots that running `code` may change.
+    pub(super) fn changed_slots(&mut self, code: &[&'p Expr]) -> Vec<usize> {
+        let (mut targets, mut returns) = (Vec::new(), false);
+        let mut visit = |expr: &'p Expr| match &expr.kind {
+            ExprKind::Assign(_, target, _) => targets.push(&**target),
+            ExprKind::Call(call) => {
+                let modes = self.parameter_modes(&call.callee);
+                targets.extend(
+                    call.arguments
+                        .iter()
+                        .zip(modes)
+                        .filter(|(_, mode)| *mode != Mode::In)
+                        .map(|(argument, _)| argument),
+                );
+            }
+            ExprKind::Return(_) => returns = true,
+            _ => {}
+        };
+        code.iter().for_each(|expr| expr.walk(&mut visit));
+        let (mut places, mut slots) = (Vec::new(), Vec::new());
+        while let Some(target) = targets.pop() {
+            match &root(target).kind {
+                ExprKind::Tuple(parts) => targets.extend(parts),
+                ExprKind::Name(name) if let Some(Binding::Place(place)) = self.frame.get(name) => {
+                    places.push(place)
+                }
+                _ => {}
+            }
+        }
+        if let Some(result) = self.frame.returns.as_ref().filter(|_| returns) {
+            places.extend(&result.place);
+            slots.push(result.flag);
+        }
+        slots.extend(places.into_iter().flat_map(Tree::leaves).flat_map(Cell::slots));
+        slots.sort_unstable();
+        slots.dedup();
+        slots
+    }
+}
+
+/// A loop's results, with the first value in place of any that each round passes on as it got it.
+fn unless_unchanged(last: Vec<Value>, initial: &[Value], carried: &[Value], next: &[Value]) -> Vec<Value> {
+    last.into_iter()
+        .enumerate()
+        .map(|(position, last)| if carried[position] == next[position] { initial[position] } else { last })
+        .collect()
+}
+
+pub fn contains(expr: &Expr, wanted: impl Fn(&ExprKind) -> bool) -> bool {
+    let mut found = false;
+    expr.walk(&mut |inner| found |= wanted(&inner.kind));
+    found
+}

@@ -1,0 +1,134 @@
+//! The reductions of a whole array.
+
+use nc_dialects::{Arith, Builder, Control, Scalar, Type, Value, combine_by_halving, partial_sums};
+
+use super::slice::Pick;
+use super::value::{Data, DataType, Numeric, Parts};
+use super::{Lowered, Lowering, complex};
+
+impl Lowering<'_> {
+    /// Combines all elements by `op`, which is associative on everything but floats.
+    pub(super) fn reduce(&mut self, op: Arith, array: &Data) -> Lowered<Data> {
+        let scalar = self.scalar(array.element);
+        let total = if !scalar.is_float() || !matches!(op, Arith::Add | Arith::Mul) {
+            let initial =
+                self.builder.bits(scalar, op.identity(scalar).expect("a reduction has an identity"));
+            Parts::of(&self.fold(array, &[initial], &|builder, total, element, _| {
+                vec![builder.arith(op, &[total[0], element])]
+            }))
+        } else if self.is_unrolled(array) || self.count(&array.shape) == Some(0) {
+            self.unrolled_total(op, array)
+        } else if op == Arith::Mul && array.element.complex {
+            self.complex_product(array)?
+        } else {
+            let indices = self.open_loop(array.shape.len(), &vec![Type::I64; array.shape.len()]);
+            let terms: Vec<Value> = self.element(array, &indices, None).values().collect();
+            let (region, types) = (self.close_loop(&terms), self.builder.types(&terms));
+            Parts::of(&self.builder.push_with_regions(Control::Reduce(op), &array.shape, &[region], &types))
+        };
+        Ok(Data::scalar(array.element, total))
+    }
+
+    /// Goes through real elements in order. `next` gets the state, an element and its flat index.
+    fn fold(
+        &mut self,
+        array: &Data,
+        initial: &[Value],
+        next: &dyn Fn(&mut Builder, &[Value], Value, Value) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let mut visit = |this: &mut Self, indices: &[Value], state: &[Value]| {
+            let (element, position) =
+                (this.element(array, indices, None).re, this.flat_index(&array.shape, indices));
+            next(&mut this.builder, state, element, position)
+        };
+        if self.is_unrolled(array) {
+            self.all_indices(&array.shape)
+                .iter()
+                .fold(initial.to_vec(), |state, indices| visit(self, indices, &state))
+        } else {
+            self.for_each(&array.shape, initial, &mut visit)
+        }
+    }
+
+    /// A floating-point sum or product in the order of `Control::Reduce`, written out.
+    fn unrolled_total(&mut self, op: Arith, array: &Data) -> Parts {
+        let (scalar, mut partials) = (self.scalar(array.element), self.elements(array));
+        let width = partial_sums(scalar);
+        let rest = partials.split_off(width.min(partials.len()));
+        for (position, term) in rest.into_iter().enumerate() {
+            partials[position % width] =
+                complex::arithmetic(&mut self.builder, op, partials[position % width], term);
+        }
+        combine_by_halving(partials, |lower, upper| complex::arithmetic(&mut self.builder, op, lower, upper))
+            .unwrap_or_else(|| {
+                let empty = self.builder.float(scalar, if op == Arith::Add { 0.0 } else { 1.0 });
+                self.as_element(empty.into(), array.element)
+            })
+    }
+
+    /// A complex product in the order of `Control::Reduce`, with its partial products in scratch.
+    fn complex_product(&mut self, array: &Data) -> Lowered<Parts> {
+        let (element, width) = (array.element, partial_sums(self.scalar(array.element)) as i64);
+        let [zero, step, slots] = [0, 1, width].map(|value| self.builder.index(value));
+        let partials = self.allocate(&DataType { element, shape: vec![slots] })?;
+        let store = |this: &mut Self, slot: Value, value: Parts| {
+            let target = this.pick(&partials, &[Pick::Index(slot)]);
+            this.store_all(&target, &Data::scalar(element, value));
+        };
+        let multiply_into = |this: &mut Self, slot: Value, factor: Parts| {
+            let earlier = this.element(&partials, &[slot], None);
+            let product = complex::arithmetic(&mut this.builder, Arith::Mul, earlier, factor);
+            store(this, slot, product);
+        };
+        let one = self.builder.float(self.scalar(element), 1.0);
+        store(self, zero, one.into());
+        self.for_each(&array.shape, &[], &mut |this, indices, _| {
+            let (factor, position) =
+                (this.element(array, indices, None), this.flat_index(&array.shape, indices));
+            let (slot, is_first) = (
+                this.builder.arith_with(Arith::And, position, width - 1),
+                this.arith(Arith::Lt, position, slots),
+            );
+            this.either(is_first, |this, is_first| {
+                if is_first {
+                    store(this, slot, factor)
+                } else {
+                    multiply_into(this, slot, factor)
+                }
+                Vec::new()
+            })
+        });
+        let count = self.product(&array.shape);
+        for half in (0..width.ilog2()).rev().map(|power| 1 << power) {
+            let filled = self.builder.arith_with(Arith::Min, count, 2 * half);
+            let pairs = self.builder.arith_with(Arith::Sub, filled, half);
+            self.counted_loop([zero, pairs, step], &[], |this, slot, _| {
+                let upper = this.builder.arith_with(Arith::Add, slot, half);
+                let factor = this.element(&partials, &[upper], None);
+                multiply_into(this, slot, factor);
+                (Vec::new(), None)
+            });
+        }
+        Ok(self.element(&partials, &[zero], None))
+    }
+
+    /// The flat index of the first lowest (`Min`) or highest (`Max`) element, or of the first NaN.
+    pub(super) fn extreme_position(&mut self, op: Arith, array: &Data) -> Data {
+        let scalar = self.scalar(array.element);
+        let worst = self.builder.bits(scalar, op.identity(scalar).expect("`min` and `max` have identities"));
+        let count = self.product(&array.shape);
+        let first = self.builder.arith_with(Arith::Min, count, 1);
+        let first = self.builder.arith_with(Arith::Sub, first, 1);
+        let found = self.fold(array, &[worst, first], &|builder, state, element, position| {
+            let (best, at) = (state[0], state[1]);
+            let holds =
+                builder.arith(Arith::Le, &if op == Arith::Min { [best, element] } else { [element, best] });
+            // A NaN beats everything but an earlier NaN.
+            let (beaten, is_number) =
+                (builder.arith(Arith::Not, &[holds]), builder.arith(Arith::Eq, &[best, best]));
+            let takes = builder.arith(Arith::And, &[beaten, is_number]);
+            vec![builder.select(takes, element, best), builder.select(takes, position, at)]
+        });
+        Data::scalar(Numeric::known(Scalar::I64), found[1])
+    }
+}
