@@ -20,7 +20,7 @@ pub struct Library<'p> {
 impl<'p> Library<'p> {
     /// Encodes a program that was compiled for `target`.
     pub fn new(program: &'p Program, target: &'p Target) -> Result<Library<'p>> {
-        let image = nc_backend::encode(&program.module.kernels).map_err(|errors| program.error(errors))?;
+        let image = nc_backend::encode(program.kernels()?).map_err(|errors| program.error(errors))?;
         Ok(Library { image, program, target })
     }
 

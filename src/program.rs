@@ -100,9 +100,19 @@ impl Program {
         header::header(&self.module.kernels, target.name).map_err(|errors| self.error(errors))
     }
 
+    /// The kernels, for work that is pointless without one. A file with none may still be right to `use`.
+    pub(crate) fn kernels(&self) -> Result<&[Function]> {
+        if self.module.kernels.is_empty() {
+            let file = &self.sources.files()[0].name;
+            return Err(Error::input(format!("`{file}` defines no kernel"))
+                .help("write `kernel` in place of `fn` for each function that C or `nc run` should call"));
+        }
+        Ok(&self.module.kernels)
+    }
+
     /// The kernel of this name, or with no name the only one.
     pub fn kernel(&self, name: Option<&str>) -> Result<&Function> {
-        let kernels = &self.module.kernels;
+        let kernels = self.kernels()?;
         let found = match name {
             Some(name) => kernels.iter().find(|kernel| kernel.signature.name == name),
             None => kernels.first().filter(|_| kernels.len() == 1),

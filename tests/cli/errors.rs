@@ -35,6 +35,15 @@ fn check_is_silent_on_a_right_program() {
 }
 
 #[test]
+fn a_file_with_no_kernel_can_be_checked_but_not_compiled_or_run() {
+    let sandbox = Sandbox::with("fn twice(x: f32) -> f32 { x + x }");
+    sandbox.nc("check k.nc").succeeds();
+    for command in ["compile", "run"] {
+        sandbox.nc(&format!("{command} k.nc")).fails(1, &["`k.nc` defines no kernel"]);
+    }
+}
+
+#[test]
 fn faults_in_files_exit_with_1() {
     let sandbox = Sandbox::new();
     sandbox.write("binary.nc", [0xff, 0xfe, 0x00]);
