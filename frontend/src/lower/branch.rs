@@ -103,11 +103,26 @@ impl<'p> Lowering<'p> {
             return first
                 .into_iter()
                 .zip(second)
-                .map(|(first, second)| self.builder.select(condition, first, second))
+                .map(|(first, second)| self.select_value(condition, first, second))
                 .collect();
         }
         let types = self.builder.types(&self.builder[regions[0]].yields);
         self.builder.push_with_regions(Control::If, &[condition], &regions, &types)
+    }
+
+    /// A select, which on `bool` constants is plain logic.
+    fn select_value(&mut self, condition: Value, first: Value, second: Value) -> Value {
+        let [no, yes] = [false, true].map(|value| self.builder.boolean(value));
+        if second == no {
+            self.arith(Arith::And, condition, first)
+        } else if first == yes {
+            self.arith(Arith::Or, condition, second)
+        } else if first == no {
+            let opposite = self.not(condition);
+            self.arith(Arith::And, opposite, second)
+        } else {
+            self.builder.select(condition, first, second)
+        }
     }
 
     /// Lowers code after which control flows together again, and closes the guards that it opened.

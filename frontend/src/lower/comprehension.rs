@@ -62,7 +62,7 @@ impl<'p> Lowering<'p> {
 
     fn row_count(&mut self, steps: &Steps) -> Value {
         let [start, end, step] = steps.bounds;
-        let distance = self.arith(Arith::Sub, end, start);
+        let distance = self.distance(start, end);
         let (low, high) = (self.range(end).0 - self.range(start).1, self.range(end).1 - self.range(start).0);
         let distance = match self.difference(end, start) {
             _ if high <= 0 => self.builder.index(0),

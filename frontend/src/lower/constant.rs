@@ -96,13 +96,13 @@ impl<'p> Lowering<'p> {
             {
                 Some(table.bits.clone())
             }
-            _ if self.is_constant(data) && self.at_most(&data.shape, CONSTANT_SIZE.most) => {
-                let elements = self.elements(data);
-                elements
-                    .into_iter()
-                    .flat_map(Parts::values)
-                    .map(|value| self.builder.uniform_constant(value))
-                    .collect()
+            Node::Number(_) if self.is_constant(data) && self.at_most(&data.shape, CONSTANT_SIZE.most) => {
+                let parts = self.number(data).values().map(|value| self.builder.uniform_constant(value));
+                Some(parts.collect::<Option<Vec<u64>>>()?.repeat(self.count(&data.shape)?).into())
+            }
+            Node::Constant(_) => {
+                let values = self.elements(data).into_iter().flat_map(Parts::values);
+                values.map(|value| self.builder.uniform_constant(value)).collect()
             }
             _ => None,
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use nc_dialects::{Diagnostic, Mode, Span};
+use nc_dialects::{Diagnostic, Mode, Scalar, Span};
 
 use super::call::{Argument, Callee, FunctionArgument};
 use super::constant::Constant;
@@ -23,10 +23,6 @@ pub enum Generic {
 }
 
 impl ast::Type {
-    pub fn is_size(&self) -> bool {
-        matches!(&self.kind, TypeKind::Named(name) if name == "size")
-    }
-
     /// Whether the type has extents, which may name other parameters.
     pub fn has_extents(&self) -> bool {
         match &self.kind {
@@ -273,8 +269,11 @@ impl<'p> Lowering<'p> {
         Ok(())
     }
 
-    fn immutable_parameter(&mut self, parameter: &Parameter, value: &Val) -> Lowered<Binding> {
-        if let (Tree::Leaf(size), true) = (value, parameter.ty.is_size()) {
+    fn immutable_parameter(&mut self, parameter: &'p Parameter, value: &Val) -> Lowered<Binding> {
+        if let Tree::Leaf(size) = value
+            && self.is_size(&parameter.ty)
+            && self.scalar(size.element) == Scalar::I64
+        {
             let size = self.number(size).re;
             self.require_not_negative(size);
         }

@@ -11,8 +11,26 @@ use crate::ast::Expr;
 /// How many ops back from a value these functions look.
 pub const HORIZON: u32 = 8;
 
-/// A sum of multiples of values. The constant term has the key `None`.
-type Linear = BTreeMap<Option<Value>, i64>;
+/// The most terms that a product of two sums is multiplied out to.
+const MOST_TERMS: usize = 8;
+
+/// The coefficient, never zero, of each sorted list of factors. Coefficients wrap as `i64` does.
+type Polynomial = BTreeMap<Vec<Value>, i64>;
+
+fn collect_terms(terms: impl IntoIterator<Item = (Vec<Value>, i64)>) -> Polynomial {
+    let mut sum = Polynomial::new();
+    for (mut factors, coefficient) in terms {
+        factors.sort_unstable();
+        let total = sum.entry(factors).or_default();
+        *total = total.wrapping_add(coefficient);
+    }
+    sum.retain(|_, coefficient| *coefficient != 0);
+    sum
+}
+
+fn scaled(polynomial: Polynomial, by: i64) -> impl Iterator<Item = (Vec<Value>, i64)> {
+    polynomial.into_iter().map(move |(factors, coefficient)| (factors, coefficient.wrapping_mul(by)))
+}
 
 impl<'p> Lowering<'p> {
     /// A scalar of any integer type. `role` names it in errors.
@@ -69,38 +87,37 @@ impl<'p> Lowering<'p> {
         if let Kind::Arith(op) = producer.kind { Some((op, &producer.operands)) } else { None }
     }
 
-    fn add_terms(&self, sum: &mut Linear, value: Value, factor: i64, horizon: u32) {
-        let mut add = |key, amount: i64| {
-            let term = sum.entry(key).or_default();
-            *term = term.wrapping_add(amount);
-        };
+    fn polynomial(&self, value: Value, horizon: u32) -> Polynomial {
         if let Some(constant) = self.builder.integer(value) {
-            return add(None, constant.wrapping_mul(factor));
+            return collect_terms([(Vec::new(), constant)]);
         }
-        let constant = |value| self.builder.integer(value);
-        let terms = match self.arith_producer(value).filter(|_| horizon > 0) {
-            Some((Arith::Add, &[first, second])) => vec![(first, 1), (second, 1)],
-            Some((Arith::Sub, &[first, second])) => vec![(first, 1), (second, -1)],
-            Some((Arith::Neg, &[operand])) => vec![(operand, -1)],
-            Some((Arith::Mul, &[operand, by])) if let Some(by) = constant(by) => vec![(operand, by)],
-            Some((Arith::Shl, &[operand, by]))
-                if let Some(by @ 0..63) =
-                    constant(by).filter(|&by| by < self.builder.ty(value).scalar.bits().into()) =>
-            {
-                vec![(operand, 1 << by)]
+        let of = |operand| self.polynomial(operand, horizon - 1);
+        let width = self.builder.ty(value).scalar.bits().into();
+        let expanded = match self.arith_producer(value).filter(|_| horizon > 0) {
+            Some((Arith::Add, &[first, second])) => {
+                Some(collect_terms(of(first).into_iter().chain(of(second))))
             }
-            _ => return add(Some(value), factor),
+            Some((Arith::Sub, &[first, second])) => Some(self.subtracted(first, second, horizon - 1)),
+            Some((Arith::Neg, &[operand])) => Some(collect_terms(scaled(of(operand), -1))),
+            Some((Arith::Shl, &[operand, by])) if let Some(by) = self.builder.integer(by) => {
+                Some(collect_terms(scaled(of(operand), 1 << by.rem_euclid(width))))
+            }
+            Some((Arith::Mul, &[first, second])) => {
+                let (first, second) = (of(first), of(second));
+                let is_small = first.len() * second.len() <= MOST_TERMS;
+                let times_second = |(factors, by): (Vec<Value>, i64)| {
+                    scaled(second.clone(), by).map(move |(more, by)| ([&factors[..], &more].concat(), by))
+                };
+                is_small.then(|| collect_terms(first.into_iter().flat_map(times_second)))
+            }
+            _ => None,
         };
-        for (term, by) in terms {
-            self.add_terms(sum, term, factor.wrapping_mul(by), horizon - 1);
-        }
+        expanded.unwrap_or_else(|| collect_terms([(vec![value], 1)]))
     }
 
-    fn linear(&self, terms: &[(Value, i64)]) -> Linear {
-        let mut sum = Linear::new();
-        terms.iter().for_each(|&(value, factor)| self.add_terms(&mut sum, value, factor, HORIZON));
-        sum.retain(|_, factor| *factor != 0);
-        sum
+    fn subtracted(&self, first: Value, second: Value, horizon: u32) -> Polynomial {
+        let [first, second] = [first, second].map(|value| self.polynomial(value, horizon));
+        collect_terms(first.into_iter().chain(scaled(second, -1)))
     }
 
     /// `first - second` in wrapping arithmetic, if that is a constant.
@@ -108,8 +125,23 @@ impl<'p> Lowering<'p> {
         if first == second {
             return Some(0);
         }
-        let sum = self.linear(&[(first, 1), (second, -1)]);
-        sum.keys().all(Option::is_none).then(|| sum.get(&None).copied().unwrap_or(0))
+        let sum = self.subtracted(first, second, HORIZON);
+        sum.keys().all(Vec::is_empty).then(|| sum.into_values().next().unwrap_or(0))
+    }
+
+    /// `end - start` for two `i64`, without the terms that cancel: `k` for `i * k..(i + 1) * k`.
+    pub(super) fn distance(&mut self, start: Value, end: Value) -> Value {
+        let zero = self.builder.index(0);
+        if start == zero {
+            return end;
+        }
+        let mut terms: Vec<_> = self.subtracted(end, start, HORIZON).into_iter().collect();
+        // With negative terms late nothing is negated, and the builder can fold a constant that is last.
+        terms.sort_by_key(|(factors, coefficient)| (factors.is_empty(), *coefficient < 0));
+        terms.into_iter().fold(zero, |sum, (factors, coefficient)| {
+            let [term, coefficient] = [self.product(&factors), self.builder.index(coefficient)];
+            self.advance(sum, coefficient, term)
+        })
     }
 
     /// The lowest and the highest that `value` can be.
@@ -153,14 +185,20 @@ impl<'p> Lowering<'p> {
 
     /// An integer in terms of the kernel's parameters, or `_`.
     pub(super) fn show_integer(&self, value: Value) -> String {
-        let mut sum = self.linear(&[(value, 1)]);
-        let constant = sum.remove(&None).map(|constant| constant.to_string());
         let parameters = || self.builder[self.builder.body].parameters.iter().zip(&self.walk.parameter_names);
-        let term = |(key, factor): (Option<Value>, i64)| {
-            let (_, name) = parameters().find(|&(&parameter, _)| Some(parameter) == key)?;
-            Some(if factor == 1 { name.clone() } else { format!("{factor} * {name}") })
+        let name =
+            |factor| parameters().find(|&(&parameter, _)| parameter == factor).map(|(_, name)| name.clone());
+        let term = |(factors, coefficient): (Vec<Value>, i64)| {
+            let number = (coefficient != 1 || factors.is_empty()).then(|| Some(coefficient.to_string()));
+            Some(
+                number
+                    .into_iter()
+                    .chain(factors.into_iter().map(name))
+                    .collect::<Option<Vec<_>>>()?
+                    .join(" * "),
+            )
         };
-        match sum.into_iter().map(term).chain(constant.map(Some)).collect::<Option<Vec<_>>>() {
+        match self.polynomial(value, HORIZON).into_iter().rev().map(term).collect::<Option<Vec<_>>>() {
             Some(terms) if terms.is_empty() => "0".into(),
             Some(terms) => terms.join(" + ").replace("+ -", "- "),
             None => "_".into(),

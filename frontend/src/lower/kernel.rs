@@ -22,6 +22,7 @@ struct Port<'p> {
     ty: DataType,
     /// The argument, which is an address unless it goes by value.
     value: Value,
+    is_size: bool,
     span: Span,
 }
 
@@ -36,10 +37,6 @@ impl Port<'_> {
 
     fn by_value(&self) -> bool {
         !self.is_array() && !self.ty.element.complex && self.mode() == Mode::In
-    }
-
-    fn is_size(&self) -> bool {
-        self.source.is_some_and(|source| source.ty.is_size())
     }
 }
 
@@ -136,7 +133,13 @@ impl<'p> Lowering<'p> {
                 self.declare(parameter, value, Some(&ty));
                 ty
             });
-            Some(Port { source: Some(parameter), ty: ty.ok()?, value, span: parameter.ty.span })
+            Some(Port {
+                source: Some(parameter),
+                ty: ty.ok()?,
+                value,
+                is_size: self.is_size(&parameter.ty),
+                span: parameter.ty.span,
+            })
         };
         let mut ports: Vec<Port> = ports.into_iter().filter_map(resolve).collect();
         let result = self.resolve_result(kernel.result.as_ref());
@@ -145,6 +148,7 @@ impl<'p> Lowering<'p> {
                 source: None,
                 ty: ty.clone(),
                 value: self.builder.add_parameter(Type::I64),
+                is_size: false,
                 span: written.span,
             });
         }
@@ -169,7 +173,7 @@ impl<'p> Lowering<'p> {
 
     fn parameter_type(&mut self, parameter: &'p ast::Parameter) -> Lowered<DataType> {
         let span = parameter.ty.span;
-        if parameter.ty.is_size() && parameter.mode != Mode::In {
+        if self.is_size(&parameter.ty) && parameter.mode != Mode::In {
             return Err(self.error(span, "a `size` cannot be `mut` or `out`", "use `i64`"));
         } else if let TypeKind::Function(..) = parameter.ty.kind {
             return Err(self.error(span, "a kernel cannot take a function", "only a `fn` can"));
@@ -182,7 +186,7 @@ impl<'p> Lowering<'p> {
         }
     }
 
-    fn signature(&mut self, kernel: &Routine, ports: &[Port]) -> Lowered<Signature> {
+    fn signature(&mut self, kernel: &'p Routine, ports: &[Port]) -> Lowered<Signature> {
         let results = ports.iter().filter(|port| port.source.is_none()).count();
         let parameters = self.each(ports.iter().enumerate(), |this, (position, port)| {
             let mut name = match port.source {
@@ -202,26 +206,29 @@ impl<'p> Lowering<'p> {
                 this.symbolic(extent, kernel, &mut { LONGEST_EXTENT })
                     .map_err(|culprit| this.bad_extent(port, culprit))
             })?;
-            let ty =
-                if port.is_size() { ParameterType::Size } else { ParameterType::Data { element, shape } };
+            let ty = if port.is_size { ParameterType::Size } else { ParameterType::Data { element, shape } };
             Ok(Parameter { name, ty, mode: port.mode() })
         })?;
         Ok(Signature { name: kernel.name.text.clone(), doc: kernel.doc.clone(), parameters })
     }
 
     /// An extent in terms of the kernel's sizes. The error has the parameter that is no size, if one is to blame.
-    fn symbolic<'k>(
+    fn symbolic(
         &self,
         value: Value,
-        kernel: &'k Routine,
+        kernel: &'p Routine,
         budget: &mut u32,
-    ) -> Result<Extent, Option<&'k ast::Parameter>> {
+    ) -> Result<Extent, Option<&'p ast::Parameter>> {
         if let Some(constant) = self.builder.integer(value) {
             return Ok(Extent::Constant(constant));
         } else if let Definition::Parameter(region, position) = self.builder.definition(value) {
             let parameter =
                 kernel.parameters.get(position).filter(|_| region == self.builder.body).ok_or(None)?;
-            return if parameter.ty.is_size() { Ok(Extent::Size(position)) } else { Err(Some(parameter)) };
+            return if self.is_size(&parameter.ty) {
+                Ok(Extent::Size(position))
+            } else {
+                Err(Some(parameter))
+            };
         }
         *budget = budget.checked_sub(1).ok_or(None)?;
         let (op, operands) = self.arith_producer(value).ok_or(None)?;
@@ -282,7 +289,7 @@ impl<'p> Lowering<'p> {
 
     /// Makes the checks on entry, and reads the scalars that go by pointer.
     fn enter(&mut self, kernel: &'p Routine, ports: &[Port<'p>]) {
-        ports.iter().filter(|port| port.is_size()).for_each(|size| self.check_size(size, ports));
+        ports.iter().filter(|port| port.is_size).for_each(|size| self.check_size(size, ports));
         let mut arrays = Vec::new();
         for port in ports.iter().filter(|port| !port.by_value()) {
             self.at(port.span, |this| {

@@ -91,7 +91,7 @@ impl<'p> Lowering<'p> {
         }
         let distance = match exact.or_else(|| self.narrow_distance(ends[0], ends[1], range.inclusive)) {
             Some(distance) => self.builder.index(distance),
-            None => self.arith(Arith::Sub, end, start),
+            None => self.distance(start, end),
         };
         Ok(Pick::Range { start, step, length: self.step_count(distance, step) })
     }

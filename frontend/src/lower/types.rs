@@ -7,7 +7,7 @@ use super::scope::Frame;
 use super::value::{Data, DataType, Numeric, Tree, Type, Val};
 use super::{Lowered, Lowering, Stop};
 use crate::ast::{self, Expr, ExprKind, TypeKind};
-use crate::limits::{RANK, TUPLE_SIZE};
+use crate::limits::{NESTING, RANK, TUPLE_SIZE};
 use crate::program::{Item, Namespace};
 use crate::spelling::{after, not_found, unsupported};
 
@@ -86,6 +86,19 @@ impl<'p> Lowering<'p> {
             not_found("the type", name, span, built_in().map(|(name, ..)| name).chain(declared))
         };
         Err(self.report(error))
+    }
+
+    /// Whether a parameter of this type is a size, perhaps by way of aliases.
+    pub(super) fn is_size(&self, mut ty: &'p ast::Type) -> bool {
+        let mut file = self.frame.file;
+        for _ in 0..NESTING.most {
+            let TypeKind::Named(name) = &ty.kind else { break };
+            let Ok(Some(alias)) = self.program.find(file, Namespace::Type, name, ty.span) else {
+                return name == "size";
+            };
+            (file, ty) = (alias.file, &self.program.files[alias.file].aliases[alias.position].ty);
+        }
+        false
     }
 
     /// The type that an alias, named at `span`, stands for.

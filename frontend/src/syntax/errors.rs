@@ -43,9 +43,12 @@ fn expectations(tried: &[Rule]) -> Vec<String> {
         (&[Rule::EOI], "the end"),
     ];
     let phrase = phrases.iter().find(|(rules, _)| any(rules)).map(|(_, phrase)| phrase.to_string());
+    let phrase_found = phrase.is_some();
     let mut expected: Vec<String> = phrase.into_iter().collect();
     let block = (any(&[Rule::block]) && expected.is_empty()).then_some("{");
-    for text in tried.iter().copied().filter_map(token).chain(block).map(|text| format!("`{text}`")) {
+    let starts_phrase = |rule: &Rule| *rule == Rule::open_brace && phrase_found;
+    let tokens = tried.iter().filter(|rule| !starts_phrase(rule)).copied().filter_map(token);
+    for text in tokens.chain(block).map(|text| format!("`{text}`")) {
         if !expected.contains(&text) {
             expected.push(text);
         }
@@ -69,7 +72,7 @@ pub fn explain(file: FileId, text: &str, start: usize, error: &Error<Rule>) -> (
     let shown =
         if found.is_empty() { "the end of the file".into() } else { format!("`{}`", found.escape_debug()) };
     let shown = shown.replace("\\\"", "\"").replace("\\'", "'");
-    if positives.contains(&Rule::alias) {
+    if positives.contains(&Rule::routine_kind) {
         let error = Diagnostic::new(format!("expected an item, found {shown}")).label(here, "not an item");
         let meant = if found == "let" { Some("const") } else { nearest(found, ITEM_KEYWORDS) };
         let error = match meant {
