@@ -2,6 +2,7 @@
 
 mod generate;
 mod probe;
+mod source;
 
 use fastrand::Rng;
 use nc_dialects::{Fault, Function, interpret_with_fuel, verify};
