@@ -42,23 +42,28 @@ impl Claim {
     pub fn clause(self, function: &Function) -> Clause {
         let Definition::Result(op, slot) = function.definition(self.condition) else { return Clause::Opaque };
         let (data, truth) = (&function[op], self.truth);
-        let connective = |is_and: bool, left, right| {
-            let claims = [left, right].map(|part| Claim::new(part, truth));
+        let connective = |is_and: bool, left: Claim, right| {
+            let claims = [left, Claim::new(right, truth)];
             if is_and == truth { Clause::Both(claims) } else { Clause::Either(claims) }
         };
         if data.kind == Control::If.into() {
             let [if_true, if_false] = [0, 1].map(|side| function[data.regions[side]].yields[slot]);
+            let taken = Claim::new(data.operands[0], truth);
             return match (function.integer(if_true), function.integer(if_false)) {
-                (_, Some(0)) => connective(true, data.operands[0], if_true),
-                (Some(1), _) => connective(false, data.operands[0], if_false),
-                _ => Clause::Opaque,
+                (_, Some(0)) => connective(true, taken, if_true),
+                (_, Some(_)) => connective(false, taken.negated(), if_true),
+                (Some(0), _) => connective(true, taken.negated(), if_false),
+                (Some(_), _) => connective(false, taken, if_false),
+                (None, None) => Clause::Opaque,
             };
         }
         let Kind::Arith(op) = data.kind else { return Clause::Opaque };
         match (op, &data.operands[..]) {
             _ if !data.operands.iter().all(|&operand| is_number(function, operand)) => Clause::Opaque,
             (Arith::Not, &[opposite]) => Clause::Same(Claim::new(opposite, !truth)),
-            (Arith::And | Arith::Or, &[left, right]) => connective(op == Arith::And, left, right),
+            (Arith::And | Arith::Or, &[left, right]) => {
+                connective(op == Arith::And, Claim::new(left, truth), right)
+            }
             (Arith::Lt | Arith::Le, &[left, right]) => {
                 let (left, right) = if truth { (left, right) } else { (right, left) };
                 Clause::Ordered { left, right, gap: ((op == Arith::Lt) == truth).into() }

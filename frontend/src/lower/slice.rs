@@ -51,6 +51,7 @@ impl<'p> Lowering<'p> {
     pub(super) fn check_index(&mut self, index: Value, extent: Value, span: Span) -> Lowered<()> {
         let [known, length] = [index, extent].map(|value| self.builder.integer(value));
         if length == Some(0)
+            || index == extent
             || known.is_some_and(|index| index < 0 || length.is_some_and(|length| index >= length))
         {
             let caption = format!("the index is {}", self.show_integer(index));
@@ -77,14 +78,15 @@ impl<'p> Lowering<'p> {
         let exact = self.difference(end, start);
         let [first, last, length] = [start, end, extent].map(|value| self.builder.integer(value));
         let outside = |end: i64| end < 0 || length.is_some_and(|length| end > length);
+
         if [first, last, exact].into_iter().flatten().any(outside) {
             let caption = format!("the range is {}..{}", self.show_integer(start), self.show_integer(end));
             return Err(self.out_of_bounds("range", range.span, caption, extent));
         }
-        let beyond = self.builder.arith_with(Arith::Add, extent, 1);
+
         for end in [start, end].into_iter().filter(|&end| end != zero && end != extent) {
-            let inside = self.builder.is_below(end, beyond);
-            self.builder.check(inside, Status::BOUNDS);
+            let [end, extent] = [end, extent].map(|value| self.builder.cast(value, Scalar::U64));
+            self.require(Arith::Le, end, extent, Status::BOUNDS);
         }
         if exact.is_none() && start != zero && end != extent {
             self.require(Arith::Le, start, end, Status::BOUNDS);

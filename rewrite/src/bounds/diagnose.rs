@@ -47,11 +47,9 @@ fn explain(facts: &Facts, check: Op) -> Diagnostic {
                 None => "indices run from 0 to one less than the length".to_owned(),
             },
         ),
-        Some(Clause::Ordered { left, right, gap }) => (
+        Some(Clause::Ordered { left, right, gap: 0 }) => (
             "this range is always out of bounds",
-            both(left, right).map(|(low, high)| {
-                format!("this needs `{low} {} {high}`", if gap == 0 { "<=" } else { "<" })
-            }),
+            both(left, right).map(|(low, high)| format!("this needs `0 <= {low} <= {high}`")),
             "a range `a..b` needs `0 <= a <= b <= len`".to_owned(),
         ),
         _ => (

@@ -156,9 +156,20 @@ impl Generator {
                 let opposite = self.condition();
                 self.builder.arith(Arith::Not, &[opposite])
             }
+            2 => {
+                let (first, known) = (self.condition(), self.builder.boolean(self.random.bool()));
+                let short_circuits = self.random.bool();
+                Builder::if_else_in(self, first, |generator, side| {
+                    vec![if side == short_circuits {
+                        known
+                    } else {
+                        generator.scoped(&[], &[], Generator::condition)
+                    }]
+                })[0]
+            }
             choice => {
                 let scalar = self.scalar();
-                let left = if choice < 5 { self.subscript() } else { self.operand(scalar) };
+                let left = if choice < 6 { self.subscript() } else { self.operand(scalar) };
                 let mut sides = [self.builder.cast(left, scalar), self.operand(scalar)];
                 self.random.shuffle(&mut sides);
                 let op = self.pick(&[Arith::Lt, Arith::Lt, Arith::Le, Arith::Le, Arith::Eq, Arith::Ne]);

@@ -82,6 +82,9 @@ fn these_checks_are_proved() {
         "for i in 0..n { if i < 1 || i >= n - 1 { continue; } x[i] = x[i - 1] + x[i + 1]; }",
         "for i in 0..n { x[i] = small[x[i] as u8] + small[x[i] & 255] + small[(x[i] as u32) >> 24]; }",
         "for i in 0..n, j in 0..n { x[i] += x[abs(i - j)]; }",
+        "for i in 0..=n { if i == n { break; } x[i] = 1; }",
+        "for i in 0..n { if i == 0 { continue; } if x[i] == 2 { continue; } x[i] = x[i - 1]; }",
+        "if k < 0 || k >= m { return; } for i in 0..n { x[i] = y[k]; }",
         "let mut p = 0; for i in 0..n { x[i] = double[p] + double[p + 1]; p += 2; }",
         "let mut p = 0; for i in 0..m, j in 0..n { x[j] += flat[p]; p += 1; }",
         "let mut i = 0; while i + 2 <= n { x[i] = x[i + 1]; i += 2; }",
@@ -158,14 +161,15 @@ fn what_is_wrong_for_all_sizes_is_an_error() {
         diagnose_bounds(&kernel(body)).into_iter().map(|mut error| error.labels.remove(0).1).collect()
     };
     assert_eq!(
-        captions("x[n] = long[n + 4];"),
-        ["the index is `n + 4` but the length is `n + 3`", "the index is `n` but the length is `n`"]
+        captions("x[n + 1] = long[n + 4];"),
+        ["the index is `n + 4` but the length is `n + 3`", "the index is `n + 1` but the length is `n`"]
     );
-    assert_eq!(captions("x[..] = long[..n + 1];"), ["one length is `n` and the other is `n + 1`"]);
+    assert_eq!(captions("x[..] = flat[..2 * n + 1];"), ["one length is `n` and the other is `2 * n + 1`"]);
+    assert_eq!(captions("x[0] = sum(x[..n + 1]);"), ["this needs `0 <= n + 1 <= n`"]);
     let wrong = [
-        "x[-1] = 0;",
+        "x[-1 - n] = 0;",
         "for i in 0..n { x[i + n] = 0; }",
-        "x[0] = sum(x[..n + 1]);",
+        "x[0] = sum(x[n..n - 1 - m]);",
         "if k >= n { x[k] = 0; }",
     ];
     assert_each(&wrong, |body| captions(body).len() == 1);
@@ -177,9 +181,9 @@ fn what_fails_only_sometimes_is_left_to_run_time() {
         "for i in 0..n { x[i + 1] = 0; }",
         "for i in 0..n { x[(i - 1) % 4] = 0; }",
         "x[0] = y[n];",
-        "if n < 0 { x[n] = 0; }",
+        "if n < 0 { x[n + 1] = 0; }",
         "for i in 0..n { if i >= n { x[i] = 0; } }",
-        "for i in n..n { x[n] = 0; }",
+        "for i in n..n { x[n + 1] = 0; }",
     ];
     assert_each(&bodies, |body| diagnose_bounds(&kernel(body)).is_empty());
 }
