@@ -1,5 +1,5 @@
 //! Picks an order for a block. The order that it came in keeps independent work side by side, so it stays
-//! if it fits the registers. Otherwise it competes with two that finish what they start.
+//! if it fits the registers and its chains are long. Otherwise it competes with two that finish what they start.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -8,12 +8,20 @@ use nc_dialects::machine::Class;
 
 use super::graph::{Graph, Indices};
 
+/// A processor overlaps chains of this many instructions by itself. Running them one after another then
+/// spreads the stores evenly among the loads, which streams faster than bursts of each.
+const SHORT_CHAIN: usize = 6;
+
 pub(super) fn best(graph: &Graph, registers: [usize; 3]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..graph.units.len()).collect();
-    let mut least = traffic(graph, &order, registers);
-    for goals in [Goals::Readers, Goals::Ends] {
+    let mut candidates = [None, Some(Goals::Readers), Some(Goals::Ends)];
+    if Walk::new(graph).depths.iter().all(|&depth| depth <= SHORT_CHAIN) {
+        candidates.rotate_right(1);
+    }
+    let (mut order, mut least) = (Vec::new(), usize::MAX);
+    for goals in candidates {
         if least > 0 {
-            let candidate = Walk::new(graph).run(goals);
+            let candidate =
+                goals.map_or_else(|| (0..graph.units.len()).collect(), |goals| Walk::new(graph).run(goals));
             let cost = traffic(graph, &candidate, registers);
             if cost < least {
                 (order, least) = (candidate, cost);

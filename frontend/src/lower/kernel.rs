@@ -295,10 +295,10 @@ impl<'p> Lowering<'p> {
             self.at(port.span, |this| {
                 port.ty.shape.iter().for_each(|&extent| this.require_no_overflow(extent, LONGEST_EXTENT));
                 let bytes = this.checked_bytes(&port.ty, Status::ARGUMENT)?;
-                // With `least` shared among arrays of one size, this is one comparison each.
-                let any = this.builder.arith_with(Arith::Ne, bytes, 0);
-                let [least, address] = [any, port.value].map(|value| this.builder.cast(value, Scalar::U64));
-                this.require(Arith::Le, least, address, Status::ARGUMENT);
+                let points_somewhere = this.builder.arith_with(Arith::Ne, port.value, 0);
+                let is_empty = this.builder.arith_with(Arith::Eq, bytes, 0);
+                let is_valid = this.builder.arith(Arith::Or, &[points_somewhere, is_empty]);
+                this.builder.check(is_valid, Status::ARGUMENT);
                 arrays.extend(port.is_array().then_some((port, bytes)));
                 port.source
                     .filter(|_| !port.is_array())
