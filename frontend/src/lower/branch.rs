@@ -320,7 +320,7 @@ impl<'p> Lowering<'p> {
     ) -> Lowered<Value> {
         let mut extents = Vec::new();
         for (arm, data) in arms.iter().zip(sides).filter_map(|(arm, side)| Some((arm, side.as_ref()?))) {
-            extents.push(self.hoist(data.shape[axis], &[arm.region]).ok_or_else(|| {
+            extents.push(self.hoist(data.shape[axis], arm.region).ok_or_else(|| {
                 let error = Diagnostic::new("the shape of this array depends on what its branch reads");
                 self.report(
                     error

@@ -22,6 +22,12 @@ pub enum Builtin {
     FromBits,
     Complex,
     Conj,
+    Whole(Whole),
+}
+
+/// The built-ins that take whole arrays.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Whole {
     Reduce(Arith),
     Position(Arith),
     Len,
@@ -33,8 +39,9 @@ pub enum Builtin {
 }
 
 pub const BUILTINS: &[(&str, Builtin)] = {
-    use Builtin::{Classify, Op, Position, Reduce};
+    use Builtin::{Classify, Op};
     use Class::{Float, Integer, Number};
+    use Whole::{Position, Reduce};
     &[
         ("abs", Builtin::Abs),
         ("min", Op(Arith::Min, Number)),
@@ -63,20 +70,20 @@ pub const BUILTINS: &[(&str, Builtin)] = {
         ("trailing_zeros", Op(Arith::TrailingZeros, Integer)),
         ("complex", Builtin::Complex),
         ("conj", Builtin::Conj),
-        ("sum", Reduce(Arith::Add)),
-        ("prod", Reduce(Arith::Mul)),
-        ("minimum", Reduce(Arith::Min)),
-        ("maximum", Reduce(Arith::Max)),
-        ("any", Reduce(Arith::Or)),
-        ("all", Reduce(Arith::And)),
-        ("argmin", Position(Arith::Min)),
-        ("argmax", Position(Arith::Max)),
-        ("len", Builtin::Len),
-        ("reverse", Builtin::Reverse),
-        ("transpose", Builtin::Transpose),
-        ("permute", Builtin::Permute),
-        ("concat", Builtin::Concat),
-        ("interleave", Builtin::Interleave),
+        ("sum", Builtin::Whole(Reduce(Arith::Add))),
+        ("prod", Builtin::Whole(Reduce(Arith::Mul))),
+        ("minimum", Builtin::Whole(Reduce(Arith::Min))),
+        ("maximum", Builtin::Whole(Reduce(Arith::Max))),
+        ("any", Builtin::Whole(Reduce(Arith::Or))),
+        ("all", Builtin::Whole(Reduce(Arith::And))),
+        ("argmin", Builtin::Whole(Position(Arith::Min))),
+        ("argmax", Builtin::Whole(Position(Arith::Max))),
+        ("len", Builtin::Whole(Whole::Len)),
+        ("reverse", Builtin::Whole(Whole::Reverse)),
+        ("transpose", Builtin::Whole(Whole::Transpose)),
+        ("permute", Builtin::Whole(Whole::Permute)),
+        ("concat", Builtin::Whole(Whole::Concat)),
+        ("interleave", Builtin::Whole(Whole::Interleave)),
     ]
 };
 
@@ -90,16 +97,11 @@ impl Builtin {
     pub fn arity(self) -> Option<usize> {
         match self {
             Builtin::Op(op, _) => Some(op.arity()),
-            Builtin::Concat | Builtin::Interleave => None,
+            Builtin::Whole(Whole::Concat | Whole::Interleave) => None,
             Builtin::Clamp | Builtin::Select => Some(3),
-            Builtin::AbsDiff | Builtin::Complex | Builtin::Permute => Some(2),
+            Builtin::AbsDiff | Builtin::Complex | Builtin::Whole(Whole::Permute) => Some(2),
             _ => Some(1),
         }
-    }
-
-    fn takes_arrays(self) -> bool {
-        use Builtin::{Concat, Interleave, Len, Permute, Position, Reduce, Reverse, Transpose};
-        matches!(self, Reduce(_) | Position(_) | Len | Reverse | Transpose | Permute | Concat | Interleave)
     }
 }
 
@@ -113,11 +115,6 @@ impl Lowering<'_> {
         origins: &[&Expr],
     ) -> Lowered<Data> {
         let user = &format!("`{name}`");
-        if let Some(position) = operands.iter().position(Data::is_scalar).filter(|_| builtin.takes_arrays()) {
-            let found = self.show_data(&operands[position]);
-            let error = Diagnostic::new(format!("{user} needs an array, found `{found}`"));
-            return Err(self.report(error.label(origins[position].span, "a scalar")));
-        }
         let first = operands[0].element;
         match builtin {
             Builtin::Op(op, class) => {
@@ -133,12 +130,7 @@ impl Lowering<'_> {
             Builtin::AbsDiff => {
                 let element = self.alike(&operands, Class::Integer, user, origins)?;
                 let distance = self.map_op(Arith::AbsDiff, operands, element)?;
-                self.reinterpret(
-                    distance,
-                    Class::Integer,
-                    |scalar| Some(scalar.unsigned()),
-                    |scalar| Some(scalar.signed()),
-                )
+                self.reinterpret(distance, Class::Integer, unsigned_of, |scalar| Some(scalar.signed()))
             }
             Builtin::Clamp => {
                 let element = self.alike(&operands, Class::Number, user, origins)?;
@@ -154,12 +146,7 @@ impl Lowering<'_> {
             }
             Builtin::ToBits => {
                 self.demand(first, Class::Float, user, origins[0])?;
-                self.reinterpret(
-                    operands.remove(0),
-                    Class::Integer,
-                    |scalar| Some(scalar.unsigned()),
-                    float_of,
-                )
+                self.reinterpret(operands.remove(0), Class::Integer, unsigned_of, float_of)
             }
             Builtin::FromBits => self.float_from_bits(operands.remove(0), origins[0]),
             Builtin::Complex => {
@@ -176,7 +163,25 @@ impl Lowering<'_> {
                     ..operands[0]
                 })
             }
-            Builtin::Reduce(op) => {
+            Builtin::Whole(whole) => self.on_whole_arrays(whole, user, operands, origins),
+        }
+    }
+
+    fn on_whole_arrays(
+        &mut self,
+        builtin: Whole,
+        user: &str,
+        mut operands: Vec<Data>,
+        origins: &[&Expr],
+    ) -> Lowered<Data> {
+        if let Some(position) = operands.iter().position(Data::is_scalar) {
+            let found = self.show_data(&operands[position]);
+            let error = Diagnostic::new(format!("{user} needs an array, found `{found}`"));
+            return Err(self.report(error.label(origins[position].span, "a scalar")));
+        }
+        let first = operands[0].element;
+        match builtin {
+            Whole::Reduce(op) => {
                 match op {
                     Arith::And | Arith::Or => self.demand_bool(&operands[0], origins[0])?,
                     Arith::Add | Arith::Mul => {
@@ -186,16 +191,16 @@ impl Lowering<'_> {
                 }
                 self.reduce(op, &operands[0])
             }
-            Builtin::Position(op) => {
+            Whole::Position(op) => {
                 self.demand(first, Class::Number, user, origins[0])?;
                 Ok(self.extreme_position(op, &operands[0]))
             }
-            Builtin::Len => Ok(Data::scalar(Numeric::I64, operands[0].shape[0])),
-            Builtin::Reverse => self.reverse(&operands[0]),
-            Builtin::Transpose => self.transpose(&operands[0]),
-            Builtin::Permute => self.permute(operands.remove(0), operands.remove(0), origins[1]),
-            Builtin::Concat => self.concat(operands, origins),
-            Builtin::Interleave => self.interleave(operands, origins),
+            Whole::Len => Ok(Data::scalar(Numeric::I64, operands[0].shape[0])),
+            Whole::Reverse => self.reverse(&operands[0]),
+            Whole::Transpose => self.transpose(&operands[0]),
+            Whole::Permute => self.permute(operands.remove(0), operands.remove(0), origins[1]),
+            Whole::Concat => self.concat(operands, origins),
+            Whole::Interleave => self.interleave(operands, origins),
         }
     }
 
@@ -251,7 +256,7 @@ impl Lowering<'_> {
             let error = error.label(origin.span, format!("this is `{found}`"));
             return Err(self.report(self.suggest_cast(error, operand.element, Numeric::known(to), origin)));
         }
-        self.reinterpret(operand, Class::Float, float_of, |scalar| Some(scalar.unsigned()))
+        self.reinterpret(operand, Class::Float, float_of, unsigned_of)
     }
 
     /// The same bits in the type that `forward` gives. If the operand's type is open, so is the result's, in
@@ -284,6 +289,10 @@ impl Lowering<'_> {
 }
 
 type Counterpart = fn(Scalar) -> Option<Scalar>;
+
+fn unsigned_of(scalar: Scalar) -> Option<Scalar> {
+    Some(scalar.unsigned())
+}
 
 fn float_of(bits: Scalar) -> Option<Scalar> {
     [(Scalar::U32, Scalar::F32), (Scalar::U64, Scalar::F64)]

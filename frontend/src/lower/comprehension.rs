@@ -1,8 +1,6 @@
 //! Comprehensions. A small or a constant one is unrolled; any other is lowered once, as a template.
 
-use nc_dialects::{
-    Arith, Control, Diagnostic, Effect, Kind, MAX_EXTENT, Memory, Region, Status, Type, Value,
-};
+use nc_dialects::{Arith, Control, Effect, Kind, MAX_EXTENT, Memory, Region, Status, Type, Value};
 
 use super::arrays::MOST_UNROLLED;
 use super::lessons::Lesson;
@@ -165,20 +163,8 @@ impl<'p> Lowering<'p> {
             Stop::Reported => stop,
         })?;
 
-        let row_shape: Option<Vec<Value>> =
-            row.shape.iter().map(|&extent| self.hoist(extent, &[outer])).collect();
-        let Some(row_shape) = row_shape else {
-            let error = Diagnostic::new("a comprehension must be rectangular");
-            return Err(self.report(
-                error.label(comprehension.body.tail().span, "the shape of this may differ from row to row"),
-            ));
-        };
-        // With no rows, the checks that would keep a row's extents from being negative never run.
-        let is_safe = |this: &Self, extent| this.range(extent).0 >= 0;
-        let row_shape = row_shape.into_iter().map(|extent| {
-            if is_safe(self, extent) { extent } else { self.builder.arith_with(Arith::Max, extent, 0) }
-        });
-        let ty = DataType { element: row.element, shape: counts.iter().copied().chain(row_shape).collect() };
+        let row_shape = self.row_shape(&row.shape, outer, comprehension.body)?;
+        let ty = DataType { element: row.element, shape: [&counts[..], &row_shape].concat() };
         self.within(&RANK, ty.shape.len())?;
 
         let kinds = |region| self.builder.ops_within(region).into_iter().map(|op| &self.builder[op].kind);
@@ -205,6 +191,23 @@ impl<'p> Lowering<'p> {
         let lazy = Data::new(ty.element, ty.shape, Node::Template(Template { outer, inner, weight, dear }));
         let held = self.hold(lazy)?;
         self.lighten(held)
+    }
+
+    /// The shape that every row has, computed outside the region that computes a row.
+    fn row_shape(&mut self, shape: &[Value], region: Region, body: &Expr) -> Lowered<Vec<Value>> {
+        let outside = |&extent: &Value| {
+            let extent = self.hoist(extent, region).ok_or_else(|| {
+                let caption = "the shape of this may differ from row to row";
+                self.error(body.tail().span, "a comprehension must be rectangular", caption)
+            })?;
+            // With no rows, the checks that would keep a row's extents from being negative never run.
+            Ok(if self.range(extent).0 >= 0 {
+                extent
+            } else {
+                self.builder.arith_with(Arith::Max, extent, 0)
+            })
+        };
+        shape.iter().map(outside).collect()
     }
 
     /// Runs a comprehension now, into scratch.

@@ -119,6 +119,7 @@ impl<'p> Lowering<'p> {
         });
         let at_end = std::mem::take(&mut self.walk.flow.slots);
         self.after_loop(before, &at_end, &changed, &last);
+        self.resume();
         Ok(Tree::UNIT)
     }
 
@@ -155,13 +156,12 @@ impl<'p> Lowering<'p> {
         let last =
             if tested == carried { unless_unchanged(last, &initial, &parameters, &next) } else { last };
         let kept = changed.len() - usize::from(may_stop);
+        let returns = self.after_loop(before, &at_end, &changed[..kept], &last);
         if go_on == running && !breaks {
-            self.walk.flow.slots = before;
-            self.set_slots(&changed[..kept], &last);
-            self.set_flag(LIVE, false);
+            self.set_flag(LIVE, !returns);
             return Err(Stop::Diverged);
         }
-        self.after_loop(before, &at_end, &changed[..kept], &last);
+        self.resume();
         Ok(Tree::UNIT)
     }
 
@@ -179,16 +179,24 @@ impl<'p> Lowering<'p> {
         })
     }
 
-    /// Takes up the `last` values of the slots that a loop changed. `at_end` has all slots at its body's end.
-    fn after_loop(&mut self, before: Vec<Value>, at_end: &[Value], changed: &[usize], last: &[Value]) {
+    /// Takes up the `last` values of the slots that a loop changed, and gives whether it may have run a
+    /// `return`. `at_end` has all slots as they were at the end of its body.
+    fn after_loop(
+        &mut self,
+        before: Vec<Value>,
+        at_end: &[Value],
+        changed: &[usize],
+        last: &[Value],
+    ) -> bool {
         self.walk.flow.slots = before;
         self.set_slots(changed, last);
-        let Some(returned) = self.frame.returns.as_ref().map(|returns| returns.flag) else { return };
-        if self.builder.integer(at_end[returned]) == Some(0) || !changed.contains(&returned) {
-            return self.set_flag(returned, false);
+        let Some(returned) = self.frame.returns.as_ref().map(|returns| returns.flag) else { return false };
+        let may_return = changed.contains(&returned) && self.builder.integer(at_end[returned]) != Some(0);
+        if !may_return {
+            self.set_flag(returned, false);
         }
         self.walk.flow.slots[LIVE] = self.not(self.walk.flow.slots[returned]);
-        self.resume();
+        may_return
     }
 
     /// The slots that tell how control has left: that of `return`, and that of `break` in the innermost loop.

@@ -13,7 +13,7 @@ impl Lowering<'_> {
         let total = if !scalar.is_float() || !matches!(op, Arith::Add | Arith::Mul) {
             let initial =
                 self.builder.bits(scalar, op.identity(scalar).expect("a reduction has an identity"));
-            Parts::of(&self.fold(array, &[initial], &|builder, total, element, _| {
+            Parts::of(&self.fold(array, &[initial], |builder, total, element, _| {
                 vec![builder.arith(op, &[total[0], element])]
             }))
         } else if self.is_unrolled(array) || self.count(&array.shape) == Some(0) {
@@ -34,7 +34,7 @@ impl Lowering<'_> {
         &mut self,
         array: &Data,
         initial: &[Value],
-        next: &dyn Fn(&mut Builder, &[Value], Value, Value) -> Vec<Value>,
+        next: impl Fn(&mut Builder, &[Value], Value, Value) -> Vec<Value>,
     ) -> Vec<Value> {
         let mut visit = |this: &mut Self, indices: &[Value], state: &[Value]| {
             let (element, position) =
@@ -119,7 +119,7 @@ impl Lowering<'_> {
         let count = self.product(&array.shape);
         let first = self.builder.arith_with(Arith::Min, count, 1);
         let first = self.builder.arith_with(Arith::Sub, first, 1);
-        let found = self.fold(array, &[worst, first], &|builder, state, element, position| {
+        let found = self.fold(array, &[worst, first], |builder, state, element, position| {
             let (best, at) = (state[0], state[1]);
             let holds =
                 builder.arith(Arith::Le, &if op == Arith::Min { [best, element] } else { [element, best] });

@@ -49,15 +49,13 @@ impl<'p> Lowering<'p> {
     }
 
     pub(super) fn check_index(&mut self, index: Value, extent: Value, span: Span) -> Lowered<()> {
-        let [known, length] = [index, extent].map(|value| self.builder.integer(value));
-        if length == Some(0)
-            || index == extent
-            || known.is_some_and(|index| index < 0 || length.is_some_and(|length| index >= length))
-        {
+        // An index that is wrong for less plain reasons is reported by a later pass.
+        let inside = self.builder.is_below(index, extent);
+        let is_negative = self.builder.integer(index).is_some_and(|index| index < 0);
+        if is_negative || [inside, extent].iter().any(|&value| self.builder.integer(value) == Some(0)) {
             let caption = format!("the index is {}", self.show_integer(index));
             return Err(self.out_of_bounds("index", span, caption, extent));
         }
-        let inside = self.builder.is_below(index, extent);
         self.builder.check(inside, Status::BOUNDS);
         Ok(())
     }
@@ -78,12 +76,10 @@ impl<'p> Lowering<'p> {
         let exact = self.difference(end, start);
         let [first, last, length] = [start, end, extent].map(|value| self.builder.integer(value));
         let outside = |end: i64| end < 0 || length.is_some_and(|length| end > length);
-
         if [first, last, exact].into_iter().flatten().any(outside) {
             let caption = format!("the range is {}..{}", self.show_integer(start), self.show_integer(end));
             return Err(self.out_of_bounds("range", range.span, caption, extent));
         }
-
         for end in [start, end].into_iter().filter(|&end| end != zero && end != extent) {
             let [end, extent] = [end, extent].map(|value| self.builder.cast(value, Scalar::U64));
             self.require(Arith::Le, end, extent, Status::BOUNDS);

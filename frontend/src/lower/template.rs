@@ -104,28 +104,21 @@ impl Lowering<'_> {
         instance.values.extend(data.results.into_iter().zip(results));
     }
 
-    /// `value`, computed outside the closed regions that hold it. `None` if it depends on one of their
-    /// parameters, or on an op that cannot move.
-    pub(super) fn hoist(&mut self, value: Value, regions: &[Region]) -> Option<Value> {
-        let mut inside: FxHashMap<Value, Option<Value>> = FxHashMap::default();
-        for &region in regions {
-            let region = self.builder[region].clone();
-            inside.extend(region.parameters.iter().map(|&parameter| (parameter, None)));
-            for op in region.ops {
-                let data = self.builder[op].clone();
-                let outside = |operand: &Value| inside.get(operand).copied().unwrap_or(Some(*operand));
-                let operands: Option<Vec<Value>> = data.operands.iter().map(outside).collect();
-                // Ops that turn out not to be needed are dead code.
-                let moved = operands
-                    .filter(|operands| {
-                        data.results.iter().all(|&result| result <= value)
-                            && self.builder.effect(&data.kind, operands) == Effect::None
-                    })
-                    .map(|operands| {
-                        self.builder.value(data.kind.clone(), &operands, self.builder.ty(data.results[0]))
-                    });
-                inside.extend(data.results.iter().map(|&result| (result, moved)));
-            }
+    /// `value`, computed outside a closed region that may hold it. `None` if it depends on a parameter of
+    /// the region, or on an op that cannot move.
+    pub(super) fn hoist(&mut self, value: Value, region: Region) -> Option<Value> {
+        let region = self.builder[region].clone();
+        let mut inside: FxHashMap<Value, Option<Value>> =
+            region.parameters.iter().map(|&parameter| (parameter, None)).collect();
+        for op in region.ops {
+            let data = self.builder[op].clone();
+            let outside = |operand: &Value| inside.get(operand).copied().unwrap_or(Some(*operand));
+            let operands: Option<Vec<Value>> = data.operands.iter().map(outside).collect();
+            // Ops that turn out not to be needed are dead code.
+            let moved = operands
+                .filter(|operands| self.builder.effect(&data.kind, operands) == Effect::None)
+                .map(|operands| self.builder.value(data.kind, &operands, self.builder.ty(data.results[0])));
+            inside.extend(data.results.iter().map(|&result| (result, moved)));
         }
         inside.get(&value).copied().unwrap_or(Some(value))
     }

@@ -46,8 +46,12 @@ fn expectations(tried: &[Rule]) -> Vec<String> {
     let phrase_found = phrase.is_some();
     let mut expected: Vec<String> = phrase.into_iter().collect();
     let block = (any(&[Rule::block]) && expected.is_empty()).then_some("{");
-    let starts_phrase = |rule: &Rule| *rule == Rule::open_brace && phrase_found;
-    let tokens = tried.iter().filter(|rule| !starts_phrase(rule)).copied().filter_map(token);
+    let is_aside = |rule: &Rule| match rule {
+        Rule::open_brace | Rule::terminator => phrase_found,
+        Rule::in_keyword => any(&[Rule::equals, Rule::close_paren, Rule::close_brace]),
+        _ => false,
+    };
+    let tokens = tried.iter().filter(|rule| !is_aside(rule)).copied().filter_map(token);
     for text in tokens.chain(block).map(|text| format!("`{text}`")) {
         if !expected.contains(&text) {
             expected.push(text);

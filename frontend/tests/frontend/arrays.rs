@@ -133,6 +133,7 @@ fn what_is_always_wrong_does_not_compile() {
         format!("kernel k(n: size, x: [f32; 4], y: out [f32; n], z: [f32; n + 1]) {{ {body}; }}")
     };
     refuses(&source("x[4]"), "index out of bounds", "4");
+    refuses(&source("y[n]"), "index out of bounds", "n");
     refuses(&source("y[-1]"), "index out of bounds", "-1");
     refuses(&source("x[3..2]"), "range out of bounds", "3..2");
     refuses(&source("x[n..n + 5]"), "range out of bounds", "n..n + 5");

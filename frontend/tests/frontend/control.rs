@@ -94,6 +94,13 @@ fn fail_gives_a_status() {
 }
 
 #[test]
+fn an_endless_loop_may_end_only_by_failing() {
+    let source = "fn f(x: i64) -> i64 { if x < 0 { let mut i = x; loop { i += 1; if i == 0 { fail 1; } } } x / (x + 1) + x }
+        kernel k(x: i64) -> i64 { f(x) }";
+    run(source, &["x=2 -> result=2", "x=-3 -> 257"]);
+}
+
+#[test]
 fn a_constant_condition_skips_code_unchecked() {
     let source = "const ON = false;
         fn first<N>(v: [f32; N]) -> f32 { if N == 0 { return 0; } if ON && missing() { nonsense } else { v[0] } }
