@@ -98,6 +98,7 @@ impl<'p> Lowering<'p> {
                     .label(span, "a kernel")
                     .help("move its body into a `fn`, and call that from both")
             }
+            Ok(None) if !self.suggests_names() => not_found("the function", name, span, []),
             Ok(None) => {
                 let declared = self
                     .program

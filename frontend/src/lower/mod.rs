@@ -188,6 +188,11 @@ impl<'p> Lowering<'p> {
         (Err(Stop::Reported), vec![INFERENCE_ROUNDS.exceeded(span).help("give types to the literals")])
     }
 
+    /// Whether it is still worth a search of all names for the one that a misspelt name was meant to be.
+    fn suggests_names(&self) -> bool {
+        self.errors.len() + self.walk.errors.len() < MOST_ERRORS
+    }
+
     /// Records an error, and the calls that led to it.
     fn report(&mut self, mut error: Diagnostic) -> Stop {
         let errors = &self.walk.errors;

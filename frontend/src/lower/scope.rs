@@ -124,6 +124,8 @@ impl<'p> Lowering<'p> {
         }
         let error = if self.is_function(name) {
             Diagnostic::new(format!("`{name}` is a function, not a value")).label(span, "not called")
+        } else if !self.suggests_names() {
+            not_found("the variable", name, span, [])
         } else {
             let locals = self.frame.defined.iter().copied();
             let globals = self.program.names(self.frame.file, Namespace::Const);
