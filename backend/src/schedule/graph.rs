@@ -22,6 +22,7 @@ pub(super) struct Graph<'f> {
     pub replacements: Vec<(usize, usize)>,
     /// The first unit has to stay so.
     pub is_entry: bool,
+    pub writes_memory: bool,
 }
 
 /// Instructions that move as one.
@@ -47,7 +48,8 @@ impl<'f> Graph<'f> {
     pub fn new(function: &'f Function, block: Region, outlives: impl Fn(Value) -> bool) -> Graph<'f> {
         let units = bundles(function, block).map(|ops| Unit { ops, ..Unit::default() }).collect();
         let is_entry = function.instruction(function[block].ops[0]).mnemonic == Mnemonic::ARGUMENTS;
-        let mut graph = Graph { units, variables: Vec::new(), replacements: Vec::new(), is_entry };
+        let mut graph =
+            Graph { units, variables: Vec::new(), replacements: Vec::new(), is_entry, writes_memory: false };
         let numbers = graph.link_values(function, outlives);
         graph.link_accesses(function);
         for (successor, arguments) in function.terminator(block).successors() {
@@ -111,6 +113,7 @@ impl<'f> Graph<'f> {
             self.units.iter().map(|unit| unit.ops).enumerate().flat_map(footprints).collect();
         let written: FxHashSet<Space> =
             accesses.iter().filter(|(_, access)| access.writes()).map(|(_, access)| access.space()).collect();
+        self.writes_memory = !written.is_empty();
         let may_change = |space| {
             written.contains(&space)
                 || written.contains(&Space::SHARED)

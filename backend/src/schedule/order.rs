@@ -14,7 +14,7 @@ const SHORT_CHAIN: usize = 6;
 
 pub(super) fn best(graph: &Graph, registers: [usize; 3]) -> Vec<usize> {
     let mut candidates = [None, Some(Goals::Readers), Some(Goals::Ends)];
-    if Walk::new(graph).depths.iter().all(|&depth| depth <= SHORT_CHAIN) {
+    if graph.writes_memory && Walk::new(graph).depths.iter().all(|&depth| depth <= SHORT_CHAIN) {
         candidates.rotate_right(1);
     }
     let (mut order, mut least) = (Vec::new(), usize::MAX);
