@@ -6,6 +6,7 @@
 mod decompose;
 mod masks;
 mod native;
+pub(crate) mod ops;
 mod pattern;
 mod program;
 
@@ -13,6 +14,10 @@ pub(crate) use masks::mask_width;
 pub(crate) use native::{At, JUNK, Native, Precondition};
 pub(crate) use pattern::{ANY, BLOCK, Pattern, SECOND, ZERO};
 pub(crate) use program::{Action, Program, Slot, Step};
+
+use std::cell::RefCell;
+use std::hash::Hash;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
@@ -49,6 +54,26 @@ impl<E> Table<E> {
 
 pub(crate) fn synthesise<E>(table: &Table<E>, request: Request) -> Program {
     Search { table, known: FxHashMap::default() }.complete(request, &decompose::LADDER)
+}
+
+/// The programs found so far, each under what it was asked for with.
+pub(crate) struct Remembered<K>(RefCell<FxHashMap<K, Rc<Program>>>);
+
+impl<K: Eq + Hash> Remembered<K> {
+    /// Bounds the memory of a process that compiles for ever.
+    const MOST: usize = 1 << 14;
+
+    pub fn new() -> Self {
+        Remembered(RefCell::default())
+    }
+
+    pub fn get(&self, key: K, search: impl FnOnce() -> Program) -> Rc<Program> {
+        let mut programs = self.0.borrow_mut();
+        if programs.len() == Self::MOST {
+            programs.clear();
+        }
+        programs.entry(key).or_insert_with(|| Rc::new(search())).clone()
+    }
 }
 
 struct Search<'t, E: 'static> {

@@ -3,7 +3,7 @@
 //! Costs are round figures for Skylake and Zen, and serve to rank one choice against another.
 
 use nc_dialects::machine::Register;
-use nc_dialects::{Arith, Cost, Instructions, Kind, Type, Vector};
+use nc_dialects::{Arith, Cost, Instructions, Kind, Type};
 
 use super::emit::suffix;
 use super::{
@@ -11,6 +11,7 @@ use super::{
 };
 use crate::isa::Unsupported;
 use crate::select::{Node, Query, Scalars, Shape};
+use crate::shuffle::ops::is_shuffle;
 
 pub(super) type Row<K = Arith, L = Lowering> = crate::select::Row<K, Features, L>;
 
@@ -92,15 +93,4 @@ impl X86 {
 pub(super) fn arith(node: &Node) -> Arith {
     let &Kind::Arith(op) = node.kind else { unreachable!("the row is for arithmetic") };
     op
-}
-
-fn is_shuffle(query: &Query) -> bool {
-    let (from, to) = (query.subject().scalar, query.ty.scalar);
-    match query.kind {
-        Kind::Vector(op) => !matches!(op, Vector::FirstLanes | Vector::Any),
-        Kind::Arith(Arith::Cast) => {
-            query.ty.is_vector() && from.is_integer() && to.is_integer() && from.bits() != to.bits()
-        }
-        _ => false,
-    }
 }

@@ -6,8 +6,8 @@ use nc_dialects::{Cost, Scalar, Type, Value};
 use super::super::emit::{operands, size_suffix};
 use super::super::{Features, Selector};
 use super::programs::shuffle;
-use super::{of_lanes, plain};
-use crate::shuffle::{BLOCK, Pattern};
+use crate::shuffle::BLOCK;
+use crate::shuffle::ops::{lowered, of_lanes, plain, repeated};
 
 /// Of getting a scalar between its own register and lane 0.
 pub(super) fn crossing_cost(scalar: Type) -> Cost {
@@ -17,16 +17,6 @@ pub(super) fn crossing_cost(scalar: Type) -> Cost {
 pub(super) fn build_cost(vector: Type) -> Cost {
     let each = if vector.scalar.is_float() { 0.3 } else { 1.0 };
     Cost { throughput: each * vector.lanes as f32, latency: 3.0 + vector.lanes as f32 }
-}
-
-/// Lane 0 in every lane.
-pub(super) fn repeated(vector: Type) -> Pattern {
-    of_lanes(vector.scalar, (0..vector.lanes).map(|_| Ok((0, 0))))
-}
-
-/// This lane in lane 0.
-pub(super) fn lowered(vector: Type, lane: u32) -> Pattern {
-    of_lanes(vector.scalar, [Ok((0, lane))].into_iter())
 }
 
 fn block_of(scalar: Scalar) -> Type {

@@ -5,8 +5,8 @@ use nc_dialects::{ANY_LANE, Cost, Type};
 
 use super::super::Selector;
 use super::super::emit::{mask_suffix, operands};
-use super::locate;
 use crate::select::{Node, Query};
+use crate::shuffle::ops::locate;
 
 const BITS: u32 = 64;
 

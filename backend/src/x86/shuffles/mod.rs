@@ -6,12 +6,13 @@ mod programs;
 mod table;
 
 use nc_dialects::machine::Register;
-use nc_dialects::{ANY_LANE, Arith, Cost, Kind, Scalar, Type, Vector};
+use nc_dialects::{Arith, Cost, Kind, Scalar, Type, Vector};
 
 use super::emit::{operands, size_suffix, whole_register};
 use super::{Features, Selector, X86};
 use crate::select::{Node, Query};
-use crate::shuffle::{ANY, Pattern, Request, SECOND, ZERO, mask_width};
+use crate::shuffle::ops::{extends_sign, lowered, of_lanes, permutation, plain, repeated, resized, then};
+use crate::shuffle::{ANY, Request, mask_width};
 use programs::{program, shuffle};
 
 pub(super) fn cost(isa: X86, query: &Query) -> Option<Cost> {
@@ -23,11 +24,9 @@ pub(super) fn cost(isa: X86, query: &Query) -> Option<Cost> {
         }
         _ if from.scalar == Scalar::Bool => None,
         Kind::Vector(Vector::Permute(indices)) => Some(of(permutation(query, indices)?.0)),
-        Kind::Vector(Vector::Splat) => Some(then(lanes::crossing_cost(from), of(lanes::repeated(to)))),
+        Kind::Vector(Vector::Splat) => Some(then(lanes::crossing_cost(from), of(repeated(to)))),
         Kind::Vector(Vector::Build) => Some(lanes::build_cost(to)),
-        Kind::Vector(Vector::Extract(lane)) => {
-            Some(then(of(lanes::lowered(from, *lane)), lanes::crossing_cost(to)))
-        }
+        Kind::Vector(Vector::Extract(lane)) => Some(then(of(lowered(from, *lane)), lanes::crossing_cost(to))),
         Kind::Arith(Arith::Cast) if extends_sign(from, to) && !isa.has(Features::SSE4) => {
             Some(then(of(resized(from, to)), Cost { throughput: 0.5, latency: 1.0 }))
         }
@@ -65,66 +64,6 @@ pub(super) fn select(selector: &mut Selector, node: &Node) -> Option<Register> {
         }
         _ => None,
     }
-}
-
-fn plain(pattern: Pattern) -> Request {
-    Request { pattern, mask_width: 0 }
-}
-
-fn then(first: Cost, second: Cost) -> Cost {
-    Cost { throughput: first.throughput + second.throughput, latency: first.latency + second.latency }
-}
-
-/// The pattern that moves elements of this type. Each lane is a source and a lane of it, or else what
-/// stands for all its bytes.
-fn of_lanes(scalar: Scalar, lanes: impl Iterator<Item = Result<(usize, u32), u8>>) -> Pattern {
-    let size = scalar.bytes();
-    Pattern::new(lanes.flat_map(|lane| {
-        (0..size).map(move |byte| {
-            lane.map_or_else(|all| all, |(source, lane)| source as u8 * SECOND + (lane * size + byte) as u8)
-        })
-    }))
-}
-
-/// The operand that an index of a permute falls in, and the lane there.
-fn locate(operands: &[Type], mut index: u32) -> (usize, u32) {
-    let mut position = 0;
-    while index >= operands[position].lanes {
-        index -= operands[position].lanes;
-        position += 1;
-    }
-    (position, index)
-}
-
-/// A permute as a pattern, and which operands are its sources. Apart from zeros there may be only two.
-fn permutation(query: &Query, indices: &[u32]) -> Option<(Pattern, [usize; 2])> {
-    let mut sources: Vec<usize> = Vec::new();
-    let lane = |&index: &u32| {
-        let (position, lane) =
-            if index == ANY_LANE { return Err(ANY) } else { locate(&query.operands, index) };
-        if query.constant(position) == Some(0) {
-            return Err(ZERO);
-        }
-        if !sources.contains(&position) {
-            sources.push(position);
-        }
-        Ok((usize::from(position != sources[0]), lane))
-    };
-    let pattern = of_lanes(query.ty.scalar, indices.iter().map(lane));
-    (sources.len() <= 2)
-        .then(|| (pattern, [sources.first(), sources.last()].map(|position| *position.unwrap_or(&0))))
-}
-
-fn extends_sign(from: Type, to: Type) -> bool {
-    from.scalar.is_signed() && to.bytes() > from.bytes()
-}
-
-/// Truncates each lane, or extends it with zeros.
-fn resized(from: Type, to: Type) -> Pattern {
-    let (old, new) = (from.scalar.bytes() as u8, to.scalar.bytes() as u8);
-    Pattern::new(
-        (0..to.bytes() as u8).map(|byte| if byte % new < old { byte / new * old + byte % new } else { ZERO }),
-    )
 }
 
 fn extend_sign(selector: &mut Selector, value: Register, from: Type, to: Type) -> Register {

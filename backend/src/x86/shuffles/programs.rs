@@ -1,38 +1,25 @@
 //! Asks the search for programs, remembers them, and emits them.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use nc_dialects::Scalar;
 use nc_dialects::machine::{Mnemonic, Operand, Register};
-use rustc_hash::FxHashMap;
 
 use super::super::emit::operands;
 use super::super::{Features, Selector, X86};
 use super::table::{Control, ROWS, Row};
-use crate::shuffle::{Action, BLOCK, Program, Request, Slot, Step, Table, synthesise};
-
-/// Bounds the memory of a process that compiles for ever.
-const MOST_REMEMBERED: usize = 1 << 14;
+use crate::shuffle::{Action, BLOCK, Program, Remembered, Request, Slot, Step, Table, synthesise};
 
 thread_local! {
-    static REMEMBERED: RefCell<FxHashMap<(Features, Request), Rc<Program>>> = RefCell::default();
+    static REMEMBERED: Remembered<(Features, Request)> = Remembered::new();
 }
 
 pub(super) fn program(isa: X86, request: Request) -> Rc<Program> {
     let search = || {
         let available = (0..ROWS.len()).filter(|&row| isa.has(ROWS[row].encoding.needs)).collect();
-        Rc::new(synthesise(
-            &Table { natives: ROWS, available, has_write_masks: isa.has(Features::AVX512) },
-            request,
-        ))
+        synthesise(&Table { natives: ROWS, available, has_write_masks: isa.has(Features::AVX512) }, request)
     };
-    REMEMBERED.with_borrow_mut(|remembered| {
-        if remembered.len() == MOST_REMEMBERED {
-            remembered.clear();
-        }
-        remembered.entry((isa.features, request)).or_insert_with(search).clone()
-    })
+    REMEMBERED.with(|remembered| remembered.get((isa.features, request), search))
 }
 
 /// Shuffles two registers whose lanes are of this type.
