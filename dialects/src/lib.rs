@@ -25,7 +25,7 @@ pub use diagnostic::{Diagnostic, FileId, SourceFile, Sources, Span};
 pub use interpret::{Fault, compare, interpret, interpret_with_fuel};
 pub use ir::{Definition, Dialect, FpModel, Function, Module, Op, OpData, Region, RegionData, Value, Values};
 pub use ops::{
-    ANY_LANE, Access, Arith, ArithShape, Control, Effect, For, Kind, LIBRARY_FUNCTIONS, Memory, Space,
+    ANY_LANE, Access, Arith, ArithShape, Control, Effect, Field, For, Kind, LIBRARY_FUNCTIONS, Memory, Space,
     Status, Vector, View, ViewParts, combine_by_halving, partial_sums,
 };
 pub use rewriter::{Rewrite, Rewriter, Verbatim, rebuild};

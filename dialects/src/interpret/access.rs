@@ -2,7 +2,7 @@
 
 use super::address_space::Owner;
 use super::{Interpreter, Step, Stop};
-use crate::{Access, MAX_EXTENT, Memory, Op, OpData, Status, Value};
+use crate::{Access, Field, MAX_EXTENT, Memory, Op, OpData, Status, Value};
 
 /// The operands that say where each lane of an access by address lies.
 struct Places {
@@ -10,6 +10,7 @@ struct Places {
     address: Value,
     indices: Option<Value>,
     mask: Option<Value>,
+    field: Field,
 }
 
 impl Places {
@@ -20,7 +21,12 @@ impl Places {
             address: operands[0],
             indices,
             mask: operands.get(1 + usize::from(indexed)).copied(),
+            field: Field { index: 0, count: 1 },
         }
+    }
+
+    fn of_field(access: Access, address: Value, field: Field) -> Places {
+        Places { field, ..Places::new(access, false, &[address]) }
     }
 }
 
@@ -64,6 +70,24 @@ impl Interpreter<'_> {
             }
             Memory::Write(access) | Memory::Scatter(access) => {
                 self.write(operands[0], &Places::new(*access, indexed, &operands[1..]))?;
+            }
+            Memory::ReadField(access, field) => {
+                // The other fields are touched too.
+                for index in (0..field.count).filter(|&index| index != field.index).chain([field.index]) {
+                    self.read(
+                        results[0],
+                        &Places::of_field(*access, operands[0], Field { index, ..*field }),
+                    )?;
+                }
+            }
+            Memory::WriteFields(access) => {
+                let count = operands.len() as u32 - 1;
+                for (index, &value) in (0..count).zip(operands) {
+                    self.write(
+                        value,
+                        &Places::of_field(*access, operands[count as usize], Field { index, count }),
+                    )?;
+                }
             }
             Memory::Call("malloc") => {
                 let address = self.memory.allocate(self.get(operands[0]), Owner::Heap);
@@ -133,7 +157,7 @@ impl Interpreter<'_> {
         }
         let index = match places.indices {
             Some(indices) => self.function.ty(indices).scalar.to_integer(self.lane(indices, lane)) as u64,
-            None => lane as u64,
+            None => lane as u64 * u64::from(places.field.count) + u64::from(places.field.index),
         };
         let first = self.get(places.address).wrapping_add_signed(places.access.offset.into());
         Ok(Some(first.wrapping_add(index.wrapping_mul(bytes.into()))))

@@ -2,6 +2,7 @@
 //!
 //! Memory never holds `bool`: a `bool` array is `u8` data. Accesses need only their element's alignment.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::{Effect, Function, Kind, Op, OpData, Scalar, Value};
@@ -38,6 +39,18 @@ pub struct Access {
     pub offset: i32,
 }
 
+/// One of the `count` elements that make up each record of an interleaved array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub index: u32,
+    pub count: u32,
+}
+
+impl Field {
+    /// How many fields a record may have.
+    pub const COUNTS: RangeInclusive<u32> = 2..=4;
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Memory {
     /// `(address, extents…, strides…) -> address`: names an array, for `Load` and `Store`. Strides count
@@ -59,6 +72,11 @@ pub enum Memory {
     Read(Access),
     /// `(value, address[, mask])`
     Write(Access),
+    /// `(address) -> vector`: reads a whole record for each lane, of which there are a power of two, and
+    /// gives one field. Its cost is that of all the fields, which a target reads at once if they are adjacent ops.
+    ReadField(Access, Field),
+    /// `(vectors…, address)`: writes a record for each lane, with a field from each vector.
+    WriteFields(Access),
     /// `(address, indices[, mask]) -> vector`: each lane lies its index, an `i32` or `i64`, times the
     /// element's size past the address. Idle lanes touch nothing and give zero.
     Gather(Access),
@@ -76,8 +94,12 @@ impl Memory {
         match self {
             Memory::Table(_) => Effect::None,
             Memory::View(_) | Memory::Stack(_) => Effect::Pinned,
-            Memory::Load | Memory::Read(_) | Memory::Gather(_) => Effect::Reads,
-            Memory::Store | Memory::Write(_) | Memory::Scatter(_) | Memory::Call(_) => Effect::Writes,
+            Memory::Load | Memory::Read(_) | Memory::ReadField(..) | Memory::Gather(_) => Effect::Reads,
+            Memory::Store
+            | Memory::Write(_)
+            | Memory::WriteFields(_)
+            | Memory::Scatter(_)
+            | Memory::Call(_) => Effect::Writes,
             Memory::Alloc => Effect::Fails,
         }
     }
@@ -120,6 +142,8 @@ impl Function {
             Memory::Load | Memory::Store => self.indexed_access(op).map(|(view, _)| self.view(view).space),
             Memory::Read(access)
             | Memory::Write(access)
+            | Memory::ReadField(access, _)
+            | Memory::WriteFields(access)
             | Memory::Gather(access)
             | Memory::Scatter(access) => Some(access.space),
             Memory::Call(_) => Some(Space::SHARED),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use arith::{Arith, ArithShape};
 pub use control::{Control, For, Status, combine_by_halving, partial_sums};
-pub use memory::{Access, LIBRARY_FUNCTIONS, Memory, Space, View, ViewParts};
+pub use memory::{Access, Field, LIBRARY_FUNCTIONS, Memory, Space, View, ViewParts};
 pub use vector::{ANY_LANE, Vector};
 
 /// What an op does, with its attributes.

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    ANY_LANE, Access, Arith, Control, For, Kind, LIBRARY_FUNCTIONS, Memory, Scalar, Space, Status, Vector,
-    View,
+    ANY_LANE, Access, Arith, Control, Field, For, Kind, LIBRARY_FUNCTIONS, Memory, Scalar, Space, Status,
+    Vector, View,
 };
 
 impl Kind {
@@ -27,6 +27,8 @@ impl Kind {
             Kind::Memory(Memory::Table(_)) => "table",
             Kind::Memory(Memory::Read(_)) => "read",
             Kind::Memory(Memory::Write(_)) => "write",
+            Kind::Memory(Memory::ReadField(..)) => "read_field",
+            Kind::Memory(Memory::WriteFields(_)) => "write_fields",
             Kind::Memory(Memory::Gather(_)) => "gather",
             Kind::Memory(Memory::Scatter(_)) => "scatter",
             Kind::Memory(Memory::Stack(_)) => "stack",
@@ -55,11 +57,12 @@ impl Kind {
             Kind::Memory(
                 Memory::Read(access)
                 | Memory::Write(access)
+                | Memory::WriteFields(access)
                 | Memory::Gather(access)
                 | Memory::Scatter(access),
-            ) => {
-                let offset = (access.offset != 0).then(|| format!("{:+}", access.offset));
-                [format!("@{}", access.space.0)].into_iter().chain(offset).collect()
+            ) => access_attributes(access),
+            Kind::Memory(Memory::ReadField(access, field)) => {
+                [vec![field.index.to_string(), field.count.to_string()], access_attributes(access)].concat()
             }
             Kind::Memory(Memory::Stack(number)) | Kind::Vector(Vector::Extract(number)) => {
                 vec![number.to_string()]
@@ -106,6 +109,11 @@ pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
         ("table", words) => Memory::Table(hexadecimal_bytes(&words.concat())?).into(),
         ("read", _) => Memory::Read(access(attributes)?).into(),
         ("write", _) => Memory::Write(access(attributes)?).into(),
+        ("read_field", [index, count, rest @ ..]) => {
+            Memory::ReadField(access(rest)?, Field { index: index.parse().ok()?, count: count.parse().ok()? })
+                .into()
+        }
+        ("write_fields", _) => Memory::WriteFields(access(attributes)?).into(),
         ("gather", _) => Memory::Gather(access(attributes)?).into(),
         ("scatter", _) => Memory::Scatter(access(attributes)?).into(),
         ("stack", [bytes]) => Memory::Stack(bytes.parse().ok()?).into(),
@@ -126,6 +134,11 @@ pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
 
 fn space(text: &str) -> Option<Space> {
     text.strip_prefix('@')?.parse().ok().map(Space)
+}
+
+fn access_attributes(access: &Access) -> Vec<String> {
+    let offset = (access.offset != 0).then(|| format!("{:+}", access.offset));
+    [format!("@{}", access.space.0)].into_iter().chain(offset).collect()
 }
 
 fn access(attributes: &[&str]) -> Option<Access> {

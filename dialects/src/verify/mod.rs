@@ -86,9 +86,14 @@ impl Verifier<'_> {
             Kind::Control(Control::Reduce(_))
             | Kind::Memory(Memory::View(_) | Memory::Load | Memory::Store) => Dialect::Numeric,
             Kind::Vector(_)
-            | Kind::Memory(Memory::Read(_) | Memory::Write(_) | Memory::Gather(_) | Memory::Scatter(_)) => {
-                Dialect::Vector
-            }
+            | Kind::Memory(
+                Memory::Read(_)
+                | Memory::Write(_)
+                | Memory::ReadField(..)
+                | Memory::WriteFields(_)
+                | Memory::Gather(_)
+                | Memory::Scatter(_),
+            ) => Dialect::Vector,
             Kind::Machine(_) => Dialect::Machine,
             Kind::Const(_)
             | Kind::Arith(_)

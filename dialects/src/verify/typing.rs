@@ -5,7 +5,8 @@
 
 use super::same_types;
 use crate::{
-    ANY_LANE, Arith, ArithShape, Control, Dialect, Function, Kind, Memory, OpData, Scalar, Type, Vector,
+    ANY_LANE, Arith, ArithShape, Control, Dialect, Field, Function, Kind, Memory, OpData, Scalar, Type,
+    Vector,
 };
 
 pub(super) fn check(function: &Function, data: &OpData) -> Result<(), String> {
@@ -166,6 +167,17 @@ impl Found<'_> {
                     [],
                 )
             }
+            Memory::ReadField(_, field) => {
+                demand(field.index < field.count, "names a field that its records lack")?;
+                plain([Type::I64], [field_type(self.result()?, field.count)?])
+            }
+            Memory::WriteFields(_) => {
+                let count = self.operands.len().saturating_sub(1);
+                plain(
+                    [vec![field_type(self.operand(0)?, count as u32)?; count], vec![Type::I64]].concat(),
+                    [],
+                )
+            }
             Memory::Table(_) | Memory::Stack(_) => plain([], [Type::I64]),
             Memory::Alloc | Memory::Call("malloc") => plain([Type::I64], [Type::I64]),
             Memory::Call("free") => plain([Type::I64], []),
@@ -221,4 +233,12 @@ impl Found<'_> {
             Vector::Any => plain([mask_for(first, first)], [Type::BOOL]),
         }
     }
+}
+
+/// `ty`, if it can hold one of `count` fields of some records.
+fn field_type(ty: Type, count: u32) -> Result<Type, String> {
+    demand(Field::COUNTS.contains(&count), "is for records of two to four fields")?;
+    demand(ty.scalar != Scalar::Bool, "cannot move `bool` to or from memory")?;
+    demand(ty.is_vector() && ty.lanes.is_power_of_two(), "is for vectors of a power of two lanes")?;
+    Ok(ty)
 }

@@ -30,8 +30,11 @@ pub fn addresses(function: &Function, target: &Target) -> Function {
 /// The fixed part of an access, and the position of its address among the operands.
 fn access_of(data: &OpData) -> Option<(Access, usize)> {
     match data.kind {
-        Kind::Memory(Memory::Read(access) | Memory::Gather(access)) => Some((access, 0)),
+        Kind::Memory(Memory::Read(access) | Memory::ReadField(access, _) | Memory::Gather(access)) => {
+            Some((access, 0))
+        }
         Kind::Memory(Memory::Write(access) | Memory::Scatter(access)) => Some((access, 1)),
+        Kind::Memory(Memory::WriteFields(access)) => Some((access, data.operands.len() - 1)),
         _ => None,
     }
 }
@@ -71,7 +74,12 @@ impl<'a> Addresses<'a> {
         operands[position] = supply(rewriter, &self.open, &(address - i128::from(offset)));
         let mut kind = data.kind.clone();
         if let Kind::Memory(
-            Memory::Read(access) | Memory::Write(access) | Memory::Gather(access) | Memory::Scatter(access),
+            Memory::Read(access)
+            | Memory::Write(access)
+            | Memory::ReadField(access, _)
+            | Memory::WriteFields(access)
+            | Memory::Gather(access)
+            | Memory::Scatter(access),
         ) = &mut kind
         {
             access.offset = offset as i32;

@@ -33,6 +33,11 @@ impl Reads {
         }
     }
 
+    /// The fixed part and the old address of the read that gave `value`.
+    pub fn place(&self, value: Value) -> (Access, Value) {
+        (self.whole[&value].access, self.whole[&value].address)
+    }
+
     fn is_unchanged(&self, read: &Read) -> bool {
         let before = |space| self.last_write.get(&space).is_none_or(|&time| time <= read.time);
         match read.access.space {
@@ -97,6 +102,9 @@ impl Splitter<'_> {
 
     pub(super) fn write(&mut self, access: Access, operands: &[Value]) {
         let (value, address) = (operands[0], operands[1]);
+        if operands.len() == 2 && self.try_writing_fields(access, value, address).is_some() {
+            return;
+        }
         let pieces = self.handiest_pieces(value);
         let piece = self.new.ty(pieces[0]);
         if let Some(&mask) = operands.get(2) {
@@ -120,7 +128,7 @@ impl Splitter<'_> {
     }
 
     /// The access and the new address for what lies `bytes` further on.
-    fn advance(&mut self, access: Access, address: Value, bytes: u32) -> (Access, Value) {
+    pub(super) fn advance(&mut self, access: Access, address: Value, bytes: u32) -> (Access, Value) {
         let address = self.scalar(address);
         match access.offset.checked_add_unsigned(bytes) {
             Some(offset) => (Access { offset, ..access }, address),

@@ -6,6 +6,7 @@
 //! unused, so dead code should be removed afterwards.
 
 mod arith;
+mod fields;
 mod masks;
 mod memory;
 mod permute;
@@ -77,6 +78,7 @@ impl Splitter<'_> {
         let has_vectors = data.operands.iter().chain(&data.results).any(|&value| old.ty(value).is_vector());
         match &data.kind {
             _ if !has_vectors => self.copy(data),
+            Kind::Vector(Vector::Permute(_)) if self.try_reading_fields(data).is_some() => {}
             Kind::Const(_)
             | Kind::Vector(Vector::Permute(_) | Vector::Splat | Vector::Build | Vector::FirstLanes) => {
                 self.postpone(data)
@@ -88,6 +90,8 @@ impl Splitter<'_> {
             Kind::Arith(op) => self.arith(*op, data),
             Kind::Memory(Memory::Read(access)) => self.read(*access, data),
             Kind::Memory(Memory::Write(access)) => self.write(*access, &data.operands),
+            Kind::Memory(Memory::ReadField(access, field)) => self.read_field(*access, *field, data),
+            Kind::Memory(Memory::WriteFields(access)) => self.write_fields(*access, &data.operands),
             Kind::Memory(Memory::Gather(_)) => self.gather(data),
             Kind::Memory(Memory::Scatter(_)) => self.scatter(data),
             Kind::Memory(_) | Kind::Control(_) | Kind::Machine(_) => {

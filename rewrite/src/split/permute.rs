@@ -13,13 +13,13 @@ const ZERO_LANE: u32 = ANY_LANE - 1;
 
 /// What a load adds to the cost of some shuffles, in cycles. It has ports of its own, so this is its
 /// share of the front end.
-const LOAD_COST: f32 = 0.25;
+pub(super) const LOAD_COST: f32 = 0.25;
 
 /// The permutes of the same operands to the same type, such as the fields of a group. They are routed
 /// together, so that they share partial results.
 pub(super) struct Siblings<'a>(FxHashMap<(&'a [Value], Type), Vec<Permuted<'a>>>);
 
-type Permuted<'a> = (Value, &'a [u32]);
+pub(super) type Permuted<'a> = (Value, &'a [u32]);
 
 impl<'a> Siblings<'a> {
     /// Bounds the work that is wasted when siblings are wanted in different types or regions.
@@ -37,7 +37,7 @@ impl<'a> Siblings<'a> {
         Siblings(groups)
     }
 
-    fn of(&self, value: Value, operands: &'a [Value], ty: Type) -> Vec<Permuted<'a>> {
+    pub fn of(&self, value: Value, operands: &'a [Value], ty: Type) -> Vec<Permuted<'a>> {
         let group = &self.0[&(operands, ty)];
         let first = group.partition_point(|sibling| sibling.0 < value) / Self::MOST * Self::MOST;
         group[first..group.len().min(first + Self::MOST)].to_vec()
@@ -90,9 +90,31 @@ impl<'a> Splitter<'a> {
     }
 
     fn permute_operands(&mut self, operands: &[Value], indices: &[u32], piece: Type) -> Pieces {
+        let (registers, problem) = self.in_pieces(operands, indices, piece);
+        if operands.iter().all(|&operand| self.can_read_part(operand))
+            && let Some(pieces) =
+                self.permute_from_memory(operands, &self.in_wholes(operands, indices, piece), &problem)
+        {
+            return pieces;
+        }
+        self.connect(&registers, &problem)
+    }
+
+    /// A permute as a problem whose sources are its old operands.
+    fn in_wholes(&self, operands: &[Value], indices: &[u32], piece: Type) -> Problem {
         let lengths: Vec<u32> = operands.iter().map(|&operand| self.old.ty(operand).lanes).collect();
         let outputs = rows(&lengths, indices, piece.lanes);
-        let whole = Problem { scalar: piece.scalar, sources: lengths, outputs };
+        Problem { scalar: piece.scalar, sources: lengths, outputs }
+    }
+
+    /// The pieces of a permute's operands, and the problem of making its own from them.
+    pub(super) fn in_pieces(
+        &mut self,
+        operands: &[Value],
+        indices: &[u32],
+        piece: Type,
+    ) -> (Vec<Value>, Problem) {
+        let whole = self.in_wholes(operands, indices, piece);
         let (mut registers, mut firsts) = (Vec::new(), Vec::new());
         for &operand in operands {
             let pieces = match self.old.ty(operand) {
@@ -111,12 +133,7 @@ impl<'a> Splitter<'a> {
             })
         });
         let problem = self.problem(&registers, in_pieces.collect());
-        if operands.iter().all(|&operand| self.can_read_part(operand))
-            && let Some(pieces) = self.permute_from_memory(operands, &whole, &problem)
-        {
-            return pieces;
-        }
-        self.connect(&registers, &problem)
+        (registers, problem)
     }
 
     /// Permutes reads by reading other parts of them, if that beats shuffling the pieces that they have.
@@ -202,7 +219,7 @@ impl<'a> Splitter<'a> {
         Problem { scalar: self.new.ty(registers[0]).scalar, sources, outputs }
     }
 
-    fn connect(&mut self, registers: &[Value], problem: &Problem) -> Pieces {
+    pub(super) fn connect(&mut self, registers: &[Value], problem: &Problem) -> Pieces {
         if problem.scalar != Scalar::Bool || problem.outputs.iter().all(|row| is_few_runs(row)) {
             let plan = self.router.plan(problem);
             return self.emit(&plan, registers, problem.scalar);
