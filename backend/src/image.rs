@@ -1,6 +1,9 @@
 //! Compiled kernels, before they have an address: what the ELF writer and the JIT both start from.
 
+use nc_dialects::Span;
 use nc_dialects::machine::Architecture;
+
+use crate::FrameRule;
 
 /// What the start of the code and of the data is aligned to.
 pub const IMAGE_ALIGNMENT: usize = 64;
@@ -21,18 +24,24 @@ pub struct Image {
     pub fixups: Vec<Fixup>,
 }
 
-/// Where a kernel lies in the code.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Where a kernel lies in the code, and what debuggers and unwinders need to know of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Symbol {
     pub name: String,
     pub offset: usize,
     pub size: usize,
+    /// Where the source declares it.
+    pub span: Span,
+    /// The source of the instructions from each offset on. These offsets count from the symbol's own.
+    pub lines: Vec<(usize, Span)>,
+    /// The rules that hold from each offset on. Code that leaves the stack alone needs none.
+    pub unwind: Vec<(usize, FrameRule)>,
 }
 
 /// A field of an instruction that depends on how far from the code the data or the imports lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fixup {
-    /// Where the field starts in the code.
+    /// Where the field starts in the code. On AArch64, where its instruction does.
     pub offset: usize,
     pub kind: FixupKind,
     pub target: FixupTarget,
@@ -43,6 +52,12 @@ pub enum FixupKind {
     /// Four bytes that hold the distance to the target from this offset in the code. On x86-64 that is
     /// the end of the instruction.
     Relative32 { origin: usize },
+    /// An AArch64 `adrp`, which gives the target's 4 KiB page.
+    Page,
+    /// An AArch64 `add` of the target's offset in its page.
+    AddPageOffset,
+    /// An AArch64 load of so many bytes, at the target's offset in its page. The target is aligned to them.
+    LoadPageOffset { bytes: u8 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +68,7 @@ pub enum FixupTarget {
     Import(usize),
 }
 
-/// The addresses of an image's parts, from any common base.
+/// The addresses of an image's parts, from any common base that is a multiple of 4 KiB.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Placement {
     pub code: usize,
@@ -78,13 +93,24 @@ impl Image {
                 FixupTarget::Data(offset) => placement.data + offset,
                 FixupTarget::Import(position) => placement.imports + position * IMPORT_BYTES,
             };
-            match fixup.kind {
-                FixupKind::Relative32 { origin } => {
-                    let distance = target as i64 - (placement.code + origin) as i64;
-                    let distance = i32::try_from(distance).expect("an image is smaller than 2 GiB");
-                    code[fixup.offset..][..4].copy_from_slice(&distance.to_le_bytes());
+            let distance = |from: usize, to: usize| {
+                i32::try_from(to as i64 - from as i64).expect("an image is smaller than 2 GiB") as u32
+            };
+            let page_offset = target as u32 & 0xfff;
+            let (mask, bits) = match fixup.kind {
+                FixupKind::Relative32 { origin } => (u32::MAX, distance(placement.code + origin, target)),
+                FixupKind::Page => {
+                    let pages = distance((placement.code + fixup.offset) >> 12, target >> 12);
+                    (3 << 29 | 0x7ffff << 5, (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5)
                 }
-            }
+                FixupKind::AddPageOffset => (0xfff << 10, page_offset << 10),
+                FixupKind::LoadPageOffset { bytes } => {
+                    assert!(page_offset.is_multiple_of(bytes.into()), "a load's target is aligned");
+                    (0xfff << 10, (page_offset / u32::from(bytes)) << 10)
+                }
+            };
+            let field = code[fixup.offset..].first_chunk_mut().expect("a fix-up lies in the code");
+            *field = (u32::from_le_bytes(*field) & !mask | bits).to_le_bytes();
         }
         code
     }

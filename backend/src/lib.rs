@@ -1,6 +1,7 @@
 //! The targets of nc: selection, allocation, encoding, ELF and JIT.
 
 mod allocate;
+mod describe;
 mod elf;
 mod flow;
 mod image;
@@ -15,6 +16,7 @@ mod sweep;
 mod targets;
 mod x86;
 
+pub use describe::FrameRule;
 pub use elf::shared_object;
 pub use image::{Fixup, FixupKind, FixupTarget, IMAGE_ALIGNMENT, Image, Symbol};
 pub use jit::{Caller, Jit, Position};

@@ -23,5 +23,8 @@ fn conventions(architecture: Architecture) -> Conventions {
         Architecture::X86_64 => {
             Conventions { machine: elf::EM_X86_64, page: 4096, import: elf::R_X86_64_GLOB_DAT }
         }
+        Architecture::Aarch64 => {
+            Conventions { machine: elf::EM_AARCH64, page: 65536, import: elf::R_AARCH64_GLOB_DAT }
+        }
     }
 }

@@ -40,6 +40,7 @@ pub(crate) fn example_image() -> Image {
         name: name.clone(),
         offset: *offset,
         size: end - offset,
+        ..Symbol::default()
     };
     image.kernels = starts.iter().zip(ends).map(symbol).collect();
     image

@@ -7,9 +7,9 @@ use nc_dialects::machine::{Architecture, Base, Constant};
 use nc_dialects::{Diagnostic, Function};
 use rustc_hash::FxHashMap;
 
-use super::X86;
 use super::blocks::lay_out;
-use crate::{Fixup, FixupKind, FixupTarget, IMAGE_ALIGNMENT, Image, Symbol};
+use super::{X86, frame};
+use crate::{Fixup, FixupKind, FixupTarget, IMAGE_ALIGNMENT, Image, describe};
 
 const BREAKPOINT: u8 = 0xcc;
 
@@ -34,12 +34,14 @@ pub(crate) fn assemble(functions: &[(X86, &Function)]) -> Result<Image, Diagnost
         assembler.align(IMAGE_ALIGNMENT, BREAKPOINT);
         let (start, blocks) = (assembler.offset().0, lay_out(isa, function)?);
         let labels: Vec<_> = blocks.iter().map(|_| assembler.new_dynamic_label()).collect();
+        let mut starts = Vec::new();
         for (block, &label) in blocks.iter().zip(&labels) {
             for first in (0..block.padding).step_by(NOPS.len()) {
                 assembler.extend(NOPS[(block.padding - first).min(NOPS.len()) - 1]);
             }
             assembler.dynamic_label(label);
             let origin = assembler.offset().0;
+            starts.extend(block.starts.iter().map(|&(op, start)| (op, origin + start)));
             for reference in &block.references {
                 let target = match reference.base {
                     Base::Constant(index) => {
@@ -64,11 +66,12 @@ pub(crate) fn assemble(functions: &[(X86, &Function)]) -> Result<Image, Diagnost
                 assembler.dynamic_relocation(labels[branch.target], 0, size as u8, 0, relocation);
             }
         }
-        image.kernels.push(Symbol {
-            name: function.signature.name.clone(),
-            offset: start,
-            size: assembler.offset().0 - start,
-        });
+        image.kernels.push(describe::symbol::<X86>(
+            function,
+            start..assembler.offset().0,
+            &starts,
+            frame::steps,
+        ));
     }
     image.code = assembler
         .finalize()

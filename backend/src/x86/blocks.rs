@@ -22,6 +22,8 @@ pub(super) struct Code {
     pub padding: usize,
     pub instructions: Vec<(Op, iced_x86::Instruction)>,
     pub bytes: Vec<u8>,
+    /// Where each op starts in the bytes. A terminator that branches starts at their end.
+    pub starts: Vec<(Op, usize)>,
     pub references: Vec<Reference>,
     pub branches: Vec<Branch>,
 }
@@ -82,6 +84,9 @@ pub(super) fn lay_out(isa: X86, function: &Function) -> Result<Vec<Code>, Diagno
         let targets: Vec<usize> =
             terminator.successors().map(|(successor, _)| positions[successor]).collect();
         code.branches = branches(terminator.mnemonic, &targets, position + 1);
+        if let Some(&op) = function[block.region].ops.last().filter(|_| !targets.is_empty()) {
+            code.starts.push((op, code.bytes.len()));
+        }
         blocks.push(code);
     }
     relax(&mut blocks, &innermost_loops(function));
@@ -105,6 +110,7 @@ fn encode_into(
         let field = start + encoder.get_constant_offsets().displacement_offset();
         code.references.push(Reference { base: address.base, offset: address.offset, field, end });
     }
+    code.starts.push((op, start));
     code.instructions.push((op, instruction));
     Ok(())
 }

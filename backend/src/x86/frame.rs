@@ -5,6 +5,7 @@ use nc_dialects::machine::{Address, Base, Class, Instruction, Mnemonic, Operand,
 use super::emit::operands;
 use super::{RBP, RSP};
 use crate::allocate::Frame;
+use crate::describe::FrameStep;
 
 /// The smallest guard that a stack may have. A larger step could pass over it.
 const PAGE: u32 = 4096;
@@ -55,6 +56,37 @@ pub(super) fn stack_arguments(frame: &Frame) -> Address {
         from(RBP, 16)
     } else {
         from(RSP, (reserved_bytes(frame) + pushed_bytes(frame) + 8) as i32)
+    }
+}
+
+/// What an instruction of a prologue or an epilogue does to the frame.
+pub(super) fn steps(instruction: &Instruction) -> Vec<FrameStep> {
+    let set = |to: Register, from: Register, offset| {
+        Vec::from_iter(to.number().zip(from.number()).map(|(to, from)| FrameStep::Set { to, from, offset }))
+    };
+    let advance = |offset| FrameStep::Set { to: RSP, from: RSP, offset };
+    match (instruction.mnemonic.as_str(), &instruction.operands[..]) {
+        ("push", &[Operand::Use(register)]) => {
+            vec![advance(-8), FrameStep::Store { register, base: RSP, offset: 0 }]
+        }
+        ("pop", &[Operand::Def(register)]) => {
+            vec![FrameStep::Load { register, base: RSP, offset: 0 }, advance(8)]
+        }
+        ("mov", &[Operand::Def(to), Operand::Use(from)]) => set(to, from, 0),
+        ("add", &[Operand::Tied { output, .. }, Operand::Immediate(bytes)]) => {
+            set(output, output, bytes as i32)
+        }
+        ("sub", &[Operand::Tied { output, .. }, Operand::Immediate(bytes)]) => {
+            set(output, output, bytes.wrapping_neg() as i32)
+        }
+        (
+            "lea",
+            &[
+                Operand::Def(to),
+                Operand::Memory(Address { base: Base::Register(from), index: None, offset, .. }),
+            ],
+        ) => set(to, from, offset),
+        _ => Vec::new(),
     }
 }
 

@@ -81,14 +81,16 @@ impl Register {
 pub enum Architecture {
     #[default]
     X86_64,
+    Aarch64,
 }
 
 impl Architecture {
-    pub const ALL: [Architecture; 1] = [Architecture::X86_64];
+    pub const ALL: [Architecture; 2] = [Architecture::X86_64, Architecture::Aarch64];
 
     pub fn name(self) -> &'static str {
         match self {
             Architecture::X86_64 => "x86-64",
+            Architecture::Aarch64 => "aarch64",
         }
     }
 
@@ -96,8 +98,21 @@ impl Architecture {
     pub fn register_name(self, class: Class, number: u8, bytes: u8) -> Option<String> {
         match self {
             Architecture::X86_64 => x86_register_name(class, number, bytes),
+            Architecture::Aarch64 => aarch64_register_name(class, number, bytes),
         }
     }
+}
+
+fn aarch64_register_name(class: Class, number: u8, bytes: u8) -> Option<String> {
+    Some(match (class, number, bytes) {
+        (Class::General, 31, 8) => "sp".into(),
+        (Class::General, ..31, 4) => format!("w{number}"),
+        (Class::General, ..31, 8) => format!("x{number}"),
+        (Class::Vector, ..32, 1 | 2 | 4 | 8 | 16) => {
+            format!("{}{number}", ['b', 'h', 's', 'd', 'q'][bytes.ilog2() as usize])
+        }
+        _ => return None,
+    })
 }
 
 fn x86_register_name(class: Class, number: u8, bytes: u8) -> Option<String> {
