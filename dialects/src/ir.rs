@@ -206,6 +206,18 @@ impl Function {
         values.iter().map(|&value| self.ty(value)).collect()
     }
 
+    /// Whether some value has a type that passes this test.
+    pub fn has_type(&self, test: impl Fn(Type) -> bool) -> bool {
+        self.values.values().any(|&(ty, _)| test(ty))
+    }
+
+    /// A copy in which values have other types, and ops are as they were: for a pass to [`rebuild`](crate::rebuild).
+    pub fn retyped(&self, change: impl Fn(Type) -> Type) -> Function {
+        let mut copy = self.clone();
+        copy.values.values_mut().for_each(|(ty, _)| *ty = change(*ty));
+        copy
+    }
+
     pub fn definition(&self, value: Value) -> Definition {
         self.values[value].1
     }

@@ -5,7 +5,9 @@
 
 mod builder;
 mod call;
+mod decimal;
 mod diagnostic;
+mod float;
 mod fold;
 mod interpret;
 mod ir;

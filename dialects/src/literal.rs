@@ -1,6 +1,6 @@
 //! Single lanes as exact text, and the values that tests should try first.
 
-use crate::Scalar;
+use crate::{Scalar, decimal};
 
 impl Scalar {
     /// The shortest text from which [`Scalar::parse`] gives back these bits.
@@ -10,6 +10,7 @@ impl Scalar {
             _ if self.is_nan(bits) && bits != self.quiet_nan() => format!("{bits:#x}"),
             Scalar::F32 => format!("{:?}", f32::from_bits(bits as u32)),
             Scalar::F64 => format!("{:?}", f64::from_bits(bits)),
+            Scalar::F16 | Scalar::Bf16 => decimal::shortest(self, bits),
             _ => self.to_integer(bits).to_string(),
         }
     }
@@ -22,7 +23,8 @@ impl Scalar {
         }
         match self {
             Scalar::Bool => text.parse::<bool>().ok().map(u64::from),
-            Scalar::F32 | Scalar::F64 if text == "NaN" => Some(self.quiet_nan()),
+            _ if self.is_float() && text == "NaN" => Some(self.quiet_nan()),
+            Scalar::F16 | Scalar::Bf16 => decimal::parse(self, text),
             Scalar::F32 => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
             Scalar::F64 => text.parse::<f64>().ok().map(f64::to_bits),
             _ => {
@@ -35,11 +37,6 @@ impl Scalar {
         }
     }
 
-    fn quiet_nan(self) -> u64 {
-        let infinity = self.round(f64::INFINITY);
-        infinity | infinity >> 1
-    }
-
     /// Whether two lanes have the same bits, or are both NaN.
     pub fn same(self, a: u64, b: u64) -> bool {
         a == b || self.is_nan(a) && self.is_nan(b)
@@ -50,7 +47,7 @@ impl Scalar {
     pub fn special_values(self) -> Vec<u64> {
         let mut values = Vec::new();
         if self.is_float() {
-            let infinity = self.round(f64::INFINITY);
+            let infinity = self.infinity();
             let smallest_normal = infinity & infinity.wrapping_neg();
             values.extend([
                 0,
@@ -62,7 +59,8 @@ impl Scalar {
                 self.quiet_nan(),
             ]);
             values.extend([1.5, 2.5, 3.0, 255.5].map(|value| self.round(value)));
-            for exponent in [-1, 0, 7, 8, 15, 16, 23, 24, 31, 32, 52, 53, 63, 64] {
+            let exponents = [-1, 0, 7, 8, 15, 16, 23, 24, 31, 32, 52, 53, 63, 64];
+            for exponent in exponents.into_iter().filter(|&exponent| exponent <= self.highest_exponent()) {
                 let power = self.round(2f64.powi(exponent));
                 values.extend([power - 1, power, power + 1]);
             }

@@ -75,7 +75,7 @@ impl Parameter {
         match &self.ty {
             ParameterType::Size => Some(Scalar::I64),
             ParameterType::Data { element: Element::Scalar(scalar), shape } => {
-                (shape.is_empty() && self.mode == Mode::In).then_some(*scalar)
+                (shape.is_empty() && self.mode == Mode::In && !scalar.is_half()).then_some(*scalar)
             }
             ParameterType::Data { .. } => None,
         }

@@ -19,6 +19,8 @@ pub enum Scalar {
     U64,
     F32,
     F64,
+    F16,
+    Bf16,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,9 +32,9 @@ enum Class {
 }
 
 impl Scalar {
-    pub const ALL: [Scalar; 11] = {
-        use Scalar::{Bool, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
-        [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64]
+    pub const ALL: [Scalar; 13] = {
+        use Scalar::{Bf16, Bool, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
+        [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, F16, Bf16]
     };
 
     const fn row(self) -> (&'static str, Class, u32) {
@@ -48,6 +50,8 @@ impl Scalar {
             Scalar::U64 => ("u64", Class::Unsigned, 64),
             Scalar::F32 => ("f32", Class::Float, 32),
             Scalar::F64 => ("f64", Class::Float, 64),
+            Scalar::F16 => ("f16", Class::Float, 16),
+            Scalar::Bf16 => ("bf16", Class::Float, 16),
         }
     }
 
@@ -124,20 +128,6 @@ impl Scalar {
     /// The bits of `value`, wrapped to this integer type.
     pub fn wrap(self, value: i128) -> u64 {
         value as u64 & self.all_ones()
-    }
-
-    /// The number that the bits of a float stand for.
-    pub fn to_float(self, bits: u64) -> f64 {
-        if self == Scalar::F32 { f64::from(f32::from_bits(bits as u32)) } else { f64::from_bits(bits) }
-    }
-
-    /// The bits of `value`, rounded to this floating-point type.
-    pub fn round(self, value: f64) -> u64 {
-        if self == Scalar::F32 { u64::from((value as f32).to_bits()) } else { value.to_bits() }
-    }
-
-    pub fn is_nan(self, bits: u64) -> bool {
-        self.is_float() && self.to_float(bits).is_nan()
     }
 
     /// A vector of `lanes` of these, or the scalar itself for one lane.

@@ -140,8 +140,8 @@ pub enum ExprKind {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Literal {
     Integer(u128),
-    /// Rounded once to each type.
-    Float(f32, f64),
+    /// The bits when it is rounded once to each of [`Scalar::FLOATS`](nc_dialects::Scalar::FLOATS).
+    Float([u64; 4]),
 }
 
 #[derive(Clone, Debug)]

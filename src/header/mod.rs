@@ -43,6 +43,16 @@ typedef double _Complex nc_c64;
 #endif
 ";
 
+/// Structs, since `_Float16` and `__bf16` are in few compilers, and an integer would convert by mistake.
+const HALF_TYPES: &str = "\
+#ifndef NC_HALF_DEFINED
+#define NC_HALF_DEFINED
+/* The bits of an IEEE 754 binary16 and of a bfloat16, laid out as _Float16 and __bf16 are. */
+typedef struct nc_f16 { uint16_t bits; } nc_f16;
+typedef struct nc_bf16 { uint16_t bits; } nc_bf16;
+#endif
+";
+
 /// The text of the header, or an error for each kernel whose name C cannot declare.
 pub(crate) fn header(kernels: &[Function], target: &str) -> Result<String, Vec<Diagnostic>> {
     let refusals: Vec<Diagnostic> = kernels.iter().filter_map(undeclarable).collect();
@@ -62,6 +72,8 @@ pub(crate) fn header(kernels: &[Function], target: &str) -> Result<String, Vec<D
     ];
     sections.extend(uses(|element| *element == Element::Scalar(Scalar::Bool)).then(|| BOOL_TYPE.into()));
     sections.extend(uses(|element| matches!(element, Element::Complex(_))).then(|| COMPLEX_TYPES.into()));
+    let is_half = |element: &Element| matches!(element, Element::Scalar(scalar) if scalar.is_half());
+    sections.extend(uses(is_half).then(|| HALF_TYPES.into()));
     sections.extend([statuses(), MUST_CHECK.into(), "#ifdef __cplusplus\nextern \"C\" {\n#endif\n".into()]);
     sections.extend(kernels.iter().map(|kernel| declaration(&kernel.signature)));
     sections.extend(["#ifdef __cplusplus\n}\n#endif\n".into(), format!("#endif /* {guard} */\n")]);
@@ -130,6 +142,7 @@ fn c_type(parameter: &Parameter) -> String {
         Element::Scalar(Scalar::Bool) => "bool".into(),
         Element::Scalar(Scalar::F32) => "float".into(),
         Element::Scalar(Scalar::F64) => "double".into(),
+        Element::Scalar(half @ (Scalar::F16 | Scalar::Bf16)) => format!("nc_{half}"),
         Element::Scalar(integer) => {
             format!("{}int{}_t", if integer.is_signed() { "" } else { "u" }, integer.bits())
         }

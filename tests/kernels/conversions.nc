@@ -1,5 +1,5 @@
 // `as`, from each type to every other.
-// types: i8 i16 i32 i64 u8 u16 u32 u64 f32 f64
+// types: i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 f16 bf16
 type T = i32;
 
 // run: n=1 x=100 -> a=100 b=100 c=100 d=100 e=100 f=100 g=100 h=100
@@ -21,6 +21,22 @@ kernel to_integers(
 // run u64: n=1 x=9223372586610589697 -> narrow=0x5f000001
 kernel to_floats(n: size, x: [T; n], narrow: out [f32; n], wide: out [f64; n]) {
     for i in 0..n { (narrow[i], wide[i]) = (x[i] as f32, x[i] as f64); }
+}
+
+// run: n=1 x=100 -> a=100 b=100
+// Rounding to a wider float first would make each of these a tie.
+// run f64: n=2 x=1.0004882812500002,1.0039062500000002 -> a=0x3c01,0x3c04 b=0x3f80,0x3f81
+// run i32 u32: n=1 x=1077936129 -> b=0x4e81 a=inf
+// run i64 u64: n=1 x=4629700416936869889 -> b=0x5e81
+// run f32: n=4 x=65519.996,65520,2.9802322e-8,2.9802326e-8 -> a=65504,inf,0,0x1
+// run f32: n=2 x=0x7fffffff,0x7f800001 -> a=NaN,NaN b=NaN,NaN
+kernel to_halves(n: size, x: [T; n], a: out [f16; n], b: out [bf16; n]) {
+    for i in 0..n { (a[i], b[i]) = (x[i] as f16, x[i] as bf16); }
+}
+
+// run: x=100 -> 100 100
+kernel scalar_halves(x: T) -> (f16, bf16) {
+    (x as f16, x as bf16)
 }
 
 // run: x=100 -> 100 100 100 100 100 100 100 100 100 100 1

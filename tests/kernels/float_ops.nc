@@ -1,5 +1,5 @@
 // Every operator and exact built-in function of floats, in a loop and on scalars.
-// types: f32 f64
+// types: f32 f64 f16 bf16
 type T = f32;
 
 fn arithmetic_of(a: T, b: T) -> [T; 9] {
@@ -36,6 +36,10 @@ kernel tests(n: size, a: [T; n], b: [T; n], y: out [bool; 9, n]) {
 
 // run f32: n=1 a=4097 b=4097 c=-16785408 -> y=1
 // run f64: n=1 a=134217729 b=134217729 c=-18014398777917440 -> y=1
+// The product is a tie, and the addend is too small for `f32` to keep beside it.
+// run f16: n=1 a=3 b=683 c=6e-8 -> y=2050
+// run bf16: n=1 a=7 b=37 c=-1e-38 -> y=258
+// run bf16: n=1 a=0x7f00 b=2.5 c=0xff00 -> y=0x7f40
 kernel fused(n: size, a: [T; n], b: [T; n], c: [T; n], y: out [T; n]) {
     y[..] = fma(a, b, c);
 }
@@ -47,6 +51,8 @@ kernel modulo(n: size, a: [T; n], b: [T; n], y: out [T; n]) {
 
 // run f32: n=1 a=1 -> bits=1065353216 next=1.0000001
 // run f64: n=1 a=1 -> bits=4607182418800017408 next=1.0000000000000002
+// run f16: n=1 a=1 -> bits=15360 next=1.001
+// run bf16: n=1 a=1 -> bits=16256 next=1.01
 kernel representation(n: size, a: [T; n], bits: out [u64; n], next: out [T; n]) {
     bits[..] = to_bits(a) as u64;
     next[..] = from_bits(to_bits(a) + 1);

@@ -1,5 +1,5 @@
 // Accesses that join in groups, and those that must not: gaps, masks, both directions, and writes in between.
-// types: u8 f32 i64
+// types: u8 f32 i64 bf16
 type T = f32;
 
 // run: n=2 x=1..7 -> y=10,4

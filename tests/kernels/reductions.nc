@@ -1,5 +1,5 @@
 // The built-in reductions, on each kind of element.
-// types: f32 f64 i8 u8 i16 i32 u32 i64 u64
+// types: f32 f64 f16 bf16 i8 u8 i16 i32 u32 i64 u64
 type T = f32;
 
 // run: n=4 x=1,2,3,4 -> 10 24

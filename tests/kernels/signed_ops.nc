@@ -1,5 +1,5 @@
 // What only signed numbers have.
-// types: i8 i16 i32 i64 f32 f64
+// types: i8 i16 i32 i64 f32 f64 f16 bf16
 type T = i32;
 
 // run: n=2 x=-3,4 -> y=3,-4,3,4

@@ -1,5 +1,5 @@
 // Strided, interleaved and reversed access, at each width of element.
-// types: u8 i16 f32 f64
+// types: u8 i16 f32 f64 f16
 type T = f32;
 
 // The array ends at the last element that is read, so a whole vector would go past it.

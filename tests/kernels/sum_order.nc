@@ -1,5 +1,6 @@
-// The order of `sum` is permanent: element k joins partial sum k mod 32 (16 for `f64`), and those meet by
-// halving. In each call, a different order would lose or keep the ones next to a large value.
+// The order of `sum` is permanent: element k joins partial sum k mod 32 (16 for `f64`, 64 for `f16` and
+// `bf16`), and those meet by halving. In each call,
+// a different order would lose or keep the ones next to a large value.
 
 // (x0 + x2) + x1
 // run consistent: n=3 x=16777216,1,-16777216 -> 1
@@ -19,6 +20,12 @@ kernel single(n: size, x: [f32; n]) -> f32 {
 // run consistent: n=33 x=9007199254740992,0*15,1,0*15,-9007199254740992 -> 0
 kernel double_precision(n: size, x: [f64; n]) -> f64 {
     sum(x)
+}
+
+// run consistent: n=65 x=2048,0*31,1,0*31,-2048 y=256,0*31,1,0*31,-256 -> 1 1
+// run consistent: n=129 x=2048,0*63,1,0*63,-2048 y=256,0*63,1,0*63,-256 -> 0 0
+kernel half_precision(n: size, x: [f16; n], y: [bf16; n]) -> (f16, bf16) {
+    (sum(x), sum(y))
 }
 
 // A count that is known at compile time gives the same order.

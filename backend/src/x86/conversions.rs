@@ -1,7 +1,7 @@
 //! Casts and bitcasts, but for those between the widths of integer vectors, which are shuffles.
 
-use nc_dialects::Arith::{Bitcast, Cast};
-use nc_dialects::Scalar::{F32, F64, I32, I64, U32, U64};
+use nc_dialects::Arith::{Bitcast, Cast, FromF16, ToF16};
+use nc_dialects::Scalar::{F32, F64, I32, I64, U16, U32, U64};
 use nc_dialects::machine::{Class, Register};
 use nc_dialects::{Scalar, Type};
 
@@ -33,6 +33,8 @@ pub(super) static ROWS: &[Row] = &[
     row(&[Cast],    Shape::Vector, S::of(&[F32]),           F::SSE2,   (2.0, 6.0),  Idiom(singles_to_signed)).when(to_i32),
     row(&[Cast],    Shape::Vector, S::of(&[F64]),           F::SSE2,   (2.0, 13.0), Idiom(doubles_to_signed)).when(to_i32),
     row(&[Cast],    Shape::Vector, S::of(&[F64]),           F::SSE2,   (8.0, 16.0), Idiom(doubles_by_lane)).when(to_i64),
+    row(&[FromF16], Shape::Both,   S::of(&[U16]),           F::AVX2,   (1.0, 6.0),  Idiom(from_half)),
+    row(&[ToF16],   Shape::Both,   S::of(&[F32]),           F::AVX2,   (1.0, 6.0),  Idiom(to_half)),
 ];
 
 fn stays_in_class(query: &Query) -> bool {
@@ -118,6 +120,21 @@ fn convert(selector: &mut Selector, node: &Node) -> Register {
 fn change_precision(selector: &mut Selector, node: &Node) -> Register {
     let (value, from) = source(selector, node);
     selector.simd(conversion(from, node.ty), node.ty, floats::unary_sources(value, from.is_vector()))
+}
+
+fn from_half(selector: &mut Selector, node: &Node) -> Register {
+    let (mut bits, from) = source(selector, node);
+    if !from.is_vector() {
+        bits = selector.simd("movd", U16.by(2), operands![bits.view(4)]);
+    }
+    selector.op("vcvtph2ps", node.ty, operands![bits])
+}
+
+fn to_half(selector: &mut Selector, node: &Node) -> Register {
+    const TO_NEAREST: i64 = 0;
+    let (value, from) = source(selector, node);
+    let lanes = selector.op("vcvtps2ph", U16.by(from.lanes.max(2)), operands![value, TO_NEAREST]);
+    if from.is_vector() { lanes } else { selector.simd("movd", Type::I32, operands![lanes]) }
 }
 
 fn scalar_to_float(selector: &mut Selector, node: &Node) -> Register {

@@ -23,7 +23,7 @@ fn lane_counts(target: &Target, bytes: u32) -> Vec<u32> {
 }
 
 fn numbers() -> impl Iterator<Item = Scalar> {
-    Scalar::ALL.into_iter().filter(|&scalar| scalar != Scalar::Bool)
+    Scalar::ALL.into_iter().filter(|&scalar| scalar != Scalar::Bool && !scalar.is_half())
 }
 
 /// Three columns: every pair of special values, and then random ones.

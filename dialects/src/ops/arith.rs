@@ -1,5 +1,7 @@
 //! Ops that act lane by lane, on scalars and vectors alike: one table of names, types and meanings.
 
+use std::cmp::Ordering;
+
 use crate::Scalar;
 
 /// How an op's operand and result types relate. All have the same number of lanes.
@@ -142,6 +144,10 @@ arith_ops! {
     /// The same bits as another type of the same size, lowest lane first. It is the one op here that
     /// may change the number of lanes. Not for `bool`.
     Bitcast = row("bitcast", Convert);
+    /// From the bits of an `f16`, in a `u16`, to `f32`. Targets have no other op on 16-bit floats.
+    FromF16 = row("from_f16", Convert);
+    /// From `f32` to the bits of the nearest `f16`, in a `u16`.
+    ToF16 = row("to_f16", Convert);
 }
 
 impl Arith {
@@ -175,11 +181,18 @@ impl Arith {
         self.row().commutative
     }
 
+    /// The types of the operand and the result, for a conversion that has only one of each.
+    pub fn fixed_types(self) -> Option<(Scalar, Scalar)> {
+        let halves =
+            [(Arith::FromF16, (Scalar::U16, Scalar::F32)), (Arith::ToF16, (Scalar::F32, Scalar::U16))];
+        halves.into_iter().find(|&(op, _)| op == self).map(|(_, types)| types)
+    }
+
     /// Whether the op is defined when its last operand has this type.
     pub fn accepts(self, scalar: Scalar) -> bool {
         let row = self.row();
         match row.shape {
-            ArithShape::Select | Convert => true,
+            ArithShape::Select | Convert => self.fixed_types().is_none_or(|(from, _)| from == scalar),
             Same(_) | Compare if scalar.is_float() => !matches!(row.floats, OnFloats::Undefined),
             Same(_) | Compare => row.integers.is_some() && (scalar != Scalar::Bool || row.on_bools),
         }
@@ -194,6 +207,8 @@ impl Arith {
         Some(match row.shape {
             ArithShape::Select => bits[if bits[0] != 0 { 1 } else { 2 }],
             Convert if self == Arith::Bitcast => bits[0],
+            Convert if self == Arith::FromF16 => cast(bits[0], Scalar::F16, to),
+            Convert if self == Arith::ToF16 => cast(bits[0], from, Scalar::F16),
             Convert => cast(bits[0], from, to),
             Same(_) | Compare if from.is_float() => match row.floats {
                 OnFloats::Rounded(meaning) => to.round(meaning(bits.map(|lane| from.to_float(lane)))),
@@ -244,7 +259,16 @@ fn minimum(a: f64, b: f64) -> f64 {
 
 fn fused_multiply_add(operands: [u64; 3], ty: Scalar) -> u64 {
     let [a, b, c] = operands.map(|bits| ty.to_float(bits));
-    ty.round(if ty == Scalar::F32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) })
+    match ty {
+        Scalar::F32 => ty.round((a as f32).mul_add(b as f32, c as f32).into()),
+        Scalar::F64 => ty.round(a.mul_add(b, c)),
+        _ => {
+            // The product is exact, and the error of the sum says on which side of it the truth lies.
+            let sum = a * b + c;
+            let (large, small) = if (a * b).abs() > c.abs() { (a * b, c) } else { (c, a * b) };
+            ty.round_beside(sum, || small.partial_cmp(&(sum - large)).unwrap_or(Ordering::Equal))
+        }
+    }
 }
 
 fn shift_count(count: i128, ty: Scalar) -> u32 {
@@ -265,9 +289,7 @@ fn cast(bits: u64, from: Scalar, to: Scalar) -> u64 {
     match (from.is_float(), to.is_float()) {
         (true, true) => to.round(from.to_float(bits)),
         (true, false) => to.wrap(saturate(from.to_float(bits) as i128, to)),
-        // Going through `f64` would round twice.
-        (false, true) if to == Scalar::F32 => (from.to_integer(bits) as f32).to_bits().into(),
-        (false, true) => to.round(from.to_integer(bits) as f64),
+        (false, true) => to.round_integer(from.to_integer(bits)),
         (false, false) => to.wrap(from.to_integer(bits)),
     }
 }

@@ -81,7 +81,7 @@ impl fmt::Display for Status {
 /// How many partial results `sum` and `prod` keep for a floating-point type.
 /// Users store results, so these figures can never change.
 pub fn partial_sums(scalar: Scalar) -> usize {
-    if scalar == Scalar::F64 { 16 } else { 32 }
+    128 / scalar.bytes() as usize
 }
 
 /// Combines partial results as `sum` does: pad their number to a power of two, join each of the first

@@ -107,7 +107,8 @@ impl Found<'_> {
                     Arith::Bitcast => !from_bool && from.bytes() == to.bytes(),
                     _ => from.lanes == to.lanes && !(from_bool && to.scalar.is_float()),
                 };
-                if !possible || to.scalar == Scalar::Bool {
+                let fits = op.fixed_types().is_none_or(|(_, only)| only == to.scalar);
+                if !possible || !fits || to.scalar == Scalar::Bool {
                     return Err(format!("cannot turn `{from}` into `{to}`"));
                 }
                 plain([from], [to])

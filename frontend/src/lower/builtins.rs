@@ -152,6 +152,10 @@ impl Lowering<'_> {
             Builtin::Complex => {
                 let element =
                     Numeric { complex: true, ..self.alike(&operands, Class::Float, user, origins)? };
+                if self.scalar(element).is_half() {
+                    let message = format!("`complex` needs `f32` or `f64`, found `{}`", self.scalar(element));
+                    return Err(self.error(origins[0].span, message, "convert it with `as f32`"));
+                }
                 self.map(operands, element, false, |_, operands| {
                     Parts::complex(operands[0].re, operands[1].re)
                 })
@@ -251,10 +255,19 @@ impl Lowering<'_> {
         }
         if float_of(self.scalar(operand.element)).is_none() {
             let found = self.show_element(operand.element);
-            let error = Diagnostic::new(format!("`from_bits` needs `u32` or `u64`, found `{found}`"));
-            let to = if self.scalar(operand.element).bits() == 64 { Scalar::U64 } else { Scalar::U32 };
+            let error = Diagnostic::new(format!("`from_bits` needs `u16`, `u32` or `u64`, found `{found}`"));
+            let to = Scalar::integer(self.scalar(operand.element).bits().max(16), false);
             let error = error.label(origin.span, format!("this is `{found}`"));
             return Err(self.report(self.suggest_cast(error, operand.element, Numeric::known(to), origin)));
+        }
+        if self.scalar(operand.element) == Scalar::U16 {
+            // Two floats have this width, so the context picks.
+            let open = self.lessons.open(self.site(), 2, Class::Float, Some(Scalar::F16));
+            let base = if self.lessons.scalar(open).is_half() { open } else { Base::Known(Scalar::F16) };
+            let to = self.lessons.scalar(base);
+            return self.map(vec![operand], Numeric::real(base), false, move |builder, operands| {
+                builder.bitcast(operands[0].re, to).into()
+            });
         }
         self.reinterpret(operand, Class::Float, float_of, unsigned_of)
     }
@@ -295,8 +308,5 @@ fn unsigned_of(scalar: Scalar) -> Option<Scalar> {
 }
 
 fn float_of(bits: Scalar) -> Option<Scalar> {
-    [(Scalar::U32, Scalar::F32), (Scalar::U64, Scalar::F64)]
-        .into_iter()
-        .find(|&(from, _)| from == bits)
-        .map(|(_, float)| float)
+    Scalar::FLOATS.into_iter().find(|float| float.unsigned() == bits)
 }

@@ -36,8 +36,13 @@ impl Port<'_> {
     }
 
     fn by_value(&self) -> bool {
-        !self.is_array() && !self.ty.element.complex && self.mode() == Mode::In
+        goes_by_value(&self.ty, self.mode())
     }
+}
+
+fn goes_by_value(ty: &DataType, mode: Mode) -> bool {
+    let is_half = matches!(ty.element.base, super::lessons::Base::Known(scalar) if scalar.is_half());
+    ty.shape.is_empty() && !ty.element.complex && !is_half && mode == Mode::In
 }
 
 impl<'p> Lowering<'p> {
@@ -115,8 +120,7 @@ impl<'p> Lowering<'p> {
         let mut ports = Vec::new();
         for parameter in &kernel.parameters {
             let plain = (!parameter.ty.has_extents()).then(|| self.parameter_type(parameter));
-            let is_scalar =
-                |ty: &&DataType| ty.shape.is_empty() && !ty.element.complex && parameter.mode == Mode::In;
+            let is_scalar = |ty: &&DataType| goes_by_value(ty, parameter.mode);
             let by_value = plain.iter().flatten().find(is_scalar).map(|ty| ty.element);
             let value =
                 self.builder.add_parameter(by_value.map_or(Type::I64, |element| self.scalar(element).into()));

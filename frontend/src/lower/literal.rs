@@ -30,19 +30,17 @@ impl<'p> Lowering<'p> {
             }
         };
         let scalar = self.scalar(element);
-        let magnitude = match (literal, scalar) {
-            (Literal::Integer(value), Scalar::F32) => (value as f32).into(),
-            (Literal::Integer(value), Scalar::F64) => value as f64,
-            (Literal::Float(narrow, _), Scalar::F32) => narrow.into(),
-            (Literal::Float(_, wide), Scalar::F64) => wide,
-            (Literal::Float(..), _) => {
+        let magnitude = match (literal, Scalar::FLOATS.iter().position(|&float| float == scalar)) {
+            (Literal::Integer(value), Some(_)) => scalar.to_float(scalar.round_scaled(value, 0)),
+            (Literal::Float(rounded), Some(position)) => scalar.to_float(rounded[position]),
+            (Literal::Float(..), None) => {
                 return Err(self.error(
                     span,
                     format!("a floating-point literal cannot be `{scalar}`"),
                     "not an integer",
                 ));
             }
-            (Literal::Integer(value), _) => {
+            (Literal::Integer(value), None) => {
                 let value = if negative { -(value as i128) } else { value as i128 };
                 self.demand_fit(value, scalar, "this literal");
                 return Ok(Data::scalar(element, self.builder.bits(scalar, scalar.wrap(value))));

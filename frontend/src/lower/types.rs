@@ -9,7 +9,7 @@ use super::{Lowered, Lowering, Stop};
 use crate::ast::{self, Expr, ExprKind, TypeKind};
 use crate::limits::{NESTING, RANK, TUPLE_SIZE};
 use crate::program::{Item, Namespace};
-use crate::spelling::{after, not_found, unsupported};
+use crate::spelling::{after, not_found};
 
 const OTHER_TYPES: [(&str, Scalar, bool); 3] =
     [("size", Scalar::I64, false), ("c32", Scalar::F32, true), ("c64", Scalar::F64, true)];
@@ -76,9 +76,7 @@ impl<'p> Lowering<'p> {
         }
         let foreign =
             [("usize", "size"), ("isize", "i64"), ("int", "i32"), ("float", "f32"), ("double", "f64")];
-        let error = if matches!(name, "f16" | "bf16") {
-            unsupported(&format!("`{name}`"), span)
-        } else if let Some(&(_, ours)) = foreign.iter().find(|&&(theirs, _)| theirs == name) {
+        let error = if let Some(&(_, ours)) = foreign.iter().find(|&&(theirs, _)| theirs == name) {
             not_found("the type", name, span, []).fix(format!("did you mean `{ours}`?"), span, ours)
         } else {
             let declared =

@@ -1,5 +1,7 @@
 //! The value of a numeric literal.
 
+use nc_dialects::Scalar;
+
 use crate::ast::Literal;
 
 const SUFFIXES: [&str; 14] =
@@ -30,7 +32,8 @@ pub fn parse(text: &str) -> Result<(Literal, Option<&'static str>), &'static str
 }
 
 fn decimal_float(digits: &str) -> Option<Literal> {
-    Some(Literal::Float(digits.parse().ok()?, digits.parse().ok()?))
+    digits.parse::<f64>().ok()?;
+    Some(Literal::Float(Scalar::FLOATS.map(|scalar| scalar.parse(digits).expect("all floats read alike"))))
 }
 
 fn hexadecimal_float(text: &str) -> Option<Literal> {
@@ -48,22 +51,6 @@ fn hexadecimal_float(text: &str) -> Option<Literal> {
             exponent += 4;
         }
     }
-    let narrow = round(mantissa, exponent, f32::MANTISSA_DIGITS, f32::MIN_EXP);
-    let wide = round(mantissa, exponent, f64::MANTISSA_DIGITS, f64::MIN_EXP);
-    (!whole.is_empty()).then_some(Literal::Float(narrow as f32, wide))
-}
-
-/// `mantissa × 2^exponent`, to the nearest value of the format with these digits and lowest exponent.
-fn round(mantissa: u128, exponent: i64, digits: u32, lowest: i32) -> f64 {
-    let length = i64::from(128 - mantissa.leading_zeros());
-    let last_place = ((exponent + length).max(lowest.into()) - i64::from(digits)).max(exponent);
-    let dropped = (last_place - exponent).min(126) as u32;
-    let (kept, rest) = (mantissa >> dropped, mantissa & ((1 << dropped) - 1));
-    let rounds_up = 2 * rest + (kept & 1) > 1 << dropped;
-    // Two factors, since one power of two cannot reach the subnormals.
-    let last_place = last_place.min(2000);
-    let power = |exponent: i64| f64::from_bits(((exponent + 1023) as u64) << 52);
-    (kept + u128::from(rounds_up && dropped > 0)) as f64
-        * power(last_place / 2)
-        * power(last_place - last_place / 2)
+    let rounded = Scalar::FLOATS.map(|scalar| scalar.round_scaled(mantissa, exponent));
+    (!whole.is_empty()).then_some(Literal::Float(rounded))
 }

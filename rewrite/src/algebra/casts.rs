@@ -21,17 +21,17 @@ pub fn all() -> Vec<Rule> {
     for op in ["neg", "not"] {
         rules.push(family(&[op], "narrow-OP", "(cast (OP ?a))", "(OP (cast ?a))").on(INTEGERS).when(truncates));
     }
-    // An `f64` has more than twice the digits of an `f32`, so rounding through it is harmless for these.
+    // A float that holds another has more than twice its digits, so rounding through it is harmless for these.
     for op in ["add", "sub", "mul", "div"] {
         let row = |name, left, right| family(&[op], name, left, right).on(FLOATS);
         rules.extend([
-            row("OP-in-f32", "(cast (OP (cast ?a) (cast ?b)))", "(OP ?a ?b)").when(|m| returns(m) && are_alike(m)),
-            row("OP-constant-in-f32", "(cast (OP (cast ?a) ?b))", "(OP ?a (cast ?b))").when(|m| returns(m) && fits(m)),
-            row("constant-OP-in-f32", "(cast (OP ?b (cast ?a)))", "(OP (cast ?b) ?a)").when(|m| returns(m) && fits(m)),
+            row("OP-in-narrow", "(cast (OP (cast ?a) (cast ?b)))", "(OP ?a ?b)").when(|m| returns(m) && are_alike(m)),
+            row("OP-constant-in-narrow", "(cast (OP (cast ?a) ?b))", "(OP ?a (cast ?b))").when(|m| returns(m) && fits(m)),
+            row("constant-OP-in-narrow", "(cast (OP ?b (cast ?a)))", "(OP (cast ?b) ?a)").when(|m| returns(m) && fits(m)),
         ]);
     }
     for op in ["sqrt", "neg", "abs", "floor", "ceil", "trunc", "round", "round_even"] {
-        rules.push(family(&[op], "OP-in-f32", "(cast (OP (cast ?a)))", "(OP ?a)").on(FLOATS).when(returns));
+        rules.push(family(&[op], "OP-in-narrow", "(cast (OP (cast ?a)))", "(OP ?a)").on(FLOATS).when(returns));
     }
     // Widening keeps order.
     for op in ["min", "max"] {
@@ -55,8 +55,10 @@ pub fn all() -> Vec<Rule> {
 /// Whether every value of `narrow` is one of `wide`.
 fn holds(wide: Scalar, narrow: Scalar) -> bool {
     match (wide.is_float(), narrow.is_float()) {
-        (true, true) => narrow.bits() <= wide.bits(),
-        (true, false) => narrow.bits() <= wide.bits() / 2,
+        (true, true) => {
+            narrow.digits() <= wide.digits() && narrow.highest_exponent() <= wide.highest_exponent()
+        }
+        (true, false) => narrow.bits() <= wide.digits(),
         (false, true) => false,
         (false, false) => {
             let ((lowest, highest), (low, high)) = (wide.integer_range(), narrow.integer_range());

@@ -186,7 +186,7 @@ pub fn family(ops: &[&str], name: &str, left: &str, right: &str) -> Rule {
 
 /// Whether `?b` is a power of two whose reciprocal is normal too, so that flushing to zero spares both.
 fn has_exact_reciprocal(m: &Match) -> bool {
-    let least = if m.operand == Scalar::F32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+    let least = m.operand.to_float(1 << (m.operand.digits() - 1));
     m.all_lanes("?b", |bits| {
         let size = m.operand.to_float(bits).abs();
         size.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1 && (least..=least.recip()).contains(&size)

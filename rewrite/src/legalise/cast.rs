@@ -57,15 +57,21 @@ pub fn from_64_bits_in_parts(case: Case) -> Option<Term> {
     let (a, to) = to_float(case).filter(|(a, _)| a.width() == 64)?;
     let (bits, is_signed) = (a.unsigned(), a.scalar().is_signed());
     if to == Scalar::F32 {
-        // To avoid rounding twice, the bits that an `f64` might not hold leave one bit as their trace.
-        let is_small = ((if is_signed { bits + (1 << 52) } else { bits }) >> 53).equals(0);
-        let traced = (a | ((a & 0x7ff) + 0x7ff)) & !0x7ff;
-        return Some(is_small.select(a, traced).cast(Scalar::F64).cast(to));
+        return Some(exactly_to_odd(a, Scalar::F64).cast(to));
     }
     let high_offset = two_to(84) + if is_signed { two_to(63) } else { 0.0 };
     let high = ((bits >> 32) ^ bits.pattern(high_offset.to_bits())).bitcast(to);
     let low = ((bits & 0xffff_ffff) | bits.pattern(two_to(52).to_bits())).bitcast(to);
     Some(high - (high_offset + two_to(52)) + low)
+}
+
+/// An integer as a float of the same width that will be rounded again. To avoid rounding twice, the bits
+/// that the float might not hold leave one bit as their trace.
+pub fn exactly_to_odd(a: Term, float: Scalar) -> Term {
+    let (bits, digits) = (a.unsigned(), i64::from(float.digits()));
+    let centred = if a.scalar().is_signed() { bits + (1 << (digits - 1)) } else { bits };
+    let lost: i64 = (1 << (a.width() - digits)) - 1;
+    (centred >> digits).equals(0).select(a, (a | ((a & lost) + lost)) & !lost).cast(float)
 }
 
 pub fn by_clamping(case: Case) -> Option<Term> {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::rules::{self, Rule};
 use super::site::{Form, Site};
-use super::{native, retype, term};
+use super::{half, native, retype, term};
 
 /// How often a loop inside an expansion is taken to run.
 const ASSUMED_TRIPS: f32 = 2.0;
@@ -78,6 +78,11 @@ impl<'t> Costs<'t> {
     }
 
     fn choose(&mut self, site: &Site) -> Option<Plan> {
+        if half::computes(site) {
+            return self.attempt(half::compute, site);
+        } else if site.types().any(|ty| ty.scalar.is_half()) {
+            return self.plan(&site.held());
+        }
         if let Some(plan) = rules::shortcut(site).and_then(|rule| self.attempt(rule, site)) {
             return Some(plan);
         }
@@ -97,7 +102,7 @@ impl<'t> Costs<'t> {
 
     fn attempt(&mut self, rule: Rule, site: &Site) -> Option<Plan> {
         let mut builder = Builder::new(Signature::default(), Span::default(), Dialect::Vector);
-        let operands = site.stand_ins(&mut builder);
+        let operands = site.held().stand_ins(&mut builder);
         let result = term::expand(rule, site, &operands, &mut builder, self.target)?;
         let function = builder.finish(result);
         let mut tally =

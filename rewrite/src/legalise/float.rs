@@ -14,14 +14,18 @@ pub const fn two_to(exponent: i64) -> f64 {
 }
 
 pub fn sign(case: Case) -> Option<Term> {
-    let [bits] = case.floats()?.map(Term::unsigned);
+    case.scalar().is_float().then(|| with_sign_bit(case).bitcast(case.scalar()))
+}
+
+/// The bits of the result of `Neg`, `Abs` or `CopySign`.
+pub fn with_sign_bit(case: Case) -> Term {
+    let [bits] = case.operands().map(Term::unsigned);
     let sign = bits.sign_bit();
-    let result = match case.op() {
+    match case.op() {
         Arith::Neg => bits ^ sign,
         Arith::Abs => bits & !sign,
         _ => (bits & !sign) | (case.operands::<2>()[1].unsigned() & sign),
-    };
-    Some(result.bitcast(case.scalar()))
+    }
 }
 
 /// One comparison will do, if it keeps a NaN and lets the right zero win.
@@ -71,7 +75,7 @@ pub fn round(case: Case) -> Option<Term> {
 }
 
 /// `CopySign`, for a float that is negative only if `source` is.
-fn set_sign<'a>(float: Term<'a>, source: Term<'a>) -> Term<'a> {
+pub fn set_sign<'a>(float: Term<'a>, source: Term<'a>) -> Term<'a> {
     // The bits of a scalar would have to visit the integer registers.
     if !float.ty().is_vector() {
         return float.with(Arith::CopySign, source);

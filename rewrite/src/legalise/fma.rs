@@ -51,11 +51,11 @@ fn two_sum<'a>(a: Term<'a>, b: Term<'a>) -> (Term<'a>, Term<'a>) {
     (sum, (a - (sum - b_part)) + (b - b_part))
 }
 
-fn sum_to_odd<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
+pub fn sum_to_odd<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
     let (sum, error) = two_sum(a, b);
-    let toward_zero = sum.unsigned() - ((sum.unsigned() ^ error.unsigned()) >> 63);
+    let toward_zero = sum.unsigned() - ((sum.unsigned() ^ error.unsigned()) >> (a.width() - 1));
     // The error of an infinite sum is NaN, which fails this test.
-    error.abs().above(0.0).select((toward_zero | 1).bitcast(Scalar::F64), sum)
+    error.abs().above(0.0).select((toward_zero | 1).bitcast(a.scalar()), sum)
 }
 
 /// Right for all operands: it scales the factors to near 1 and the addend to match, and then scales back.

@@ -10,6 +10,7 @@ mod costs;
 mod divide;
 mod float;
 mod fma;
+mod half;
 mod integer;
 mod memory;
 mod multiply;
@@ -30,7 +31,7 @@ use site::Site;
 /// The same function, made only of ops that the target can select once vectors are split.
 pub fn legalise(function: &Function, target: &Target) -> Function {
     let mut pass = Expand { costs: Costs::new(target) };
-    let mut latest = None;
+    let mut latest = half::hold_as_integers(function, target);
     // An expansion may need expanding in its turn, and so may what the builder folds it into.
     while pass.has_work(latest.as_ref().unwrap_or(function)) {
         latest = Some(rebuild(latest.as_ref().unwrap_or(function), &mut pass));

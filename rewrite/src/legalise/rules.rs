@@ -7,7 +7,7 @@ use nc_dialects::{Arith, Kind, Memory};
 
 use super::site::{Form, Site};
 use super::term::{Case, Term};
-use super::{bit_count, cast, compare, divide, float, fma, integer, memory, multiply, retype, shift};
+use super::{bit_count, cast, compare, divide, float, fma, half, integer, memory, multiply, retype, shift};
 
 /// Makes what stands for an op, or declines. For an op with no result it returns any value.
 pub type Rule = fn(Case) -> Option<Term>;
@@ -128,6 +128,8 @@ fn arithmetic(op: Arith) -> &'static [Rule] {
             cast::to_unsigned_by_offset,
             cast::to_integer_in_mantissa,
         ],
+        Arith::FromF16 => &[half::from_f16],
+        Arith::ToF16 => &[half::to_f16],
         Arith::Sqrt | Arith::Bitcast => &[],
     }
 }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use nc_dialects::{Arith, Builder, Function, Kind, Op, Type, Value, Vector};
 use smallvec::SmallVec;
 
+use super::half::held;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Site {
     pub kind: Kind,
@@ -39,6 +41,12 @@ impl Site {
     pub fn of(function: &Function, op: Op) -> Site {
         let data = &function[op];
         Site::new(function, &data.kind, &data.operands, data.results.first().map(|&value| function.ty(value)))
+    }
+
+    /// The site with the types that hold its values.
+    pub fn held(&self) -> Site {
+        let operands = self.operands.iter().map(|(ty, form)| (held(*ty), form.clone())).collect();
+        Site { kind: self.kind.clone(), operands, result: self.result.map(held) }
     }
 
     /// Operands on which to try a rule, with new parameters for whatever is unknown.

@@ -170,6 +170,10 @@ impl<'a> Term<'a> {
         self.scalar().bits().into()
     }
 
+    pub fn is(self, other: Term<'a>) -> bool {
+        self.value == other.value
+    }
+
     pub fn uniform(self) -> Option<u64> {
         self.builder().uniform_constant(self.value)
     }

@@ -10,7 +10,7 @@ impl Splitter<'_> {
         let (from, to) = (self.old.ty(last), self.old.ty(result));
         let pieces = match op.shape() {
             ArithShape::Convert if op == Arith::Bitcast => return self.bitcast(last, result),
-            ArithShape::Convert => self.cast(last, result),
+            ArithShape::Convert => self.cast(op, last, result),
             _ if from.scalar == Scalar::Bool => return self.postpone(data),
             ArithShape::Same(_) | ArithShape::Compare | ArithShape::Select => {
                 let piece = self.usual_type(last);
@@ -47,7 +47,7 @@ impl Splitter<'_> {
         pieces.iter().map(|&piece| self.new.bitcast(piece, to)).collect()
     }
 
-    fn cast(&mut self, value: Value, result: Value) -> Pieces {
+    fn cast(&mut self, op: Arith, value: Value, result: Value) -> Pieces {
         let (from, to) = (self.old.ty(value), self.old.ty(result));
         let lanes = self.piece_lanes(to, from.scalar.bytes().max(to.scalar.bytes()));
         let piece = to.scalar.by(lanes);
@@ -75,7 +75,7 @@ impl Splitter<'_> {
             return self.pieces(value, piece);
         }
         let operand = self.pieces(value, from.scalar.by(lanes));
-        self.piecewise(Arith::Cast, &[operand], piece)
+        self.piecewise(op, &[operand], piece)
     }
 
     /// The low part of each of the first `lanes` integers in `wide`.

@@ -27,6 +27,7 @@ fn trials(lanes: u32) -> Vec<Trial> {
             let converts =
                 |&to: &Scalar| to != from && (to.is_integer() || to.is_float() && from != Scalar::Bool);
             let results = match op.shape() {
+                _ if let Some((_, only)) = op.fixed_types() => vec![only],
                 ArithShape::Convert => Scalar::ALL.into_iter().filter(converts).collect(),
                 ArithShape::Compare => vec![Scalar::Bool],
                 ArithShape::Same(_) | ArithShape::Select => vec![from],

@@ -7,7 +7,7 @@ use nc_dialects::{Arith, Scalar};
 pub fn special(scalar: Scalar) -> Vec<u64> {
     let mut values = Vec::new();
     if scalar.is_float() {
-        let least_normal = if scalar == Scalar::F32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+        let least_normal = scalar.to_float(1 << (scalar.digits() - 1));
         let powers = [-1, 0, 7, 8, 16, 23, 31, 32, 52, 63, 64].map(|exponent| 2f64.powi(exponent));
         for bits in [least_normal, f64::INFINITY].iter().chain(&powers).map(|&value| scalar.round(value)) {
             values.extend([bits - 1, bits, bits + 1]);
@@ -76,7 +76,8 @@ pub fn pairs(op: Arith, scalar: Scalar) -> Vec<[u64; 3]> {
 
 /// Moves the product toward underflow or overflow, and makes the addend cancel it or graze its last bit.
 fn aim_fma([a, b, c]: &mut [u64; 3], scalar: Scalar, rng: &mut Rng) {
-    let (lowest, highest) = if scalar == Scalar::F32 { (-149, 127) } else { (-1074, 1023) };
+    let highest = scalar.highest_exponent();
+    let lowest = 2 - highest - scalar.digits() as i32;
     let exponent = |bits: u64| scalar.to_float(bits).abs().log2().clamp(-2e3, 2e3) as i32;
     let scale = |value: f64, by: i32| value * 2f64.powi(by / 2) * 2f64.powi(by - by / 2);
     let goal = [rng.i32(lowest - 3..lowest + 60), highest + rng.i32(-1..2), 0][rng.usize(..3)];
