@@ -12,9 +12,9 @@ kernel sum_and_product(n: size, x: [T; n]) -> (T, T) {
 }
 
 // run: n=4 x=3,1,4,2 -> 1 4
-// run f32 f64: n=0 -> inf -inf
-// run f32 f64: n=40 x=1*33,NaN,1*6 -> NaN NaN
-// run f32 f64: n=40 x=0*20,-0.0,0*19 -> -0.0 0
+// run f32 f64 f16 bf16: n=0 -> inf -inf
+// run f32 f64 f16 bf16: n=40 x=1*33,NaN,1*6 -> NaN NaN
+// run f32 f64 f16 bf16: n=40 x=0*20,-0.0,0*19 -> -0.0 0
 // run i8: n=0 -> 127 -128
 // run u32: n=0 -> 4294967295 0
 kernel extremes(n: size, x: [T; n]) -> (T, T) {
@@ -24,7 +24,7 @@ kernel extremes(n: size, x: [T; n]) -> (T, T) {
 // run: n=5 x=3,1,4,1,4 -> 1 2
 // run: n=0 -> -1 -1
 // run: n=300 x=5*270,9,2,9,2,5*26 -> 271 270
-// run f32 f64: n=40 x=1,0,2*33,NaN,NaN,3*3 -> 35 35
+// run f32 f64 f16 bf16: n=40 x=1,0,2*33,NaN,NaN,3*3 -> 35 35
 kernel positions(n: size, x: [T; n]) -> (i64, i64) {
     (argmin(x), argmax(x))
 }

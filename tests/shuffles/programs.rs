@@ -66,7 +66,8 @@ struct Generator {
 
 impl Generator {
     fn number(&mut self) -> Scalar {
-        Scalar::ALL[self.random.usize(1..Scalar::ALL.len())]
+        // `split` never sees the 16-bit floats, which come last.
+        Scalar::ALL[self.random.usize(1..Scalar::ALL.len() - 2)]
     }
 
     fn statement(&mut self) {

@@ -136,6 +136,12 @@ fn check_target(name: &str) {
                 }
             }
         }
+        for &op in Arith::ALL.iter().filter(|op| op.accepts(scalar)) {
+            let Some((_, to)) = op.fixed_types() else { continue };
+            for lanes in lane_counts(&target, 4) {
+                check_op(&target, op, scalar.by(lanes), to.by(lanes), Last::Memory, &data);
+            }
+        }
         for to in numbers().filter(|&to| to != scalar) {
             for lanes in lane_counts(&target, scalar.bytes().max(to.bytes())) {
                 check_op(&target, Arith::Cast, scalar.by(lanes), to.by(lanes), Last::Memory, &data);

@@ -116,7 +116,7 @@ impl Generator {
                 Some(ty.of(to.signed())).filter(|_| op == Arith::Cast)?
             }
             ArithShape::Convert if op == Arith::Bitcast => ty.of(ty.scalar.unsigned()),
-            ArithShape::Convert => ty.of(to),
+            ArithShape::Convert => ty.of(op.fixed_types().map_or(to, |(_, only)| only)),
         };
         self.add(op, &operands, &[result])
     }

@@ -2,6 +2,7 @@
 
 mod arith;
 mod builder;
+mod halves;
 mod interpret;
 mod text;
 mod verify;

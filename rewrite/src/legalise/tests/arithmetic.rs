@@ -134,6 +134,11 @@ impl Trial {
 
     fn check_rules(&self, rows: Vec<[u64; 3]>) {
         let target = mock::target(100, 0);
+        if self.from.scalar.is_half() || self.to.is_half() {
+            let legal =
+                |count| [&target, &mock::target(0, 0)].map(|target| legalise(&self.plain(count), target));
+            return self.check(rows, |count| legal(count).into());
+        }
         let listed = rules::alternatives(&self.op.into()).iter().copied().map(Some);
         let rules = listed.chain([None]);
         self.check(rows, |count| rules.filter_map(|rule| self.expanded(count, rule, &target)).collect());
@@ -196,6 +201,39 @@ fn fma_and_fmod_are_exact_on_many_hard_cases() {
             _ => continue,
         };
         trial.check_rules(inputs::rows(trial.op, trial.from.scalar, count, &mut rng));
+    }
+}
+
+#[test]
+fn halves_convert_exactly_at_every_value_and_tie() {
+    for trial in trials(64).into_iter().filter(|trial| trial.op == Arith::Cast) {
+        let (from, to) = (trial.from.scalar, trial.to);
+        let beside_tie = |bits: u64| {
+            let (value, step) = (to.to_float(bits), to.to_float(bits | 1) - to.to_float(bits & !1));
+            let tie = Arith::Cast.evaluate(Scalar::F64, from, &[(value + step / 2.0).to_bits()]).unwrap();
+            [-1, 0, 1].map(|offset| [from.wrap(i128::from(tie) + offset), 0, 0])
+        };
+        if from.is_half() && to.is_float() {
+            trial.check_rules((0..1 << 16).map(|bits| [bits, 0, 0]).collect());
+        } else if to.is_half() && from.bits() > 16 {
+            let stride = if from == Scalar::F32 { 1 } else { 7 };
+            trial.check_rules((0..1 << 16).step_by(stride).flat_map(beside_tie).collect());
+        }
+    }
+}
+
+#[test]
+fn a_chain_of_ops_on_halves_rounds_at_each() {
+    let mut rng = Rng::with_seed(8);
+    for half in [Scalar::F16, Scalar::Bf16] {
+        let trial = Trial { op: Arith::Mul, from: half.by(64), to: half, constant: None };
+        let chain = trial.build(1 << 15, |builder, operands| {
+            let product = builder.arith(Arith::Mul, operands);
+            Some(builder.arith(Arith::Div, &[product, operands[1]]))
+        });
+        let (chain, rows) = (chain.unwrap(), inputs::rows(Arith::Mul, half, 1 << 15, &mut rng));
+        let arguments = [0, 1, 2, 2].map(|k| Argument::from_lanes(half, rows.iter().map(|row| row[k])));
+        compare(&chain, &legalise(&chain, &mock::target(0, 0)), &arguments).unwrap();
     }
 }
 
