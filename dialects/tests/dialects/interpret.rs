@@ -56,6 +56,14 @@ fn idle_lanes_touch_nothing() {
 }
 
 #[test]
+fn fields_interleave() {
+    let fields = "%a = read_field<0, 2, @1> %x : i32x2\n%b = read_field<1, 2, @1> %x : i32x2\n";
+    assert_eq!(lanes(&format!("{fields}%v = permute<0, 1, 2, 3> %a, %b : i32x4")), [10, 30, 20, 40]);
+    let swapped = "write_fields<@2> %b, %a, %y\n%v = read<@2> %y : i32x4";
+    assert_eq!(lanes(&format!("{fields}{swapped}")), [20, 10, 40, 30]);
+}
+
+#[test]
 fn what_is_unspecified_is_not_zero() {
     for source in ["%n = const 16 : i64\n%p = alloc %n : i64", "%p = stack<16> : i64"] {
         assert!(!lanes(&format!("{source}\n%v = read<@3> %p : i32x4")).contains(&0));

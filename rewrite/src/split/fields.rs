@@ -1,6 +1,6 @@
 //! Accesses that sort the fields of records into registers as they go, where that beats shuffling.
 
-use nc_dialects::{ANY_LANE, Access, Field, Kind, Memory, OpData, Scalar, Type, Value, Values, Vector};
+use nc_dialects::{ANY_LANE, Access, Field, Kind, Memory, OpData, Type, Value, Values, Vector};
 
 use super::permute::LOAD_COST;
 use super::route::sources_of;
@@ -34,11 +34,10 @@ impl<'a> Splitter<'a> {
             columns.iter().map(|column| (column.first, column.field.count)).collect();
         records.sort_unstable();
         records.dedup();
-        let cost_of = |&(_, count): &(u32, u32)| {
-            let kind = Memory::ReadField(access, Field { index: 0, count }).into();
-            Some(self.target.instructions.cost(&kind, &[Type::I64], &[], Some(piece))?.throughput)
-        };
-        let cost: f32 = records.iter().map(cost_of).sum::<Option<f32>>()?;
+        let cost = records
+            .iter()
+            .map(|&(_, count)| self.cost_of_reading(access, count, piece))
+            .sum::<Option<f32>>()?;
         let (_, problem) = self.in_pieces(&data.operands, &indices, piece);
         let loading = LOAD_COST * sources_of(&problem.outputs).len() as f32;
         (cost <= self.router.plan(&problem).cost + loading).then_some(())?;
@@ -65,16 +64,14 @@ impl<'a> Splitter<'a> {
         let (scalar, lanes) = (self.old.ty(value).scalar, indices.len() as u32);
         let mut options = Vec::new();
         for count in Field::COUNTS.filter(|&count| lanes.is_multiple_of(count) && lanes > count) {
-            let piece = self.field_piece(scalar, lanes / count);
-            let operands: Vec<Type> = std::iter::repeat_n(piece, count as usize).chain([Type::I64]).collect();
-            let each =
-                self.target.instructions.cost(&Memory::WriteFields(access).into(), &operands, &[], None);
+            let piece = scalar.by(self.piece_lanes(scalar.by(lanes / count), scalar.bytes()));
+            let each = self.cost_of_writing(access, count, piece);
             let Some(each) = each.filter(|_| (lanes / count).is_multiple_of(piece.lanes)) else { continue };
             let sorted: Vec<u32> = (0..count as usize)
                 .flat_map(|field| indices[field..].iter().step_by(count as usize).copied())
                 .collect();
             let (registers, problem) = self.in_pieces(&data.operands, &sorted, piece);
-            let writing = each.throughput * (lanes / count / piece.lanes) as f32;
+            let writing = each * (lanes / count / piece.lanes) as f32;
             options.push((self.router.plan(&problem).cost + writing, count, registers, problem));
         }
         let (cost, count, registers, problem) = options.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
@@ -85,8 +82,19 @@ impl<'a> Splitter<'a> {
         Some(())
     }
 
-    fn field_piece(&self, scalar: Scalar, lanes: u32) -> Type {
-        scalar.by(self.piece_lanes(scalar.by(lanes), scalar.bytes()))
+    fn cost_of_reading(&self, access: Access, count: u32, piece: Type) -> Option<f32> {
+        let kind = Memory::ReadField(access, Field { index: 0, count }).into();
+        Some(self.target.instructions.cost(&kind, &[Type::I64], &[], Some(piece))?.throughput)
+    }
+
+    fn cost_of_writing(&self, access: Access, count: u32, piece: Type) -> Option<f32> {
+        let operands: Vec<Type> = std::iter::repeat_n(piece, count as usize).chain([Type::I64]).collect();
+        Some(
+            self.target
+                .instructions
+                .cost(&Memory::WriteFields(access).into(), &operands, &[], None)?
+                .throughput,
+        )
     }
 
     fn cost_of_plain_write(
@@ -105,11 +113,25 @@ impl<'a> Splitter<'a> {
 
     pub(super) fn read_field(&mut self, access: Access, field: Field, data: &OpData) {
         let (value, piece) = (data.results[0], self.usual_type(data.results[0]));
-        let pieces = (0..self.piece_count(value, piece) as u32).map(|k| {
-            let (access, address) = self.advance(access, data.operands[0], k * field.count * piece.bytes());
-            self.new.value(Memory::ReadField(access, field), &[address], piece)
-        });
-        self.held[value] = Some(pieces.collect());
+        let is_native = self.cost_of_reading(access, field.count, piece).is_some();
+        let mut pieces = Vec::new();
+        for first in (0..self.piece_count(value, piece) as u32).map(|k| k * field.count) {
+            let mut read = |kind: &dyn Fn(Access) -> Memory, position: u32| {
+                let (access, address) = self.advance(access, data.operands[0], position * piece.bytes());
+                self.new.value(kind(access), &[address], piece)
+            };
+            pieces.push(if is_native {
+                read(&|access| Memory::ReadField(access, field), first)
+            } else {
+                let parts: Values = (first..first + field.count).map(|k| read(&Memory::Read, k)).collect();
+                self.arrange(
+                    &parts,
+                    (0..piece.lanes).map(|lane| lane * field.count + field.index),
+                    piece.lanes,
+                )[0]
+            });
+        }
+        self.held[value] = Some(pieces.into());
     }
 
     pub(super) fn write_fields(&mut self, access: Access, operands: &[Value]) {
@@ -119,11 +141,22 @@ impl<'a> Splitter<'a> {
     }
 
     fn write_pieces_of_fields(&mut self, access: Access, fields: &[Pieces], address: Value) {
-        let bytes = fields.len() as u32 * self.new.ty(fields[0][0]).bytes();
-        for k in 0..fields[0].len() {
-            let (access, address) = self.advance(access, address, k as u32 * bytes);
-            let operands: Values = fields.iter().map(|pieces| pieces[k]).chain([address]).collect();
-            self.new.statement(Memory::WriteFields(access), &operands);
+        let (count, piece) = (fields.len() as u32, self.new.ty(fields[0][0]));
+        let is_native = self.cost_of_writing(access, count, piece).is_some();
+        for (k, first) in (0..fields[0].len()).zip((0..).step_by(fields.len())) {
+            let parts: Values = fields.iter().map(|pieces| pieces[k]).collect();
+            let write = |splitter: &mut Self, kind: fn(Access) -> Memory, data: &[Value], position: u32| {
+                let (access, address) = splitter.advance(access, address, position * piece.bytes());
+                splitter.new.statement(kind(access), &[data, &[address]].concat());
+            };
+            if is_native {
+                write(self, Memory::WriteFields, &parts, first);
+                continue;
+            }
+            let order = (0..count * piece.lanes).map(|lane| lane % count * piece.lanes + lane / count);
+            for (&part, position) in self.arrange(&parts, order, piece.lanes).iter().zip(first..) {
+                write(self, Memory::Write, &[part], position);
+            }
         }
     }
 }
