@@ -42,7 +42,12 @@ pub fn parameter_type(parameter: &Parameter, names: &[String]) -> String {
     if shape.is_empty() {
         format!("{mode}{element}")
     } else {
-        format!("{mode}[{element}; {}]", extents.join(", "))
+        let strides: Vec<String> =
+            parameter.layout.strides.iter().map(|stride| extent(stride, names)).collect();
+        let strides =
+            if strides.is_empty() { String::new() } else { format!(" stride({})", strides.join(", ")) };
+        let twin = parameter.layout.may_be.map_or(String::new(), |twin| format!(" may_be {}", names[twin]));
+        format!("{mode}[{element}; {}]{strides}{twin}", extents.join(", "))
     }
 }
 

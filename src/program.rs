@@ -45,7 +45,8 @@ impl Program {
     fn lower(mut sources: Sources, file: FileId, options: &Options) -> Result<Program> {
         let verify_each = cfg!(debug_assertions);
         let module = with_large_stack(|| {
-            let module = nc_frontend::compile(&mut sources, file, options)?;
+            let mut module = nc_frontend::compile(&mut sources, file, options)?;
+            module.kernels = module.kernels.iter().map(nc_rewrite::in_place).collect();
             if verify_each {
                 pipeline::verify_after(&module, "the front end")?;
             }

@@ -8,8 +8,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Arith, ArithShape, Control, Dialect, Effect, For, FpModel, Function, Kind, Memory, Op, OpData, Region,
-    Scalar, Signature, Span, Status, Type, Value, Values, Vector, fold,
+    Arith, ArithShape, Control, Demand, Dialect, Effect, For, FpModel, Function, Kind, Memory, Op, OpData,
+    Region, Scalar, Signature, Span, Status, Type, Value, Values, Vector, fold,
 };
 
 /// Whether a region may run more than once each time that its op does.
@@ -112,6 +112,14 @@ impl Builder {
     /// Changes what a closed region yields, for when that depends on a later region of the same op.
     pub fn set_yields(&mut self, region: Region, yields: &[Value]) {
         self.function[region].yields = yields.to_vec();
+    }
+
+    /// Lets the `For` that was just added stay scalar, whatever the source demands.
+    pub fn waive_last_loop(&mut self) {
+        let last = self.open.last().and_then(|open| self.function[open.region].ops.last().copied());
+        if let Some(Kind::Control(Control::For(form))) = last.map(|op| &mut self.function[op].kind) {
+            form.demand = Demand::Waived;
+        }
     }
 
     /// Adds an op that has no regions and one result.
@@ -297,6 +305,23 @@ impl Builder {
     pub fn is_below(&mut self, index: Value, length: Value) -> Value {
         let unsigned = [index, length].map(|value| self.cast(value, Scalar::U64));
         self.arith(Arith::Lt, &unsigned)
+    }
+
+    /// For axes of these extents and strides in bytes: the lowest offset of any element, and how many
+    /// bytes from there take in every element. An empty array has none.
+    pub fn spanned_bytes(&mut self, axes: &[(Value, Value)], element_bytes: i64) -> (Value, Value) {
+        let (mut lowest, mut bytes, zero) = (self.index(0), self.index(element_bytes), self.index(0));
+        let mut is_empty = self.boolean(false);
+        for &(extent, stride) in axes {
+            let last = self.arith_with(Arith::Sub, extent, 1);
+            let reach = self.arith(Arith::Mul, &[last, stride]);
+            let (below, length) = (self.arith(Arith::Min, &[reach, zero]), self.arith(Arith::Abs, &[reach]));
+            let has_none = self.arith(Arith::Eq, &[extent, zero]);
+            lowest = self.arith(Arith::Add, &[lowest, below]);
+            bytes = self.arith(Arith::Add, &[bytes, length]);
+            is_empty = self.arith(Arith::Or, &[is_empty, has_none]);
+        }
+        (lowest, self.select(is_empty, zero, bytes))
     }
 
     pub fn load(&mut self, view: Value, indices: &[Value]) -> Value {

@@ -115,11 +115,8 @@ impl Parameter {
     /// How many values of [`Parameter::lane_type`] this holds, given each size by its position.
     /// `None` if an extent is negative or overflows.
     pub fn lane_count(&self, size: &impl Fn(usize) -> Option<i64>) -> Option<usize> {
-        let ParameterType::Data { element, shape } = &self.ty else { return Some(1) };
-        let parts = (element.bytes() / self.lane_type().bytes()) as usize;
-        shape
-            .iter()
-            .try_fold(parts, |count, extent| count.checked_mul(extent.evaluate(size)?.try_into().ok()?))
+        let ParameterType::Data { element, .. } = &self.ty else { return Some(1) };
+        self.element_count(size)?.checked_mul((element.bytes() / self.lane_type().bytes()) as usize)
     }
 
     /// As [`Outcome::expect_same`], for this parameter alone.
@@ -142,8 +139,10 @@ impl Signature {
     /// other value and element, from its parameter. `None` if a size is missing or an extent is invalid.
     pub fn arguments(&self, sizes: &[i64], mut lane: impl FnMut(&Parameter) -> u64) -> Option<Vec<Argument>> {
         let is_size = |parameter: &&Parameter| parameter.ty == ParameterType::Size;
-        let size =
-            |position: usize| sizes.get(self.parameters[..position].iter().filter(is_size).count()).copied();
+        let size = |position: usize| {
+            let earlier = self.parameters[..position].iter().filter(is_size).count();
+            sizes.get(earlier).copied().filter(|_| is_size(&&self.parameters[position]))
+        };
         let argument = |(position, parameter): (usize, &Parameter)| {
             Some(if is_size(&parameter) {
                 Argument::scalar(size(position)?)

@@ -27,11 +27,13 @@ pub use diagnostic::{Diagnostic, FileId, SourceFile, Sources, Span};
 pub use interpret::{Fault, compare, interpret, interpret_with_fuel};
 pub use ir::{Definition, Dialect, FpModel, Function, Module, Op, OpData, Region, RegionData, Value, Values};
 pub use ops::{
-    ANY_LANE, Access, Arith, ArithShape, Control, Effect, Field, For, Kind, LIBRARY_FUNCTIONS, Memory, Space,
-    Status, Vector, View, ViewParts, combine_by_halving, partial_sums,
+    ANY_LANE, Access, Arith, ArithShape, Control, Demand, Effect, Field, For, Kind, LIBRARY_FUNCTIONS,
+    Memory, Space, Status, Vector, View, ViewParts, combine_by_halving, partial_sums,
 };
 pub use rewriter::{Rewrite, Rewriter, Verbatim, rebuild};
-pub use signature::{Element, Extent, ExtentOp, MAX_EXTENT, Mode, Parameter, ParameterType, Signature};
+pub use signature::{
+    Element, Extent, ExtentOp, Layout, MAX_EXTENT, Mode, Parameter, ParameterType, Signature,
+};
 pub use target::{Cost, Instructions, Target};
 pub use text::parse;
 pub use types::{MAX_LANES, Scalar, Type};

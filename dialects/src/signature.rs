@@ -13,6 +13,8 @@ pub struct Signature {
     pub doc: String,
     /// The parameters of the C function: those of the source, then one for each result.
     pub parameters: Vec<Parameter>,
+    /// The kernel promises never to use the heap.
+    pub no_alloc: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +22,16 @@ pub struct Parameter {
     pub name: String,
     pub ty: ParameterType,
     pub mode: Mode,
+    pub layout: Layout,
+}
+
+/// Where the caller may put the elements of an array.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Layout {
+    /// For each axis, the elements from one index to the next. None at all means contiguous and row-major.
+    pub strides: Vec<Extent>,
+    /// The position of an input that may start at the same address.
+    pub may_be: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,7 +63,7 @@ pub enum Element {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Extent {
     Constant(i64),
-    /// The `size` parameter at this position.
+    /// The `size` parameter at this position. In a stride it may also be an `i64`.
     Size(usize),
     Binary(ExtentOp, Box<Extent>, Box<Extent>),
 }
@@ -79,6 +91,23 @@ impl Parameter {
             }
             ParameterType::Data { .. } => None,
         }
+    }
+
+    /// How many elements lie from the first of an array to its last, given each size by its position.
+    /// `None` if an extent or a stride is negative, or overflows.
+    pub fn element_count(&self, size: &impl Fn(usize) -> Option<i64>) -> Option<usize> {
+        let ParameterType::Data { shape, .. } = &self.ty else { return Some(1) };
+        let evaluate = |extents: &[Extent]| -> Option<Vec<usize>> {
+            extents.iter().map(|extent| extent.evaluate(size)?.try_into().ok()).collect()
+        };
+        let (shape, strides) = (evaluate(shape)?, evaluate(&self.layout.strides)?);
+        if strides.is_empty() || shape.contains(&0) {
+            return shape.into_iter().try_fold(1, usize::checked_mul);
+        }
+        shape
+            .into_iter()
+            .zip(strides)
+            .try_fold(1usize, |count, (extent, stride)| count.checked_add(stride.checked_mul(extent - 1)?))
     }
 
     /// The type of the IR value that holds this argument.

@@ -24,6 +24,7 @@ pub struct Routine {
     pub name: Name,
     pub doc: String,
     pub model: Option<FpModel>,
+    pub no_alloc: bool,
     pub generics: Vec<Name>,
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,
@@ -38,6 +39,9 @@ pub struct Parameter {
     pub mode: nc_dialects::Mode,
     pub ty: Type,
     pub range: Option<Range>,
+    /// With the span of the whole clause.
+    pub strides: Option<(Vec<Expr>, Span)>,
+    pub may_be: Option<Name>,
 }
 
 #[derive(Clone, Debug)]
@@ -180,6 +184,7 @@ pub struct Iteration {
     pub variable: Name,
     pub range: Range,
     pub reversed: bool,
+    pub must_vectorize: bool,
 }
 
 macro_rules! operators {

@@ -1,16 +1,16 @@
 //! From named inputs to a kernel's arguments, and from its outcome to named outputs.
 
 mod sizes;
+mod strided;
 
 use std::path::PathBuf;
 
-use nc_dialects::{
-    Argument, MAX_EXTENT, Mode, Outcome, Parameter, ParameterType, Signature, Status, read_lane,
-};
+use nc_dialects::{Argument, MAX_EXTENT, Mode, Outcome, Parameter, Signature, Status, read_lane};
 
 use crate::error::quoted_list;
 use crate::{Array, Error, Result, describe};
-use sizes::Sizes;
+use sizes::{Sizes, is_size};
+use strided::Placement;
 
 /// Where the value of one parameter comes from.
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ pub enum Input {
 pub struct Call {
     arguments: Vec<Argument>,
     signature: Signature,
-    shapes: Vec<Vec<usize>>,
+    placements: Vec<Placement>,
 }
 
 impl Call {
@@ -44,16 +44,22 @@ impl Call {
         }
         sizes.solve()?;
 
-        let mut call = Call { arguments: Vec::new(), signature: signature.clone(), shapes: Vec::new() };
+        let mut call = Call { arguments: Vec::new(), signature: signature.clone(), placements: Vec::new() };
         for (position, (parameter, bytes)) in signature.parameters.iter().zip(given).enumerate() {
-            let shape = sizes.shape(position)?;
+            let (shape, strides) = (sizes.shape(position)?, sizes.strides(position)?);
+            let placement =
+                Placement { shape, strides, element_bytes: describe::element(parameter).bytes() as usize };
             call.arguments.push(match (sizes.value(position), bytes) {
                 (Some(size), _) => Argument::scalar(size),
                 (None, Some(bytes)) if parameter.by_value().is_some() => Argument::Scalar(read_lane(&bytes)),
-                (None, Some(bytes)) => Argument::Buffer(bytes),
-                (None, None) => Argument::Buffer(zeros(parameter, &shape)?),
+                (None, Some(bytes)) if placement.strides.is_empty() => Argument::Buffer(bytes),
+                (None, elements) => {
+                    let mut buffer = zeros(parameter, &placement, &sizes)?;
+                    placement.scatter(&parameter.name, &elements.unwrap_or_default(), &mut buffer)?;
+                    Argument::Buffer(buffer)
+                }
             });
-            call.shapes.push(shape);
+            call.placements.push(placement);
         }
         Ok(call)
     }
@@ -77,11 +83,14 @@ impl Call {
                 self.signature.name, status.0
             )));
         }
-        let all = self.signature.parameters.into_iter().zip(self.shapes).zip(outcome.arguments);
-        let output = |((parameter, shape), argument): ((Parameter, _), _)| match argument {
+        let all = self.signature.parameters.into_iter().zip(self.placements).zip(outcome.arguments);
+        let output = |((parameter, placement), argument): ((Parameter, Placement), _)| match argument {
             Argument::Buffer(bytes) if parameter.mode != Mode::In => {
                 let element = describe::element(&parameter);
-                Some((parameter.name, Array { element, shape, bytes }))
+                Some((
+                    parameter.name,
+                    Array { element, bytes: placement.gather(bytes), shape: placement.shape },
+                ))
             }
             _ => None,
         };
@@ -109,10 +118,11 @@ fn by_position<'i>(signature: &Signature, inputs: &'i [(String, Input)]) -> Resu
             return Err(Error::usage(format!("`{name}` is given twice")));
         }
     }
-    let is_needed =
-        |parameter: &Parameter| parameter.ty != ParameterType::Size && parameter.mode != Mode::Out;
-    let missing = written().zip(&found).filter(|(parameter, input)| is_needed(parameter) && input.is_none());
-    let missing: Vec<&str> = missing.map(|(parameter, _)| &parameter.name[..]).collect();
+    let is_needed = |&(position, parameter): &(usize, &Parameter)| {
+        found[position].is_none() && !is_size(signature, position) && parameter.mode != Mode::Out
+    };
+    let missing: Vec<&str> =
+        written().enumerate().filter(is_needed).map(|(_, parameter)| &parameter.name[..]).collect();
     match missing.first() {
         None => Ok(found),
         Some(first) => Err(refuse(format!("no value is given for {}", quoted_list(missing.iter().copied())))
@@ -129,9 +139,9 @@ fn read(parameter: &Parameter, input: &Input) -> Result<Array> {
     }
 }
 
-fn zeros(parameter: &Parameter, shape: &[usize]) -> Result<Vec<u8>> {
-    let size = describe::element(parameter).bytes() as usize;
-    let total = shape.iter().fold(size, |total, &extent| total.saturating_mul(extent));
+fn zeros(parameter: &Parameter, placement: &Placement, sizes: &Sizes) -> Result<Vec<u8>> {
+    let (count, shape) = (parameter.element_count(&|size| sizes.value(size)), &placement.shape);
+    let total = count.unwrap_or(usize::MAX).saturating_mul(placement.element_bytes);
     let mut bytes = Vec::new();
     if total > MAX_EXTENT as usize || bytes.try_reserve_exact(total).is_err() {
         return Err(Error::input(format!("there is no memory for `{}`, of shape {shape:?}", parameter.name)));

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
-use nc_dialects::{Extent, ExtentOp, MAX_EXTENT, ParameterType, Signature, read_lane};
+use nc_dialects::{Extent, ExtentOp, MAX_EXTENT, Parameter, ParameterType, Signature, read_lane};
 
 use crate::error::quoted_list;
 use crate::{Array, Error, Result, describe};
@@ -67,10 +67,11 @@ impl<'s> Sizes<'s> {
                 Error::input(format!("`{name}` is `{ty}`, but its value has shape {shape:?}")).help(help)
             );
         }
-        if declared.ty == ParameterType::Size {
+        if is_size(self.signature, parameter) {
             let size = read_lane(&array.bytes) as i64;
             if size < 0 {
-                return Err(Error::input(format!("the size `{name}` must be at least 0, not {size}")));
+                let noun = if declared.ty == ParameterType::Size { "size" } else { "stride" };
+                return Err(Error::input(format!("the {noun} `{name}` must be at least 0, not {size}")));
             }
             self.known[parameter] = Some((size, None));
         }
@@ -84,9 +85,8 @@ impl<'s> Sizes<'s> {
         while let Some((size, value, array)) = self.next_size()? {
             self.known[size] = Some((value, Some(array)));
         }
-        let is_open = |&position: &usize| {
-            self.signature.parameters[position].ty == ParameterType::Size && self.known[position].is_none()
-        };
+        self.pack_strides();
+        let is_open = |&position: &usize| is_size(self.signature, position) && self.known[position].is_none();
         let open: Vec<&str> =
             (0..self.names.len()).filter(is_open).map(|size| &self.names[size][..]).collect();
         match open.first() {
@@ -96,6 +96,25 @@ impl<'s> Sizes<'s> {
                 quoted_list(open.iter().copied())
             ))
             .help(format!("add `{first}=VALUE`"))),
+        }
+    }
+
+    /// Gives each stride that is still open the least value that keeps its arrays' elements apart, last axes first.
+    fn pack_strides(&mut self) {
+        let axes =
+            |parameter: &'s Parameter| describe::shape(parameter).iter().zip(&parameter.layout.strides);
+        let parameters = &self.signature.parameters;
+        for (position, (_, stride)) in
+            parameters.iter().enumerate().flat_map(|(k, array)| axes(array).rev().map(move |axis| (k, axis)))
+        {
+            let Extent::Size(open) = *stride else { continue };
+            let value = |extent: &Extent| extent.evaluate(&|size| self.value(size));
+            let users = parameters.iter().filter(|array| array.layout.strides.contains(stride));
+            let reaches = users
+                .flat_map(axes)
+                .filter_map(|(extent, stride)| value(extent)?.checked_mul(value(stride)?));
+            let least = reaches.fold(1, i64::max);
+            self.known[open].get_or_insert((least, Some(position)));
         }
     }
 
@@ -149,6 +168,15 @@ impl<'s> Sizes<'s> {
 
     /// The shape of the parameter at this position, once the sizes are solved.
     pub fn shape(&self, parameter: usize) -> Result<Vec<usize>> {
+        self.lengths(parameter, describe::shape(&self.signature.parameters[parameter]))
+    }
+
+    /// Its strides, if it states any.
+    pub fn strides(&self, parameter: usize) -> Result<Vec<usize>> {
+        self.lengths(parameter, &self.signature.parameters[parameter].layout.strides)
+    }
+
+    fn lengths(&self, parameter: usize, extents: &[Extent]) -> Result<Vec<usize>> {
         let length = |extent: &Extent| {
             let value = extent.evaluate(&|size| self.value(size));
             value.and_then(|value| value.try_into().ok()).ok_or_else(|| {
@@ -161,8 +189,15 @@ impl<'s> Sizes<'s> {
                 )
             })
         };
-        describe::shape(&self.signature.parameters[parameter]).iter().map(length).collect()
+        extents.iter().map(length).collect()
     }
+}
+
+/// Whether the parameter at this position is a `size` or makes a stride, and so may follow from the arrays.
+pub fn is_size(signature: &Signature, position: usize) -> bool {
+    let mut strides = signature.parameters.iter().flat_map(|parameter| &parameter.layout.strides);
+    signature.parameters[position].ty == ParameterType::Size
+        || strides.any(|stride| sizes_in(stride).contains(&position))
 }
 
 fn sizes_in(extent: &Extent) -> BTreeSet<usize> {

@@ -129,6 +129,7 @@ fn parameter_doc(parameter: &Parameter, name: &str, names: &[String]) -> String 
     };
     let remark = match &parameter.ty {
         ParameterType::Size => ", at least 0",
+        ParameterType::Data { .. } if !parameter.layout.strides.is_empty() => ", strides in elements",
         ParameterType::Data { shape, .. } if shape.len() > 1 => ", row-major",
         ParameterType::Data { .. } if parameter.mode == Mode::Result => ", a result",
         ParameterType::Data { .. } => "",

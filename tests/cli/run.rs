@@ -155,3 +155,20 @@ fn a_status_is_explained_by_name() {
         }
     }
 }
+
+#[test]
+fn arrays_are_laid_out_by_their_strides() {
+    let sandbox = Sandbox::with(
+        "kernel k(m: size, n: size, lda: size, by: i64, a: [i32; m, n] stride(1, lda), b: out [i32; m, n] stride(by, 2))
+             -> (i64, i64) { b[..] = 10 * a; (lda, by) }",
+    );
+    let doubled = "b = [[10, 20, 30], [40, 50, 60]]";
+    let printed = |strides| {
+        run(&sandbox, &format!("k.nc a=[[1,2,3],[4,5,6]] {strides}"))
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    assert_eq!(printed(""), format!("{doubled} result0 = 2 result1 = 6"));
+    assert_eq!(printed("lda=5 by=1"), format!("{doubled} result0 = 5 result1 = 1"));
+}

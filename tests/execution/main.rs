@@ -11,5 +11,6 @@ mod compiled;
 mod directives;
 mod far_elements;
 mod files;
+mod overlap;
 mod snapshots;
 mod verdicts;

@@ -3,7 +3,7 @@
 use nc::{Dialect, FpModel, Options, Program, pipeline};
 
 const PARAMETERS: &str =
-    "n: size, x: [f32; n], z: [c32; n], bytes: [u8; n, 3], y: mut [f32; n], w: mut [c32; n]";
+    "n: size, k: i64, x: [f32; n], z: [c32; n], bytes: [u8; n, 3], y: mut [f32; n], w: mut [c32; n]";
 
 /// For each target, the reason why no loop in these statements runs in lanes, if none does.
 fn obstacles(statements: &str, fp_model: FpModel) -> Vec<(&'static str, Option<String>)> {
@@ -58,4 +58,53 @@ fn a_recurrence_through_memory_stays_scalar() {
     for (_, obstacle) in obstacles("for i in 1..n { y[i] = y[i - 1] * x[i]; }", FpModel::Fast) {
         assert!(obstacle.is_some_and(|reason| reason.contains("earlier iteration")));
     }
+}
+
+/// The errors from compiling a kernel of these parameters and statements for `avx2`.
+fn errors(attribute: &str, parameters: &str, statements: &str) -> String {
+    let source = format!("{attribute} kernel probe({parameters}) {{ {statements} }}");
+    let compiled = Program::from_source("probe.nc".as_ref(), &source, &Options::default())
+        .and_then(|mut program| program.run(pipeline::PASSES, &nc::target("avx2").unwrap()));
+    compiled.err().map_or(String::new(), |error| error.to_string())
+}
+
+#[test]
+fn must_vectorize_refuses_a_scalar_loop_and_says_why() {
+    for (statements, reason) in [
+        ("for i in 1..n { y[i] = y[i - 1] * x[i]; }", "an earlier iteration"),
+        ("for i in 0..n { y[0] += x[i]; }", "written order"),
+        ("for i in 0..n { if x[i] < 0.0 { break; } y[i] = 1.0; }", "stop early"),
+        ("for i in 0..n { while y[i] > 1.0 { y[i] /= 2.0; } }", "`while` loop"),
+        ("for j in 0..n, i in 1..n { y[i] = y[i - 1] * x[j]; }", "an earlier iteration"),
+    ] {
+        let errors = errors("", PARAMETERS, &format!("#[must_vectorize] {statements}"));
+        assert!(errors.contains("must vectorise") && errors.contains(reason), "{statements}: {errors}");
+    }
+    for statements in [
+        "for i in 0..n { y[i] = 2.0 * x[i]; }",
+        "for i in 0..4 { y[i] = x[i]; }",
+        "for j in 0..n, i in 0..n { y[i] += x[j]; }",
+        "for i in 0..n, c in 0..3 { y[i] += bytes[i, c] as f32; }",
+        "for i in 0..n { if x[i] > 0.0 { y[i + k] = (7 / bytes[i, 0]) as f32; } }",
+    ] {
+        assert_eq!(errors("", PARAMETERS, &format!("#[must_vectorize] {statements}")), "", "{statements}");
+    }
+}
+
+#[test]
+fn no_alloc_refuses_scratch_that_may_need_the_heap() {
+    let flip = "y[..] = reverse(y);";
+    assert!(errors("#[no_alloc]", "n: size, y: mut [f32; n]", flip).contains("known only at run time"));
+    assert!(errors("#[no_alloc]", "y: mut [f32; 100000]", flip).contains("400000 bytes"));
+    assert_eq!(errors("#[no_alloc]", "n: size in 0..=1024, y: mut [f32; n]", flip), "");
+    assert_eq!(errors("", "n: size, y: mut [f32; n]", flip), "");
+}
+
+#[test]
+fn a_loop_that_may_run_in_place_still_runs_in_lanes() {
+    let parameters = "n: size, x: [f32; n], y: out [f32; n] may_be x";
+    assert_eq!(
+        errors("#[no_alloc]", parameters, "#[must_vectorize] for i in 0..n { y[i] = 2.0 * x[i]; }"),
+        ""
+    );
 }

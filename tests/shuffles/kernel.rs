@@ -37,6 +37,7 @@ impl Kernel {
         let parameter = |name: &str, scalar, bytes: Option<u32>, mode| {
             let shape = bytes.map(|bytes| Extent::Constant(bytes.into())).into_iter().collect();
             Parameter {
+                layout: Default::default(),
                 name: name.into(),
                 ty: ParameterType::Data { element: Element::Scalar(scalar), shape },
                 mode,

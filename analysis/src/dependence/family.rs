@@ -50,11 +50,15 @@ pub(super) fn gather(facts: &Facts, looped: Op, ops: &[Op]) -> Vec<Family> {
         let address = function.view(view).address;
         varies(address) && function.operands_of(address, Memory::Alloc).is_some()
     };
-    let mut first_views = FxHashMap::default();
+    let (mut first_views, mut by_space) = (FxHashMap::default(), FxHashMap::default());
     let mut first_like = |view: Value| {
         let data = function.producer(view)?;
         let is_steady = is_local(view) || !data.operands.iter().any(|&operand| varies(operand));
-        is_steady.then(|| *first_views.entry((&data.kind, &data.operands)).or_insert(view))
+        let twin = || {
+            let first = *by_space.entry(&data.kind).or_insert(view);
+            if function.meet_index_for_index([first, view]) { first } else { view }
+        };
+        is_steady.then(twin).map(|view| *first_views.entry((&data.kind, &data.operands)).or_insert(view))
     };
     let (mut families, mut positions) = (Vec::new(), FxHashMap::default());
     for &op in ops {

@@ -26,11 +26,16 @@ pub fn kernel(
 ) -> Function {
     let parameter = |(position, ty)| {
         let is_array = matches!(&ty, ParameterType::Data { shape, .. } if !shape.is_empty());
-        Parameter { name: format!("p{position}"), ty, mode: if is_array { Mode::Mut } else { Mode::In } }
+        Parameter {
+            name: format!("p{position}"),
+            ty,
+            mode: if is_array { Mode::Mut } else { Mode::In },
+            layout: Default::default(),
+        }
     };
     let parameters = types.into_iter().enumerate().map(parameter).collect();
     let mut builder = Builder::new(
-        Signature { name: "test".into(), doc: String::new(), parameters },
+        Signature { name: "test".into(), parameters, ..Signature::default() },
         Span::default(),
         Dialect::Vector,
     );

@@ -200,7 +200,7 @@ impl Generator<'_> {
         self.indices.pop();
         let body = builder.close(&yields);
         self.values.extend(builder.push_with_regions(
-            Control::For(For { exits_early }),
+            Control::For(For { exits_early, ..For::default() }),
             &[&bounds, &initial[..]].concat(),
             &[body],
             &types,

@@ -33,6 +33,19 @@ pub enum Control {
 pub struct For {
     /// The region yields one more `bool`, last. If that is true, this iteration was the final one.
     pub exits_early: bool,
+    pub demand: Demand,
+}
+
+/// Whether it is an error for a loop to stay scalar.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Demand {
+    /// Only if a loop around it says so.
+    #[default]
+    Inherited,
+    /// It is, for this loop if it is innermost, and otherwise for each innermost loop in it.
+    MustVectorise,
+    /// It is not: this is the spare version of a loop, for the calls in which a check may fail.
+    Waived,
 }
 
 /// What a kernel returns to its caller.

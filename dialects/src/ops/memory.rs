@@ -5,7 +5,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use crate::{Effect, Function, Kind, Op, OpData, Scalar, Value};
+use crate::{Definition, Effect, Function, Kind, Op, OpData, Scalar, Value};
 
 /// The functions of the C library that generated code may call.
 pub const LIBRARY_FUNCTIONS: &[&str] = &["malloc", "free"];
@@ -54,7 +54,7 @@ impl Field {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Memory {
     /// `(address, extents…, strides…) -> address`: names an array, for `Load` and `Store`. Strides count
-    /// elements. The result is the same address, and different indices reach different elements.
+    /// elements. The result is the same address. If it is written, different indices reach different elements.
     ///
     /// By the time that it runs, each extent and their product lie in `0..=MAX_EXTENT`. If the address is
     /// a parameter of the kernel, the arithmetic that gave the extents has not wrapped either.
@@ -125,6 +125,24 @@ impl Function {
         };
         let (extents, strides) = operands[1..].split_at(operands.len() / 2);
         ViewParts { element: *element, space: *space, address: operands[0], extents, strides }
+    }
+
+    /// Whether two views can only meet at equal indices, since they lay out alike two arguments that
+    /// either coincide or lie apart. Arguments share a space other than [`Space::SHARED`] only on those terms.
+    pub fn meet_index_for_index(&self, views: [Value; 2]) -> bool {
+        let [a, b] = views.map(|view| self.view(view));
+        let strides = |view: ViewParts| match self.definition(view.address) {
+            Definition::Parameter(region, position) if region == self.body => {
+                Some(self.signature.parameters[position].layout.strides.len())
+            }
+            Definition::Parameter(..) | Definition::Result(..) => None,
+        };
+        let Some(stated) = strides(a).zip(strides(b)) else { return false };
+        // Rows of contiguous arrays line up however many each has.
+        let free_axes = usize::from(stated == (0, 0));
+        (a.element, a.space, a.strides) == (b.element, b.space, b.strides)
+            && a.space != Space::SHARED
+            && a.extents.get(free_axes..) == b.extents.get(free_axes..)
     }
 
     /// The view and the indices of a `Load` or `Store`.

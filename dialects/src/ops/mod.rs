@@ -8,7 +8,7 @@ mod vector;
 use std::sync::Arc;
 
 pub use arith::{Arith, ArithShape};
-pub use control::{Control, For, Status, combine_by_halving, partial_sums};
+pub use control::{Control, Demand, For, Status, combine_by_halving, partial_sums};
 pub use memory::{Access, Field, LIBRARY_FUNCTIONS, Memory, Space, View, ViewParts};
 pub use vector::{ANY_LANE, Vector};
 

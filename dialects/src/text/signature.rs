@@ -8,7 +8,8 @@ use super::print::list;
 use super::scanner::{error, is_word_character};
 use super::{Names, Parsed, Scanner};
 use crate::{
-    Dialect, Element, Extent, ExtentOp, Function, Mode, Parameter, ParameterType, Scalar, Signature, Span,
+    Dialect, Element, Extent, ExtentOp, Function, Layout, Mode, Parameter, ParameterType, Scalar, Signature,
+    Span,
 };
 
 const DIALECTS: [(Dialect, &str); 3] =
@@ -52,9 +53,22 @@ pub(super) fn print(function: &Function, names: &mut Names, out: &mut fmt::Forma
         function[function.body].parameters.iter().map(|&value| names.of(value)).collect();
     let parameters = signature.parameters.iter().zip(&labels).map(|(parameter, label)| {
         let mode = spelling(&MODES, parameter.mode).map_or(String::new(), |mode| format!("{mode} "));
-        format!("{label}: {mode}{}", type_text(&parameter.ty, &labels))
+        format!(
+            "{label}: {mode}{}{}",
+            type_text(&parameter.ty, &labels),
+            layout_text(&parameter.layout, &labels)
+        )
     });
-    write!(out, "{} kernel @{}({})", function.dialect, signature.name, list(parameters))
+    let promise = if signature.no_alloc { " no_alloc" } else { "" };
+    write!(out, "{} kernel{promise} @{}({})", function.dialect, signature.name, list(parameters))
+}
+
+fn layout_text(layout: &Layout, labels: &[String]) -> String {
+    let strides = list(layout.strides.iter().map(|stride| extent_text(stride, labels)));
+    let strides = (!layout.strides.is_empty()).then(|| format!(" stride({strides})"));
+    let twin =
+        layout.may_be.map(|position| format!(" may_be {}", extent_text(&Extent::Size(position), labels)));
+    strides.into_iter().chain(twin).collect()
 }
 
 fn type_text(ty: &ParameterType, labels: &[String]) -> String {
@@ -85,6 +99,7 @@ pub(super) fn parse(scanner: &mut Scanner, doc: String) -> Parsed<Function> {
     let dialect =
         eat(scanner, &DIALECTS).ok_or_else(|| scanner.expected("`numeric`, `vector` or `machine`"))?;
     scanner.expect("kernel")?;
+    let no_alloc = scanner.eat("no_alloc");
     let start = scanner.here();
     scanner.expect("@")?;
     let name = scanner.take_while(is_word_character).into();
@@ -99,18 +114,21 @@ pub(super) fn parse(scanner: &mut Scanner, doc: String) -> Parsed<Function> {
         }
         scanner.expect(":")?;
         let mode = eat(scanner, &MODES).unwrap_or(Mode::In);
-        Ok(Parameter { name: name.into(), ty: parameter_type(scanner, &mut mentions)?, mode })
+        let ty = parameter_type(scanner, &mut mentions)?;
+        Ok(Parameter { name: name.into(), ty, mode, layout: layout(scanner, &mut mentions)? })
     })?;
     let position = |&(name, span): &(&str, Span)| {
         positions.get(name).copied().ok_or_else(|| error(span, format!("there is no parameter `%{name}`")))
     };
     let mentioned: Vec<usize> = mentions.iter().map(position).collect::<Parsed<_>>()?;
     for parameter in &mut parameters {
+        parameter.layout.strides.iter_mut().for_each(|stride| resolve(stride, &mentioned));
+        parameter.layout.may_be = parameter.layout.may_be.map(|mention| mentioned[mention]);
         if let ParameterType::Data { shape, .. } = &mut parameter.ty {
             shape.iter_mut().for_each(|extent| resolve(extent, &mentioned));
         }
     }
-    Ok(Function::new(Signature { name, doc, parameters }, span, dialect))
+    Ok(Function::new(Signature { name, doc, parameters, no_alloc }, span, dialect))
 }
 
 fn parameter_type<'t>(
@@ -133,6 +151,18 @@ fn parameter_type<'t>(
         scanner.expect("]")?;
     }
     Ok(ParameterType::Data { element, shape })
+}
+
+fn layout<'t>(scanner: &mut Scanner<'t>, mentions: &mut Vec<(&'t str, Span)>) -> Parsed<Layout> {
+    let mut layout = Layout::default();
+    if scanner.eat("stride") {
+        layout.strides = scanner.bracketed(["(", ")"], |scanner| extent(scanner, mentions))?;
+    }
+    if scanner.eat("may_be") {
+        layout.may_be = Some(mentions.len());
+        mentions.push(scanner.value_name()?);
+    }
+    Ok(layout)
 }
 
 fn extent<'t>(scanner: &mut Scanner<'t>, mentions: &mut Vec<(&'t str, Span)>) -> Parsed<Extent> {

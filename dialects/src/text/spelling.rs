@@ -4,9 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    ANY_LANE, Access, Arith, Control, Field, For, Kind, LIBRARY_FUNCTIONS, Memory, Scalar, Space, Status,
-    Vector, View,
+    ANY_LANE, Access, Arith, Control, Demand, Field, For, Kind, LIBRARY_FUNCTIONS, Memory, Scalar, Space,
+    Status, Vector, View,
 };
+
+const DEMANDS: [(Demand, &str); 2] = [(Demand::MustVectorise, "must_vectorize"), (Demand::Waived, "waived")];
 
 impl Kind {
     /// The op's name in the text form.
@@ -45,8 +47,9 @@ impl Kind {
 
     fn attributes(&self) -> Vec<String> {
         match self {
-            Kind::Control(Control::For(For { exits_early })) => {
-                exits_early.then(|| "exits_early".into()).into_iter().collect()
+            Kind::Control(Control::For(For { exits_early, demand })) => {
+                let demand = DEMANDS.iter().find(|(known, _)| known == demand).map(|(_, word)| *word);
+                exits_early.then_some("exits_early").into_iter().chain(demand).map(String::from).collect()
             }
             Kind::Control(Control::Reduce(op)) => vec![op.name().into()],
             Kind::Control(Control::Check(status)) => vec![status.to_string()],
@@ -94,7 +97,12 @@ impl fmt::Display for Kind {
 /// The op that prints with this name and these attributes, unless it is a constant.
 pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
     Some(match (name, attributes) {
-        ("for", [] | ["exits_early"]) => Control::For(For { exits_early: !attributes.is_empty() }).into(),
+        ("for", _) => {
+            let rest = attributes.strip_prefix(&["exits_early"]).unwrap_or(attributes);
+            let demand = DEMANDS.iter().find(|(_, word)| rest == [*word]).map(|(demand, _)| *demand);
+            let demand = demand.or(rest.is_empty().then(Demand::default))?;
+            Control::For(For { exits_early: rest.len() < attributes.len(), demand }).into()
+        }
         ("while", []) => Control::While.into(),
         ("if", []) => Control::If.into(),
         ("reduce", [op]) => Control::Reduce(Arith::from_name(op)?).into(),

@@ -147,6 +147,11 @@ fn signature(signature: &Signature) -> Result<(), String> {
             {
                 "has an extent that names something other than a `size`"
             }
+            ParameterType::Data { shape, .. }
+                if ![0, shape.len()].contains(&parameter.layout.strides.len()) =>
+            {
+                "does not have one stride for each axis"
+            }
             ParameterType::Size | ParameterType::Data { .. } => continue,
         };
         return Err(format!("the parameter `{}` {flaw}", parameter.name));

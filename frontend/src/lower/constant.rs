@@ -231,7 +231,7 @@ impl<'p> Lowering<'p> {
         let length = Extent::Constant((count * data.element.part_count()) as i64);
         let ty = ParameterType::Data { element: Element::Scalar(stored(scalar)), shape: vec![length] };
         Ok((
-            Parameter { name: String::new(), ty, mode: Mode::Out },
+            Parameter { name: String::new(), ty, mode: Mode::Out, layout: Default::default() },
             Fixed { element: data.element, scalar, shape, bits: Rc::default() },
         ))
     }

@@ -43,7 +43,7 @@ impl Lowering<'_> {
     }
 
     /// The product of two extents. It may still be negative as an `i64`.
-    fn exact_product(&mut self, first: Value, second: Value, status: Status) -> Value {
+    pub(super) fn exact_product(&mut self, first: Value, second: Value, status: Status) -> Value {
         let product = self.arith(Arith::Mul, first, second);
         if self.unwrapped_range(product, HORIZON).is_none() {
             let [first, second] = [first, second].map(|factor| self.builder.cast(factor, Scalar::U64));

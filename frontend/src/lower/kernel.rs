@@ -1,8 +1,8 @@
 //! Kernels: their C signature, and the checks on entry.
 
 use nc_dialects::{
-    Arith, Builder, Definition, Diagnostic, Dialect, Element, Extent, ExtentOp, Function, MAX_EXTENT, Mode,
-    Parameter, ParameterType, Scalar, Signature, Space, Span, Status, Type, Value,
+    Arith, Builder, Definition, Diagnostic, Dialect, Element, Extent, ExtentOp, Function, Layout, MAX_EXTENT,
+    Mode, Parameter, ParameterType, Signature, Space, Span, Status, Type, Value,
 };
 
 use super::place::{Cell, Place};
@@ -13,7 +13,14 @@ use super::{Lowered, Lowering, Stop};
 use crate::ast::{self, ExprKind, Routine, TypeKind};
 
 /// The most operators in one extent of a kernel's parameter.
-const LONGEST_EXTENT: u32 = 64;
+pub(super) const LONGEST_EXTENT: u32 = 64;
+
+/// What an expression in a parameter's type gives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Shape,
+    Stride,
+}
 
 /// One parameter of the C function.
 struct Port<'p> {
@@ -23,6 +30,10 @@ struct Port<'p> {
     /// The argument, which is an address unless it goes by value.
     value: Value,
     is_size: bool,
+    /// In elements. None means contiguous and row-major.
+    strides: Vec<Value>,
+    /// The position of the parameter that it may be.
+    may_be: Option<usize>,
     span: Span,
 }
 
@@ -69,7 +80,7 @@ impl<'p> Lowering<'p> {
             let cell = match port.is_array() {
                 true => {
                     let space = self.walk.memory.new_space();
-                    Cell::Memory(self.array_at(port.value, &port.ty, space))
+                    Cell::Memory(self.strided_array_at(port.value, &port.ty, &port.strides, space))
                 }
                 false if port.mode() == Mode::In => continue,
                 false => {
@@ -142,10 +153,22 @@ impl<'p> Lowering<'p> {
                 ty: ty.ok()?,
                 value,
                 is_size: self.is_size(&parameter.ty),
+                strides: Vec::new(),
+                may_be: None,
                 span: parameter.ty.span,
             })
         };
         let mut ports: Vec<Port> = ports.into_iter().filter_map(resolve).collect();
+        let arrays: Vec<&str> = ports
+            .iter()
+            .filter(|port| port.is_array())
+            .filter_map(|port| Some(&*port.source?.name.text))
+            .collect();
+        for (port, parameter) in ports.iter_mut().filter_map(|port| port.source.map(|source| (port, source)))
+        {
+            port.strides = self.strides(parameter, &port.ty).unwrap_or_default();
+            port.may_be = self.twin(kernel, parameter, &arrays).unwrap_or_default();
+        }
         let result = self.resolve_result(kernel.result.as_ref());
         for (ty, written) in result.iter().flat_map(Tree::leaves).zip(kernel.result.iter().cycle()) {
             ports.push(Port {
@@ -153,6 +176,8 @@ impl<'p> Lowering<'p> {
                 ty: ty.clone(),
                 value: self.builder.add_parameter(Type::I64),
                 is_size: false,
+                strides: Vec::new(),
+                may_be: None,
                 span: written.span,
             });
         }
@@ -206,14 +231,23 @@ impl<'p> Lowering<'p> {
             let scalar = this.scalar(port.ty.element);
             let element =
                 if port.ty.element.complex { Element::Complex(scalar) } else { Element::Scalar(scalar) };
-            let shape = this.each(&port.ty.shape, |this, &extent| {
-                this.symbolic(extent, kernel, &mut { LONGEST_EXTENT })
-                    .map_err(|culprit| this.bad_extent(port, culprit))
-            })?;
+            let mut symbolic = |values: &[Value], role: Role| {
+                this.each(values, |this, &value| {
+                    this.symbolic(value, kernel, role, &mut { LONGEST_EXTENT })
+                        .map_err(|culprit| this.bad_extent(port, role, culprit))
+                })
+            };
+            let shape = symbolic(&port.ty.shape, Role::Shape)?;
+            let layout = Layout { strides: symbolic(&port.strides, Role::Stride)?, may_be: port.may_be };
             let ty = if port.is_size { ParameterType::Size } else { ParameterType::Data { element, shape } };
-            Ok(Parameter { name, ty, mode: port.mode() })
+            Ok(Parameter { name, ty, mode: port.mode(), layout })
         })?;
-        Ok(Signature { name: kernel.name.text.clone(), doc: kernel.doc.clone(), parameters })
+        Ok(Signature {
+            name: kernel.name.text.clone(),
+            doc: kernel.doc.clone(),
+            parameters,
+            no_alloc: kernel.no_alloc,
+        })
     }
 
     /// An extent in terms of the kernel's sizes. The error has the parameter that is no size, if one is to blame.
@@ -221,6 +255,7 @@ impl<'p> Lowering<'p> {
         &self,
         value: Value,
         kernel: &'p Routine,
+        role: Role,
         budget: &mut u32,
     ) -> Result<Extent, Option<&'p ast::Parameter>> {
         if let Some(constant) = self.builder.integer(value) {
@@ -228,7 +263,8 @@ impl<'p> Lowering<'p> {
         } else if let Definition::Parameter(region, position) = self.builder.definition(value) {
             let parameter =
                 kernel.parameters.get(position).filter(|_| region == self.builder.body).ok_or(None)?;
-            return if self.is_size(&parameter.ty) {
+            let is_i64 = matches!(&parameter.ty.kind, TypeKind::Named(name) if name == "i64");
+            return if self.is_size(&parameter.ty) || role == Role::Stride && is_i64 {
                 Ok(Extent::Size(position))
             } else {
                 Err(Some(parameter))
@@ -238,7 +274,7 @@ impl<'p> Lowering<'p> {
         let (op, operands) = self.arith_producer(value).ok_or(None)?;
         let mut operands = operands
             .iter()
-            .map(|&operand| self.symbolic(operand, kernel, budget))
+            .map(|&operand| self.symbolic(operand, kernel, role, budget))
             .collect::<Result<Vec<_>, _>>()?;
         let op = match op {
             Arith::Add => ExtentOp::Add,
@@ -265,9 +301,11 @@ impl<'p> Lowering<'p> {
         })
     }
 
-    fn bad_extent(&mut self, port: &Port, culprit: Option<&ast::Parameter>) -> Stop {
-        let error =
-            Diagnostic::new("the shape of a kernel's array must be an expression of sizes and constants");
+    fn bad_extent(&mut self, port: &Port, role: Role, culprit: Option<&ast::Parameter>) -> Stop {
+        let error = Diagnostic::new(match role {
+            Role::Shape => "the shape of a kernel's array must be an expression of sizes and constants",
+            Role::Stride => "a stride must be an expression of sizes, `i64` parameters and constants",
+        });
         self.report(match culprit.filter(|culprit| !culprit.ty.has_extents()) {
             Some(culprit) => error.label(port.span, format!("`{}` is not a `size`", culprit.name.text)).fix(
                 "make it a size",
@@ -295,7 +333,7 @@ impl<'p> Lowering<'p> {
     fn enter(&mut self, kernel: &'p Routine, ports: &[Port<'p>]) {
         ports.iter().filter(|port| port.is_size).for_each(|size| self.check_size(size, ports));
         let mut arrays = Vec::new();
-        for port in ports.iter().filter(|port| !port.by_value()) {
+        for (position, port) in ports.iter().enumerate().filter(|(_, port)| !port.by_value()) {
             self.at(port.span, |this| {
                 port.ty.shape.iter().for_each(|&extent| this.require_no_overflow(extent, LONGEST_EXTENT));
                 let bytes = this.checked_bytes(&port.ty, Status::ARGUMENT)?;
@@ -303,7 +341,11 @@ impl<'p> Lowering<'p> {
                 let is_empty = this.builder.arith_with(Arith::Eq, bytes, 0);
                 let is_valid = this.builder.arith(Arith::Or, &[points_somewhere, is_empty]);
                 this.builder.check(is_valid, Status::ARGUMENT);
-                arrays.extend(port.is_array().then_some((port, bytes)));
+                arrays.extend(
+                    port.is_array().then(|| {
+                        (position, port, this.footprint(port.value, &port.ty, &port.strides, bytes))
+                    }),
+                );
                 port.source
                     .filter(|_| !port.is_array())
                     .map_or(Ok(()), |source| this.read_pointee(source, port))
@@ -313,10 +355,15 @@ impl<'p> Lowering<'p> {
         if self.demand_scalar_contract(kernel, ports).is_ok() {
             self.require_contract(kernel).ok();
         }
-        for (position, &(first, first_bytes)) in arrays.iter().enumerate() {
-            for &(second, second_bytes) in &arrays[..position] {
-                if first.mode() != Mode::In || second.mode() != Mode::In {
-                    self.require_apart([first.value, second.value], [first_bytes, second_bytes]);
+        for (count, (position, port, footprint)) in arrays.iter().enumerate() {
+            if port.mode() != Mode::In && footprint.is_strided {
+                self.require_distinct_elements(footprint);
+            }
+            for (other_position, other, other_footprint) in &arrays[..count] {
+                if port.mode() != Mode::In || other.mode() != Mode::In {
+                    let may_coincide =
+                        port.may_be == Some(*other_position) || other.may_be == Some(*position);
+                    self.require_apart([footprint, other_footprint], may_coincide);
                 }
             }
         }
@@ -381,22 +428,5 @@ impl<'p> Lowering<'p> {
             Err::<(), _>(this.error(span, "`where` and `in` can use only scalar parameters", "an array"))
         })
         .map(drop)
-    }
-
-    /// Neither array starts inside the other, unless it is empty.
-    fn require_apart(&mut self, addresses: [Value; 2], bytes: [Value; 2]) {
-        if self.spend(1).is_err() {
-            return;
-        }
-        for (this, other) in [(0, 1), (1, 0)] {
-            let offset = self.arith(Arith::Sub, addresses[this], addresses[other]);
-            let [offset, length] = [offset, bytes[other]].map(|value| self.builder.cast(value, Scalar::U64));
-            let mut apart = self.arith(Arith::Le, length, offset);
-            if bytes[0] != bytes[1] {
-                let is_empty = self.builder.arith_with(Arith::Eq, bytes[this], 0);
-                apart = self.arith(Arith::Or, apart, is_empty);
-            }
-            self.builder.check(apart, Status::OVERLAP);
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! `for`, `while`, `break` and `continue`.
 
-use nc_dialects::{Arith, Control, Diagnostic, For, Mode, Scalar, Type, Value};
+use nc_dialects::{Arith, Control, Demand, Diagnostic, For, Mode, Scalar, Type, Value};
 
 use super::branch::LIVE;
 use super::place::{Cell, root};
@@ -76,6 +76,7 @@ impl<'p> Lowering<'p> {
     pub(super) fn counted_loop(
         &mut self,
         bounds: [Value; 3],
+        demand: Demand,
         initial: &[Value],
         body: impl FnOnce(&mut Self, Value, &[Value]) -> (Vec<Value>, Option<Value>),
     ) -> Vec<Value> {
@@ -87,7 +88,7 @@ impl<'p> Lowering<'p> {
         let stop = stop.filter(|&stop| self.builder.integer(stop) != Some(0));
         next.extend(stop);
         let region = self.close_loop(&next);
-        let kind = Control::For(For { exits_early: stop.is_some() });
+        let kind = Control::For(For { exits_early: stop.is_some(), demand });
         let last = self.builder.push_with_regions(kind, &[&bounds, initial].concat(), &[region], &types);
         unless_unchanged(last, initial, &parameters[1..], &next)
     }
@@ -105,18 +106,20 @@ impl<'p> Lowering<'p> {
             return Ok(Tree::UNIT);
         }
         let (changed, before) = (self.changed_slots(&[body]), self.walk.flow.slots.clone());
-        let last = self.counted_loop(steps.bounds, &self.slot_values(&changed), |this, counter, carried| {
-            this.set_slots(&changed, carried);
-            let stop = this.scoped(|this| {
-                let value = Tree::Leaf(Data::scalar(Numeric::I64, this.loop_variable(&steps, counter)));
-                this.frame.bind(
-                    &iteration.variable.text,
-                    Binding::Value(value, Origin::Loop(iteration.variable.span)),
-                );
-                this.loop_body(body).0
+        let demand = if iteration.must_vectorize { Demand::MustVectorise } else { Demand::Inherited };
+        let last =
+            self.counted_loop(steps.bounds, demand, &self.slot_values(&changed), |this, counter, carried| {
+                this.set_slots(&changed, carried);
+                let stop = this.scoped(|this| {
+                    let value = Tree::Leaf(Data::scalar(Numeric::I64, this.loop_variable(&steps, counter)));
+                    this.frame.bind(
+                        &iteration.variable.text,
+                        Binding::Value(value, Origin::Loop(iteration.variable.span)),
+                    );
+                    this.loop_body(body).0
+                });
+                (this.slot_values(&changed), Some(stop))
             });
-            (this.slot_values(&changed), Some(stop))
-        });
         let at_end = std::mem::take(&mut self.walk.flow.slots);
         self.after_loop(before, &at_end, &changed, &last);
         self.resume();

@@ -92,7 +92,22 @@ impl Lowering<'_> {
 
     /// The array at an address. Its shape has passed `checked_bytes`.
     pub(super) fn array_at(&mut self, address: Value, ty: &DataType, space: Space) -> Data {
-        let operands = self.layout(address, &ty.shape, ty.element.complex);
+        self.strided_array_at(address, ty, &[], space)
+    }
+
+    /// With these strides in elements, or with none row-major.
+    pub(super) fn strided_array_at(
+        &mut self,
+        address: Value,
+        ty: &DataType,
+        strides: &[Value],
+        space: Space,
+    ) -> Data {
+        let mut operands = self.layout(address, &ty.shape, ty.element.complex);
+        let first_stride = operands.len().div_ceil(2);
+        for (operand, &stride) in operands[first_stride..].iter_mut().zip(strides) {
+            *operand = self.builder.arith_with(Arith::Mul, stride, ty.element.part_count() as i64);
+        }
         let view = View { element: stored(self.scalar(ty.element)), space };
         let view = self.builder.value(Memory::View(view), &operands, Type::I64);
         let window = Window { view, axes: self.whole_axes(ty.shape.len()), complex: ty.element.complex };

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use nc_dialects::{Diagnostic, Span};
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
+use super::attributes::Subject;
 use super::{Children, Pair, Rule, Tree, number};
 use crate::ast::{Call, Expr, ExprKind, GenericArgument, Operator, Subscript, Type, TypeKind};
 use crate::limits::OPERATORS;
@@ -144,7 +145,7 @@ impl Tree<'_> {
                 ExprKind::Comprehension(iterations, Box::new(self.block(children.required())))
             }
             Rule::attributed_block => {
-                let model = self.attributes(children.several(Rule::attribute));
+                let model = self.attributes(children.several(Rule::attribute), Subject::Code).model;
                 ExprKind::WithModel(model.unwrap_or_default(), Box::new(self.block(children.required())))
             }
             _ => {

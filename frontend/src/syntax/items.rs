@@ -1,14 +1,12 @@
 //! Items, their parameters and attributes, and types.
 
-use nc_dialects::{Diagnostic, FpModel, Mode};
+use nc_dialects::{Diagnostic, Mode};
 use pest::iterators::Pairs;
 
+use super::attributes::{Attributes, Subject};
 use super::{Children, Pair, Rule, Tree, comments};
 use crate::ast::{Alias, Const, File, Name, Parameter, Range, Routine, Type, TypeKind};
-use crate::spelling::{not_found, unsupported};
-
-const LATER_ATTRIBUTES: [&str; 3] = ["must_vectorize", "no_alloc", "ftz"];
-const LATER_MODELS: [&str; 3] = ["precise", "strict", "fast=2"];
+use crate::spelling::unsupported;
 
 impl Tree<'_> {
     /// Adds an item to `file` and returns where it ends. The item before it ended at `previous_end`.
@@ -16,12 +14,12 @@ impl Tree<'_> {
         let mut attributes: Vec<Pair> = pairs.collect();
         let item = attributes.pop().expect("an item follows its attributes");
         let (rule, span) = (item.as_rule(), self.span(&item));
-        let misplaced = attributes.first().filter(|_| rule != Rule::routine).map(|first| self.span(first));
-        let model = self.attributes(attributes);
-        if let Some(attribute) = misplaced.filter(|_| model.is_some()) {
-            let message = "`#[fp_model]` goes on a kernel, a fn, a statement or a block";
-            self.errors.push(Diagnostic::new(message).label(attribute, "not allowed on this item"));
-        }
+        let subject = match rule {
+            Rule::routine if item.as_str().starts_with("kernel") => Subject::Kernel,
+            Rule::routine => Subject::Code,
+            _ => Subject::OtherItem,
+        };
+        let attributes = self.attributes(attributes, subject);
         match rule {
             Rule::use_item => file.uses.extend(self.use_item(Children::of(item).required())),
             Rule::const_item => file.constants.push(self.constant(item)),
@@ -35,7 +33,7 @@ impl Tree<'_> {
                 let mut children = Children::of(item);
                 let is_kernel = children.required().as_str() == "kernel";
                 let doc = comments::documentation(&self.source[previous_end..span.start as usize]);
-                let routine = self.routine(children, doc, model);
+                let routine = self.routine(children, doc, attributes);
                 if is_kernel { &mut file.kernels } else { &mut file.functions }.push(routine);
             }
         }
@@ -63,7 +61,8 @@ impl Tree<'_> {
         Const { name, ty, value: self.expression(children.required()) }
     }
 
-    fn routine(&mut self, mut children: Children, doc: String, model: Option<FpModel>) -> Routine {
+    fn routine(&mut self, mut children: Children, doc: String, attributes: Attributes) -> Routine {
+        let Attributes { model, no_alloc, .. } = attributes;
         let name = self.name(&children.required());
         let generics = children.accept(Rule::generics).into_iter().flat_map(Children::of);
         let generics = generics.map(|generic| self.name(&generic)).collect();
@@ -76,7 +75,7 @@ impl Tree<'_> {
         let conditions = children.accept(Rule::conditions).into_iter().flat_map(Children::of);
         let conditions = conditions.map(|condition| self.expression(condition)).collect();
         let body = self.block(children.required());
-        Routine { name, doc, model, generics, parameters, result, conditions, body }
+        Routine { name, doc, model, no_alloc, generics, parameters, result, conditions, body }
     }
 
     fn parameter(&mut self, pair: Pair) -> Parameter {
@@ -93,15 +92,34 @@ impl Tree<'_> {
         }
         let mutable = children.accept(Rule::mutable).map(|_| Mode::Mut);
         let mode = mutable.or_else(|| children.accept(Rule::out).map(|_| Mode::Out)).unwrap_or(Mode::In);
-        let mut parameter = Parameter { name, mode, ty: self.ty(children.required()), range: None };
+        let mut parameter = Parameter {
+            name,
+            mode,
+            ty: self.ty(children.required()),
+            range: None,
+            strides: None,
+            may_be: None,
+        };
         for clause in children {
             match clause.as_rule() {
                 Rule::in_range if parameter.range.is_none() => parameter.range = Some(self.in_range(clause)),
-                Rule::in_range => {
-                    let error = Diagnostic::new("a parameter has only one `in` range");
-                    self.errors.push(error.label(self.span(&clause), "a second range"));
+                Rule::stride if parameter.strides.is_none() => {
+                    let span = self.span(&clause);
+                    parameter.strides = Some((self.expressions(&mut Children::of(clause)), span));
                 }
-                later => self.unsupported(&format!("`{later:?}`"), &clause),
+                Rule::may_be if parameter.may_be.is_none() => {
+                    parameter.may_be = Some(self.name(&Children::of(clause).required()));
+                }
+                Rule::within => self.unsupported("`within`", &clause),
+                repeated => {
+                    let clause_name = if repeated == Rule::in_range {
+                        "`in` range".into()
+                    } else {
+                        format!("`{repeated:?}`")
+                    };
+                    let error = Diagnostic::new(format!("a parameter has only one {clause_name}"));
+                    self.errors.push(error.label(self.span(&clause), "a second one"));
+                }
             }
         }
         parameter
@@ -114,35 +132,6 @@ impl Tree<'_> {
             self.errors.push(error.label(range.span, "write `low..=high`"));
         }
         range
-    }
-
-    /// The model that these attributes set, which is all that any attribute does so far.
-    pub(super) fn attributes(&mut self, attributes: Vec<Pair>) -> Option<FpModel> {
-        attributes.into_iter().filter_map(|attribute| self.attribute(attribute)).last()
-    }
-
-    fn attribute(&mut self, pair: Pair) -> Option<FpModel> {
-        let mut children = Children::of(pair);
-        let Name { text, span } = self.name(&children.required());
-        let error = match (text.as_str(), children.next()) {
-            ("fp_model", Some(setting)) => {
-                let (model, span) = (setting.as_str().replace(' ', ""), self.span(&setting));
-                if let Some(model) = FpModel::from_name(if model == "fast=1" { "fast" } else { &model }) {
-                    return Some(model);
-                } else if LATER_MODELS.contains(&model.as_str()) {
-                    unsupported(&format!("the floating-point model `{model}`"), span)
-                } else {
-                    not_found("the floating-point model", &model, span, FpModel::ALL.map(FpModel::name))
-                }
-            }
-            ("fp_model", None) => {
-                Diagnostic::new("`#[fp_model]` needs a model").label(span, "write `#[fp_model(fast)]`")
-            }
-            (later, _) if LATER_ATTRIBUTES.contains(&later) => unsupported(&format!("`#[{later}]`"), span),
-            _ => not_found("the attribute", &text, span, LATER_ATTRIBUTES.into_iter().chain(["fp_model"])),
-        };
-        self.errors.push(error);
-        None
     }
 
     pub(super) fn ty(&mut self, pair: Pair) -> Type {

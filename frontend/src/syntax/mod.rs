@@ -1,5 +1,6 @@
 //! From the text of one file to its syntax tree.
 
+mod attributes;
 mod comments;
 mod errors;
 mod expressions;

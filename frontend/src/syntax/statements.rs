@@ -2,6 +2,7 @@
 
 use nc_dialects::{Diagnostic, Span};
 
+use super::attributes::{Attributes, Subject};
 use super::{Children, Pair, Rule, Tree};
 use crate::ast::{Expr, ExprKind, Iteration, Let, Operator, Pattern, Range, Statement, StatementKind};
 use crate::limits::NESTING;
@@ -19,13 +20,17 @@ impl Tree<'_> {
 
     fn statement(&mut self, pair: Pair, is_last: bool) -> Statement {
         let mut children = Children::of(pair);
-        let model = self.attributes(children.several(Rule::attribute));
-        let first = children.required();
+        let (attributes, first) = (children.several(Rule::attribute), children.required());
+        let subject = if first.as_rule() == Rule::for_loop { Subject::ForLoop } else { Subject::Code };
+        let Attributes { model, must_vectorize, .. } = self.attributes(attributes, subject);
         let kind = match first.as_rule() {
             Rule::let_statement => StatementKind::Let(Box::new(self.let_statement(first))),
             Rule::const_item => StatementKind::Const(Box::new(self.constant(first))),
             _ => {
                 let mut value = self.action(first);
+                if let ExprKind::For(outermost, _) = &mut value.kind {
+                    outermost.must_vectorize = must_vectorize;
+                }
                 if let Some(assignment) = children.accept(Rule::assignment) {
                     let operator = Operator::from_symbol(assignment.as_str().trim_end_matches('='));
                     let source = self.expression(children.required());
@@ -91,7 +96,7 @@ impl Tree<'_> {
                 let error = Diagnostic::new("the range of a loop needs both of its ends");
                 self.errors.push(error.label(range.span, "write `start..end`"));
             }
-            Iteration { variable, range, reversed }
+            Iteration { variable, range, reversed, must_vectorize: false }
         };
         pairs.into_iter().take(NESTING.most).map(iteration).collect()
     }

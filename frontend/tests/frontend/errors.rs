@@ -132,18 +132,32 @@ fn type_errors() {
 }
 
 #[test]
+fn layouts_and_attributes_go_only_where_they_make_sense() {
+    for (source, message) in [
+        ("kernel k(a: [f32; 2, 2] stride(1)) {}", "one stride for each axis"),
+        ("kernel k(a: f32 stride(1)) {}", "only an array has strides"),
+        ("kernel k(s: i32, a: [f32; 2] stride(s)) {}", "a stride must be an expression of"),
+        ("kernel k(a: [f32; 2] stride(1) stride(2)) {}", "only one `stride`"),
+        ("kernel k(x: [f32; 2], y: [f32; 2] may_be x) {}", "goes on a `mut` or `out` array"),
+        ("kernel k(x: mut [f32; 2], y: out [f32; 2] may_be x) {}", "only reads"),
+        ("kernel k(x: [f32; 2], y: out [f32; 2] may_be z) {}", "`z`"),
+        ("#[no_alloc] fn f() {}", "goes on a kernel"),
+        ("kernel k() { #[must_vectorize] while false {} }", "goes on a `for` loop"),
+    ] {
+        let messages = messages(source);
+        assert!(messages.len() == 1 && messages[0].contains(message), "{source}: {messages:?}");
+    }
+}
+
+#[test]
 fn later_features_say_so() {
     for source in [
-        "kernel k(l: size, a: [f32; 2, 2] stride(l, 1)) {}",
-        "kernel k(x: [f32; 2], y: out [f32; 2] may_be x) {}",
         "kernel k(y: out [f32; 2] within abs 1e-4 rel 1e-3) {}",
         "kernel k(a: f64 in 1.0..=9.0) -> f64 within rel 1e-15 where a <= 2 { a }",
         "struct Body { x: f32, mass: f32 in 0.0..=1e3 }",
         "kernel k(x: f32) { let b = Body { x, y: 1 }; }",
         "kernel k() -> f32 { exp(1) }",
         "kernel k() { parallel for i in 0..2 {} }",
-        "kernel k() { #[must_vectorize] for i in 0..2 {} }",
-        "#[no_alloc] kernel k() {}",
         "#[ftz] kernel k() {}",
         "#[fp_model(fast=2)] kernel k() {}",
         "use std::fft;",

@@ -101,7 +101,12 @@ impl Generator {
         self.small.truncate(self.small.len() - 2);
         yields.extend(exits_early.then(|| builder.arith_with(Arith::Lt, yields[0], -(1 << 30))));
         let region = builder.close(&yields);
-        builder.push_with_regions(Control::For(For { exits_early }), &operands, &[region], &[Type::I32])[0]
+        builder.push_with_regions(
+            Control::For(For { exits_early, ..For::default() }),
+            &operands,
+            &[region],
+            &[Type::I32],
+        )[0]
     }
 
     fn rows(&mut self, builder: &mut Builder, mut hash: Value) -> Value {

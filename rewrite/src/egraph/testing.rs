@@ -30,11 +30,12 @@ pub fn kernel(
 ) -> Function {
     let ty = ParameterType::Data { element: Element::Scalar(scalar), shape: vec![Extent::Constant(LENGTH)] };
     let parameters = [("w", Mode::In), ("x", Mode::In), ("y", Mode::Mut)].map(|(name, mode)| Parameter {
+        layout: Default::default(),
         name: name.into(),
         ty: ty.clone(),
         mode,
     });
-    let signature = Signature { name: "test".into(), doc: String::new(), parameters: parameters.into() };
+    let signature = Signature { name: "test".into(), parameters: parameters.into(), ..Signature::default() };
     let mut builder = Builder::new(signature, Span::default(), dialect);
     builder.model = model;
     let arrays = [0, 1, 2].map(|position| {

@@ -171,6 +171,9 @@ impl Rewrite for Plan {
         let chosen = Builder::if_else_in(rewriter, is_safe, |rewriter, is_fast| {
             self.omitted = if is_fast { checks.clone() } else { FxHashSet::default() };
             rewriter.copy(op, self);
+            if !is_fast {
+                rewriter.new.waive_last_loop();
+            }
             rewriter.get_all(results)
         });
         rewriter.set_all(results, &chosen);

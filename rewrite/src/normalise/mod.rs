@@ -140,7 +140,7 @@ impl Normalise<'_> {
         let mut results =
             rewriter.new.push_with_regions(data.kind.clone(), &operands, &[body], &old.types(&data.results));
 
-        if data.kind == Control::For(For { exits_early: false }).into() {
+        if matches!(data.kind, Kind::Control(Control::For(form)) if !form.exits_early) {
             let is_ordered = self.facts.is_at_most(data.operands[0], data.operands[1], op);
             let last = if is_ordered { end } else { rewriter.new.arith(Arith::Max, &[end, first]) };
             count_up_to(rewriter, last, &mut results);

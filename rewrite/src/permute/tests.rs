@@ -105,7 +105,7 @@ fn a_conjugate_is_one_exclusive_or() {
 fn lower(body: impl Fn(&mut Builder, [Value; 3]), check: impl Fn(&Function, FpModel)) {
     for (target, model) in targets().flat_map(|target| FpModel::ALL.map(|model| (target.clone(), model))) {
         let before = kernel(Dialect::Numeric, Scalar::F32, model, &body);
-        let after = permutes(&dce(&vectorise(&reassociate(&before), &target)), &target);
+        let after = permutes(&dce(&vectorise(&reassociate(&before), &target).unwrap()), &target);
         let compare = if model == FpModel::Fast { assert_equal_unrounded } else { assert_same };
         compare(&before, &fuse(&after, &target), &mut Rng::with_seed(3));
         check(&after, model);
@@ -203,7 +203,11 @@ fn random_reductions_over_interleaved_data_keep_their_values() {
             });
             store_all(b, &totals, y);
         });
-        assert_equal_unrounded(&before, &permutes(&dce(&vectorise(&before, target)), target), &mut rng);
+        assert_equal_unrounded(
+            &before,
+            &permutes(&dce(&vectorise(&before, target).unwrap()), target),
+            &mut rng,
+        );
     }
 }
 

@@ -8,8 +8,8 @@ mod tests;
 
 use nc_analysis::Facts;
 use nc_dialects::{
-    Access, Arith, Builder, Control, Function, MAX_EXTENT, Memory, Op, RegionRole, Rewrite, Rewriter, Scalar,
-    Space, Status, Type, Value, rebuild,
+    Access, Arith, Builder, Control, Diagnostic, Function, MAX_EXTENT, Memory, Op, RegionRole, Rewrite,
+    Rewriter, Scalar, Space, Status, Type, Value, rebuild,
 };
 use rustc_hash::FxHashMap;
 
@@ -28,8 +28,7 @@ const RECORD_BYTES: usize = 16;
 
 /// The same function with no `Alloc`.
 pub fn scratch(function: &Function) -> Function {
-    let is_alloc = |&op: &Op| function[op].kind == Memory::Alloc.into();
-    let allocs: Vec<Op> = function.ops_within(function.body).into_iter().filter(is_alloc).collect();
+    let allocs = allocs(function);
     if allocs.is_empty() {
         return function.clone();
     }
@@ -38,6 +37,37 @@ pub fn scratch(function: &Function) -> Function {
     let first_on_heap = sites.iter().find(|site| site.may_use_heap).map(|site| site.op);
     let attempt_from = first_on_heap.map(|op| facts.nesting().enclosing(op).last().unwrap_or(op));
     rebuild(function, &mut Scratch { sites, attempt_from, rooms: FxHashMap::default(), records: Vec::new() })
+}
+
+/// An error for each array that may need the heap, if the kernel has promised not to use that.
+pub fn diagnose_heap(function: &Function) -> Result<(), Vec<Diagnostic>> {
+    if !function.signature.no_alloc {
+        return Ok(());
+    }
+    let facts = Facts::new(function);
+    let refusal = |site: Site| {
+        let bytes = facts.bounds(function[site.op].operands[0], site.op);
+        let caption = match bytes.as_point() {
+            Some(bytes) => format!("this takes {bytes} bytes of scratch"),
+            None => "this takes scratch whose size is known only at run time".into(),
+        };
+        let error =
+            Diagnostic::new(format!("`{}` is `#[no_alloc]`, but may need the heap", function.signature.name));
+        let error = error.label(function[site.op].span, caption).label(function.span, "in this kernel");
+        let error = error.note(format!("the stack holds {FRAME_BYTES} bytes of a kernel's scratch, in all"));
+        error.help("bound the size, as in `n: size in 0..=1024`, or pass the scratch as a parameter")
+    };
+    let errors: Vec<Diagnostic> =
+        place(&facts, &allocs(function)).into_iter().filter(|site| site.may_use_heap).map(refusal).collect();
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+fn allocs(function: &Function) -> Vec<Op> {
+    function
+        .ops_within(function.body)
+        .into_iter()
+        .filter(|&op| function[op].kind == Memory::Alloc.into())
+        .collect()
 }
 
 struct Site {

@@ -2,7 +2,7 @@
 //! constant, and gives up at a loop that should stay or once the code has grown too large.
 
 use nc_analysis::{Dependences, Facts};
-use nc_dialects::{Control, Function, Kind, Memory, Op, Region, Value};
+use nc_dialects::{Control, Demand, Function, Kind, Memory, Op, Region, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{indices, product, trip_counts};
@@ -100,6 +100,7 @@ impl Trial<'_> {
                     [*data.operands.last()?, data.results[0]].map(|value| function.ty(value).scalar);
                 vec![operands.and_then(|operands| arith.evaluate(from, to, &operands))]
             }
+            Kind::Control(Control::For(form)) if form.demand == Demand::MustVectorise => return None,
             Kind::Control(Control::For(_) | Control::Reduce(_)) => self.counted_loop(op)?,
             Kind::Control(Control::If) => match self.known(data.operands[0]) {
                 Some(condition) => self.region(data.regions[usize::from(condition == 0)], &[])?,

@@ -2,7 +2,7 @@
 //! groups, each of which becomes one contiguous access and a permute.
 
 use nc_analysis::{Facts, Poly};
-use nc_dialects::{Control, Function, Kind, Op, Region, Scalar, Space, Value};
+use nc_dialects::{Control, Function, Kind, Op, Region, Scalar, Space, Value, ViewParts};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Past this many elements from lane to lane, a contiguous access would be mostly gaps or shuffles.
@@ -35,6 +35,8 @@ pub struct Family {
     pub offset: Poly,
     /// Elements from one lane to the next.
     pub stride: i64,
+    /// Whether all that lies between the array's elements is the array's own.
+    pub is_dense: bool,
 }
 
 /// Loads that all happen at the first of them, or stores that all happen at the last.
@@ -47,6 +49,17 @@ pub struct Group {
 impl Group {
     pub fn lowest(&self) -> i64 {
         self.members.iter().map(|&(_, offset)| offset).min().unwrap_or(0)
+    }
+
+    /// Whether its members leave out some of the elements in each stride.
+    pub fn has_gaps(&self) -> bool {
+        (0..self.family.stride.abs()).any(|offset| self.member_at(offset as u32).is_none())
+    }
+
+    /// The position of the member that lies this far past the lowest.
+    pub fn member_at(&self, offset: u32) -> Option<usize> {
+        let wanted = self.lowest() + i64::from(offset);
+        self.members.iter().position(|&(_, offset)| offset == wanted)
     }
 
     /// How many elements there are from the lowest member to the highest.
@@ -153,13 +166,29 @@ impl Survey<'_> {
         };
         let offset = offset.without_constant();
         site.place = Some((
-            Family { view, element: parts.element, space: parts.space, offset, stride },
+            Family {
+                view,
+                element: parts.element,
+                space: parts.space,
+                offset,
+                stride,
+                is_dense: self.is_dense(parts),
+            },
             constant.into(),
         ));
         if guard.is_some_and(|guard| self.facts.is_in_bounds(op, guard)) {
             self.found.safe_when_idle.insert(op);
         }
         site
+    }
+
+    /// Whether a view is contiguous and row-major.
+    fn is_dense(&self, view: ViewParts) -> bool {
+        let mut axes = view.extents.iter().zip(view.strides).rev();
+        let size = axes.try_fold(Poly::constant(1), |inner, (&extent, &stride)| {
+            inner.times(&self.facts.poly(extent)).filter(|_| self.facts.poly(stride) == inner)
+        });
+        size.is_some()
     }
 
     /// The access's offset in elements and its growth from lane to lane, if that is the same for all.

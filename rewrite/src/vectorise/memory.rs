@@ -1,7 +1,7 @@
 //! Widens loads and stores: groups into contiguous accesses and permutes, the rest into gathers and scatters.
 
 use nc_analysis::Poly;
-use nc_dialects::{ANY_LANE, Access, Arith, Kind, Memory, Op, Scalar, Type, Value, Vector};
+use nc_dialects::{ANY_LANE, Access, Arith, Builder, Kind, Memory, Op, Scalar, Type, Value, Vector};
 
 use super::accesses::{Group, Pattern};
 use super::element_address;
@@ -22,6 +22,13 @@ struct Layout {
 impl Layout {
     fn position(&self, lane: u32, member: u32) -> u32 {
         self.stride * if self.descends { self.lanes - 1 - lane } else { lane } + member
+    }
+
+    /// The mask of the positions that are not gaps.
+    fn members(&self, builder: &mut Builder, group: &Group) -> Value {
+        let filled: Vec<u64> =
+            self.places().map(|(_, offset)| group.member_at(offset).is_some().into()).collect();
+        builder.lanes(Scalar::Bool, filled)
     }
 
     /// The lane and the member's offset at each position.
@@ -54,9 +61,12 @@ impl Lanes<'_, '_, '_> {
 
     fn load_group(&mut self, group: &Group) {
         let condition = self.condition.filter(|_| !self.is_safe_when_idle(group));
-        let layout = self.layout(group, condition.is_some() || self.strip.count.is_some());
+        let skips_gaps = group.has_gaps() && !group.family.is_dense;
+        let layout = self.layout(group, skips_gaps || condition.is_some() || self.strip.count.is_some());
         let (address, access) = self.group_address(group);
         let mask = self.group_mask(&layout, condition);
+        let members = skips_gaps.then(|| layout.members(self.as_mut(), group));
+        let mask = both(self.as_mut(), mask, members);
         let operands: Vec<Value> = [address].into_iter().chain(mask).collect();
         let elements =
             self.as_mut().value(Memory::Read(access), &operands, group.family.element.by(layout.length));
@@ -71,22 +81,19 @@ impl Lanes<'_, '_, '_> {
 
     fn store_group(&mut self, group: &Group) {
         let blends = self.should_blend(group);
-        let has_gaps = group.members.len() < group.family.stride.unsigned_abs() as usize;
+        let has_gaps = group.has_gaps();
         let layout = self
             .layout(group, !blends && (has_gaps || self.condition.is_some() || self.strip.count.is_some()));
         let (address, access) = self.group_address(group);
-        let member_at =
-            |offset: u32| group.members.iter().position(|member| member.1 - group.lowest() == offset.into());
         let members: Vec<Value> =
             group.members.iter().map(|&(op, _)| self.vector(self.body.function[op].operands[0])).collect();
-        let source =
-            |(lane, offset)| member_at(offset).map_or(ANY_LANE, |member| member as u32 * layout.lanes + lane);
+        let source = |(lane, offset)| {
+            group.member_at(offset).map_or(ANY_LANE, |member| member as u32 * layout.lanes + lane)
+        };
         let mut elements = self.as_mut().permute(&members, layout.places().map(source));
         let mask = self.group_mask(&layout, self.condition);
         let builder = self.as_mut();
-        let filled: Vec<u64> =
-            layout.places().map(|(_, offset)| member_at(offset).is_some().into()).collect();
-        let filled = has_gaps.then(|| builder.lanes(Scalar::Bool, filled));
+        let filled = has_gaps.then(|| layout.members(builder, group));
         let mut mask = both(builder, mask, filled);
         if let Some(written) = mask.take_if(|_| blends) {
             let kept = builder.value(Memory::Read(access), &[address], builder.ty(elements));
@@ -97,7 +104,7 @@ impl Lanes<'_, '_, '_> {
     }
 
     /// Whether to write back the old values of idle lanes and gaps, which some targets do faster than
-    /// they skip them. The kernel has its arrays to itself, so that is sound wherever it is in bounds.
+    /// they skip them. The kernel has its arrays to itself, so that is sound within their elements.
     fn should_blend(&mut self, group: &Group) -> bool {
         let data = group.family.element.by(self.strip.lanes);
         let mask = data.of(Scalar::Bool);
@@ -110,6 +117,7 @@ impl Lanes<'_, '_, '_> {
             + cost(Arith::Select.into(), &[mask, data, data], Some(data))
             + cost(Memory::Write(access).into(), &[data, Type::I64], None);
         blended < masked
+            && (group.family.is_dense || !group.has_gaps())
             && self.strip.count.is_none()
             && (self.condition.is_none() || self.is_safe_when_idle(group))
     }

@@ -16,17 +16,20 @@ mod widen;
 
 use nc_analysis::Facts;
 use nc_dialects::{
-    Access, Arith, Control, Dialect, Function, Kind, Memory, Op, Rewrite, Rewriter, Span, Target, Value,
-    rebuild,
+    Access, Arith, Control, Demand, Diagnostic, Dialect, Function, Kind, Memory, Op, Rewrite, Rewriter, Span,
+    Target, Value, rebuild,
 };
 
 use crate::Costs;
 use body::Body;
 pub use body::Obstacle;
 
-/// Vectorises every loop for which that is legal and faster.
-pub fn vectorise(function: &Function, target: &Target) -> Function {
-    vectorise_with_verdicts(function, target).0
+/// Vectorises every loop for which that is legal and faster, and refuses to leave scalar one that must not be.
+pub fn vectorise(function: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
+    let (lowered, verdicts) = vectorise_with_verdicts(function, target);
+    let mut errors: Vec<Diagnostic> = verdicts.into_iter().filter_map(Verdict::refusal).collect();
+    errors.dedup();
+    if errors.is_empty() { Ok(lowered) } else { Err(errors) }
 }
 
 /// What became of one loop.
@@ -35,9 +38,20 @@ pub struct Verdict {
     pub span: Span,
     /// The most iterations that run together.
     pub lanes: Result<u32, Obstacle>,
+    /// The `#[must_vectorize]` loop that this one has to answer for, if any.
+    pub demanded_by: Option<Span>,
 }
 
-/// As [`vectorise`], with a verdict on each `For` and `Reduce`, in program order.
+impl Verdict {
+    fn refusal(self) -> Option<Diagnostic> {
+        let (obstacle, demand) = self.lanes.err().zip(self.demanded_by)?;
+        let error = Diagnostic::new(format!("this loop must vectorise, but {}", obstacle.reason));
+        let header = Span { end: demand.start + "for".len() as u32, ..demand };
+        Some(error.label(header, "it is `#[must_vectorize]`").label(obstacle.span, "the obstacle"))
+    }
+}
+
+/// As [`vectorise`], with a verdict on each loop, in program order.
 pub fn vectorise_with_verdicts(function: &Function, target: &Target) -> (Function, Vec<Verdict>) {
     let facts = Facts::new(function);
     let mut pass = Vectoriser { facts: &facts, target, costs: Costs::new(target), verdicts: Vec::new() };
@@ -53,6 +67,32 @@ struct Vectoriser<'a> {
     verdicts: Vec<Verdict>,
 }
 
+impl Vectoriser<'_> {
+    /// The `#[must_vectorize]` loop that is or holds `op`, if `op` is an innermost loop.
+    fn demand(&self, op: Op) -> Option<Span> {
+        let function = self.facts.function();
+        let demands = [op].into_iter().chain(self.facts.nesting().enclosing(op)).filter_map(|op| {
+            match function[op].kind {
+                Kind::Control(Control::For(form)) if form.demand != Demand::Inherited => {
+                    Some((form.demand, function[op].span))
+                }
+                _ => None,
+            }
+        });
+        let (_, span) = demands.into_iter().next().filter(|&(demand, _)| demand == Demand::MustVectorise)?;
+        let mut inner = function[op].regions.iter().flat_map(|&region| function.ops_within(region));
+        inner.all(|inner| !function[inner].kind.is_loop()).then_some(span)
+    }
+
+    fn record(&mut self, op: Op, lanes: Result<u32, Obstacle>) {
+        self.verdicts.push(Verdict {
+            span: self.facts.function()[op].span,
+            lanes,
+            demanded_by: self.demand(op),
+        });
+    }
+}
+
 impl Rewrite for Vectoriser<'_> {
     fn op(&mut self, rewriter: &mut Rewriter, op: Op) {
         let old = rewriter.old;
@@ -62,11 +102,18 @@ impl Rewrite for Vectoriser<'_> {
                 let planned = Body::of(old, self.facts, op)
                     .and_then(|body| Ok((schedule::choose(self, rewriter, &body)?, body)));
                 let lanes = planned.as_ref().map(|(schedule, _)| schedule.lanes * schedule.unroll);
-                self.verdicts.push(Verdict { span: data.span, lanes: lanes.map_err(Obstacle::clone) });
+                self.record(op, lanes.map_err(Obstacle::clone));
                 match planned {
                     Ok((schedule, body)) => strips::emit(self, rewriter, &body, schedule),
                     Err(_) => rewriter.copy(op, self),
                 }
+            }
+            Kind::Control(Control::While) => {
+                self.record(
+                    op,
+                    Err(Obstacle::at(old, op, "the length of a `while` loop is not known beforehand")),
+                );
+                rewriter.copy(op, self);
             }
             Kind::Control(Control::Reduce(combine)) => ordered::emit(self, rewriter, op, *combine),
             _ => lower_scalar(self, rewriter, op),

@@ -6,12 +6,12 @@
 
 use nc_dialects::{Access, Arith, Builder, Memory, Op, Rewriter, Space, Type, Value, partial_sums};
 
+use super::Vectoriser;
 use super::body::{Body, Obstacle};
 use super::lanes::Strip;
 use super::reductions::Reduction;
 use super::strips::{choose_first, repeat, round_down, trip_count};
 use super::widen::widen;
-use super::{Vectoriser, Verdict};
 
 /// The partial results' place on the stack is apart from every array.
 const BUFFER: Access = Access { space: Space::SPILL, offset: 0 };
@@ -34,7 +34,7 @@ pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op, combin
         _ => Err(Obstacle::at(rewriter.old, op, "its terms differ in type")),
     };
     let lanes = body.as_ref().map(|_| types[0].lanes).map_err(Obstacle::clone);
-    vectoriser.verdicts.push(Verdict { span: data.span, lanes });
+    vectoriser.record(op, lanes);
     let body = body.ok();
     let mut sum = Ordered { vectoriser, op, reduction, body, counts };
     let partials = sum.axis(rewriter, &[], &seeds);

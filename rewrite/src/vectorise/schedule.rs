@@ -65,7 +65,7 @@ pub fn choose(
         .map(|trial| trial.cycles(vectoriser, rewriter, body));
     let latency = reduction_latency(vectoriser, body, lanes);
     let scalar = (scalar + LOOP_OVERHEAD).max(latency);
-    if whole >= scalar * lanes as f32 {
+    if whole >= scalar * lanes as f32 && vectoriser.demand(body.op).is_none() {
         return refuse("the target would run it no faster in vectors");
     }
     let unroll = unroll_factor(vectoriser, body, whole, latency, widest / narrowest).min(most / lanes);

@@ -14,6 +14,7 @@ pub const ACCESS: Access = Access { space: Space::SHARED, offset: 0 };
 /// A kernel whose parameters are arrays of these types, which it may all write.
 pub fn kernel(arrays: impl IntoIterator<Item = Scalar>) -> Builder {
     let parameter = |(position, scalar)| Parameter {
+        layout: Default::default(),
         name: format!("array{position}"),
         ty: ParameterType::Data { element: Element::Scalar(scalar), shape: vec![Extent::Constant(0)] },
         mode: Mode::Mut,

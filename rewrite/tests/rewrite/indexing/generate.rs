@@ -262,7 +262,7 @@ impl Generator {
         let step = if self.random.u32(..3) == 0 { self.operand(Scalar::I64) } else { self.builder.index(1) };
         let step = self.builder.arith_with(Arith::Max, step, 1);
         let (initial, increment) = (self.operand(scalar), self.operand(scalar));
-        let kind = For { exits_early: self.random.u32(..5) == 0 };
+        let kind = For { exits_early: self.random.u32(..5) == 0, ..For::default() };
         let parameters = self.builder.open(RegionRole::Loop, &[Type::I64, scalar.into()]);
         let yields = self.scoped(&parameters[..1], &parameters[1..], |generator| {
             generator.block(depth);

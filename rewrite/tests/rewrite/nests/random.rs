@@ -175,7 +175,7 @@ impl Generator {
         } else {
             self.builder.arith_with(Arith::Add, start, self.rng.i64(-1..4))
         };
-        let form = For { exits_early: self.rng.u32(0..4) == 0 };
+        let form = For { exits_early: self.rng.u32(0..4) == 0, ..For::default() };
         let operands = [start, end, self.constant(1..3), self.digest];
         let body = self.region(RegionRole::Loop, 2, |this, parameters| {
             this.indices.push(parameters[0]);

@@ -1,0 +1,96 @@
+//! Attributes, and where each may stand.
+
+use nc_dialects::{Diagnostic, FpModel};
+
+use super::{Children, Pair, Tree};
+use crate::ast::Name;
+use crate::spelling::{not_found, unsupported};
+
+const LATER_MODELS: [&str; 3] = ["precise", "strict", "fast=2"];
+
+/// What attributes are written on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Subject {
+    Kernel,
+    ForLoop,
+    /// A `fn`, a block, or any other statement.
+    Code,
+    OtherItem,
+}
+
+#[derive(Default)]
+pub(super) struct Attributes {
+    pub model: Option<FpModel>,
+    pub no_alloc: bool,
+    pub must_vectorize: bool,
+}
+
+impl Tree<'_> {
+    pub(super) fn attributes(&mut self, pairs: Vec<Pair>, subject: Subject) -> Attributes {
+        let mut attributes = Attributes::default();
+        for pair in pairs {
+            let error = self.attribute(pair, subject, &mut attributes).err();
+            self.errors.extend(error);
+        }
+        attributes
+    }
+
+    fn attribute(
+        &mut self,
+        pair: Pair,
+        subject: Subject,
+        attributes: &mut Attributes,
+    ) -> Result<(), Diagnostic> {
+        let whole = self.span(&pair);
+        let mut children = Children::of(pair);
+        let Name { text, span } = self.name(&children.required());
+        let (is_allowed, place) = match (text.as_str(), children.next()) {
+            ("fp_model", Some(setting)) => {
+                attributes.model = Some(self.model(&setting)?);
+                (subject != Subject::OtherItem, "a kernel, a fn, a statement or a block")
+            }
+            ("fp_model", None) => {
+                return Err(
+                    Diagnostic::new("`#[fp_model]` needs a model").label(span, "write `#[fp_model(fast)]`")
+                );
+            }
+            ("no_alloc", None) => {
+                attributes.no_alloc = true;
+                (subject == Subject::Kernel, "a kernel")
+            }
+            ("must_vectorize", None) => {
+                attributes.must_vectorize = true;
+                (subject == Subject::ForLoop, "a `for` loop")
+            }
+            ("no_alloc" | "must_vectorize", Some(setting)) => {
+                return Err(Diagnostic::new(format!("`#[{text}]` takes no setting"))
+                    .label(self.span(&setting), "remove this"));
+            }
+            ("ftz", _) => return Err(unsupported("`#[ftz]`", span)),
+            _ => {
+                return Err(not_found(
+                    "the attribute",
+                    &text,
+                    span,
+                    ["fp_model", "must_vectorize", "no_alloc", "ftz"],
+                ));
+            }
+        };
+        if is_allowed {
+            Ok(())
+        } else {
+            Err(Diagnostic::new(format!("`#[{text}]` goes on {place}")).label(whole, "not allowed here"))
+        }
+    }
+
+    fn model(&self, setting: &Pair) -> Result<FpModel, Diagnostic> {
+        let (name, span) = (setting.as_str().replace(' ', ""), self.span(setting));
+        FpModel::from_name(if name == "fast=1" { "fast" } else { &name }).ok_or_else(|| {
+            if LATER_MODELS.contains(&name.as_str()) {
+                unsupported(&format!("the floating-point model `{name}`"), span)
+            } else {
+                not_found("the floating-point model", &name, span, FpModel::ALL.map(FpModel::name))
+            }
+        })
+    }
+}
