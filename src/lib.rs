@@ -36,7 +36,7 @@ pub use nc_frontend::Options;
 pub use call::{Call, Input};
 pub use data::Array;
 pub use error::{Error, Fault, Result, quoted_list};
-pub use library::Library;
+pub use library::{Library, Linkage};
 pub use output::{FileMode, Outputs};
 pub use pipeline::Pass;
 pub use program::Program;

@@ -1,4 +1,4 @@
-//! Machine code, to save as a shared library or to call in this process.
+//! Machine code, to save as a shared library or an object, or to call in this process.
 
 use std::io::Write;
 use std::path::Path;
@@ -17,11 +17,20 @@ pub struct Library<'p> {
     target: &'p Target,
 }
 
+/// The kinds of file that hold machine code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    /// A shared object, for the dynamic loader.
+    Shared,
+    /// A relocatable object, for a linker.
+    Static,
+}
+
 impl<'p> Library<'p> {
     /// Encodes a program that was compiled for `target`.
     pub fn new(program: &'p Program, target: &'p Target) -> Result<Library<'p>> {
         let image = nc_backend::encode(program.kernels()?).map_err(|errors| program.error(errors))?;
-        Ok(Library { image, program, target })
+        Ok(Library { image: Image { files: program.file_lines(), ..image }, program, target })
     }
 
     /// The bytes of the ELF shared object.
@@ -29,10 +38,20 @@ impl<'p> Library<'p> {
         nc_backend::shared_object(&self.image)
     }
 
-    /// Writes the shared object and its header. If either cannot be written, both stay as they were.
-    pub fn save(&self, library: &Path, header: Option<&Path>) -> Result<()> {
+    /// The bytes of the ELF relocatable object.
+    pub fn relocatable_object(&self) -> Vec<u8> {
+        nc_backend::relocatable_object(&self.image)
+    }
+
+    /// Writes the code and its header. If either cannot be written, both stay as they were.
+    pub fn save(&self, linkage: Linkage, library: &Path, header: Option<&Path>) -> Result<()> {
+        self.program.check_symbols()?;
+        let (mode, bytes) = match linkage {
+            Linkage::Shared => (FileMode::Executable, self.shared_object()),
+            Linkage::Static => (FileMode::Data, self.relocatable_object()),
+        };
         let mut outputs = Outputs::new(self.program.source_paths());
-        outputs.add(library, FileMode::Executable, |file| file.write_all(&self.shared_object()))?;
+        outputs.add(library, mode, |file| file.write_all(&bytes))?;
         if let Some(path) = header {
             if is_foreign(path, HEADER_MARK) {
                 return Err(Error::file("write", path, "that would replace a header that nc did not write")

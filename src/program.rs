@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use nc_backend::FileLines;
 use nc_dialects::{
     Argument, Diagnostic, Fault, FileId, Function, Module, Outcome, Signature, Sources, Target,
 };
@@ -23,6 +24,8 @@ pub struct Program {
     /// Whether to verify the IR after each pass. It starts as true in debug builds, and for IR text.
     pub verify_each: bool,
     sources: Sources,
+    /// What [`Program::add_prefix`] has put before each kernel's name.
+    prefix: String,
 }
 
 impl Program {
@@ -55,7 +58,7 @@ impl Program {
             if errors.is_empty() { Ok(module) } else { Err(errors) }
         });
         let module = module.map_err(|errors| Error::located(errors, &sources))?;
-        Ok(Program { module, verify_each, sources })
+        Ok(Program { module, verify_each, sources, prefix: String::new() })
     }
 
     /// Parses and verifies what [`Program::text`] gives. `path` is only for messages.
@@ -67,7 +70,7 @@ impl Program {
             pipeline::for_each_kernel(&module, nc_dialects::verify).map(|_| module)
         });
         let module = module.map_err(|errors| Error::located(errors, &sources))?;
-        Ok(Program { module, verify_each: true, sources })
+        Ok(Program { module, verify_each: true, sources, prefix: String::new() })
     }
 
     /// Runs these passes, such as [`pipeline::PASSES`].
@@ -98,7 +101,25 @@ impl Program {
 
     /// The C and C++ header for these kernels.
     pub fn header(&self, target: &Target) -> Result<String> {
-        header::header(&self.module.kernels, target.name).map_err(|errors| self.error(errors))
+        self.check_symbols()?;
+        Ok(header::header(&self.module.kernels, target.name))
+    }
+
+    /// Puts `prefix` before the name of each kernel, and so of its symbol.
+    pub fn add_prefix(&mut self, prefix: &str) -> Result<()> {
+        let is_word = prefix.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        if !is_word || prefix.starts_with(|first: char| first.is_ascii_digit()) {
+            return Err(Error::usage(format!("the prefix `{prefix}` cannot start a name in C"))
+                .help("use ASCII letters, digits and `_`, and do not start with a digit"));
+        }
+        self.module.kernels.iter_mut().for_each(|kernel| kernel.signature.name.insert_str(0, prefix));
+        self.prefix.insert_str(0, prefix);
+        Ok(())
+    }
+
+    /// Refuses each kernel whose name is a keyword of C or C++, or a symbol of the C library.
+    pub fn check_symbols(&self) -> Result<()> {
+        header::check_symbols(&self.module.kernels, &self.prefix).map_err(|errors| self.error(errors))
     }
 
     /// The kernels, for work that is pointless without one. A file with none may still be right to `use`.
@@ -152,6 +173,10 @@ impl Program {
     /// The files that the program was read from.
     pub fn source_paths(&self) -> Vec<PathBuf> {
         self.sources.files().iter().map(|file| PathBuf::from(&file.name)).collect()
+    }
+
+    pub(crate) fn file_lines(&self) -> Vec<Option<FileLines>> {
+        self.sources.files().iter().map(FileLines::new).collect()
     }
 
     pub(crate) fn error(&self, diagnostics: Vec<Diagnostic>) -> Error {

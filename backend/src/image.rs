@@ -3,7 +3,7 @@
 use nc_dialects::Span;
 use nc_dialects::machine::Architecture;
 
-use crate::FrameRule;
+use crate::{FileLines, FrameRule};
 
 /// What the start of the code and of the data is aligned to.
 pub const IMAGE_ALIGNMENT: usize = 64;
@@ -22,6 +22,8 @@ pub struct Image {
     /// The functions of the C library that the code calls.
     pub imports: Vec<&'static str>,
     pub fixups: Vec<Fixup>,
+    /// The files that spans point into. Without them, an ELF file gets no line table.
+    pub files: Vec<Option<FileLines>>,
 }
 
 /// Where a kernel lies in the code, and what debuggers and unwinders need to know of it.
@@ -83,6 +85,11 @@ impl Image {
             self.imports.push(name);
             self.imports.len() - 1
         }))
+    }
+
+    /// Every function in the code.
+    pub(crate) fn functions(&self) -> impl Iterator<Item = &Symbol> {
+        self.kernels.iter()
     }
 
     /// The code, with every fix-up made.

@@ -16,8 +16,8 @@ mod sweep;
 mod targets;
 mod x86;
 
-pub use describe::FrameRule;
-pub use elf::shared_object;
+pub use describe::{FileLines, FrameRule};
+pub use elf::{relocatable_object, shared_object};
 pub use image::{Fixup, FixupKind, FixupTarget, IMAGE_ALIGNMENT, Image, Symbol};
 pub use jit::{Caller, Jit, Position};
 pub use passes::{allocate, assembly, encode, schedule, select};

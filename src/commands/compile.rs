@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use nc::{Dialect, FileMode, Library, Outputs, Program, Result, pipeline};
+use nc::{Dialect, FileMode, Library, Linkage, Outputs, Program, Result, pipeline};
 
 use super::options::{PassOptions, SourceOptions, refusal};
 
@@ -15,9 +15,12 @@ pub struct Compile {
     /// Where to write: a file, or a directory for the usual names. The header goes beside the library
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
-    /// What to make: so, or as text on standard output numeric, vector, machine or asm
+    /// What to make: so or obj, or as text on standard output numeric, vector, machine or asm
     #[arg(long, value_name = "FORM", default_value = "so", value_parser = form)]
     emit: Form,
+    /// Put this before each kernel's name, in the symbols and the header
+    #[arg(long, value_name = "PREFIX", overrides_with = "prefix")]
+    prefix: Option<String>,
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
@@ -26,13 +29,14 @@ pub struct Compile {
 
 #[derive(Clone, Copy)]
 enum Form {
-    Library,
+    Library(Linkage),
     Ir(Dialect),
     Assembly,
 }
 
-const FORMS: [(&str, Form); 5] = [
-    ("so", Form::Library),
+const FORMS: [(&str, Form); 6] = [
+    ("so", Form::Library(Linkage::Shared)),
+    ("obj", Form::Library(Linkage::Static)),
     ("numeric", Form::Ir(Dialect::Numeric)),
     ("vector", Form::Ir(Dialect::Vector)),
     ("machine", Form::Ir(Dialect::Machine)),
@@ -41,18 +45,23 @@ const FORMS: [(&str, Form); 5] = [
 
 fn form(name: &str) -> std::result::Result<Form, String> {
     let found = FORMS.into_iter().find(|(known, _)| *known == name);
-    found.map(|(_, form)| form).ok_or_else(|| refusal(name, &["obj"], &FORMS.map(|(known, _)| known)))
+    found.map(|(_, form)| form).ok_or_else(|| refusal(name, &[], &FORMS.map(|(known, _)| known)))
 }
 
 impl Compile {
     pub fn run(self) -> Result<()> {
         let mut program = Program::read(&self.file, &self.source.options())?;
+        program.add_prefix(self.prefix.as_deref().unwrap_or_default())?;
         let dialect = if let Form::Ir(dialect) = self.emit { dialect } else { Dialect::Machine };
         self.passes.run(&mut program, pipeline::through(dialect))?;
         let text = match self.emit {
-            Form::Library => {
-                let (library, header) = destinations(&self.file, self.output);
-                return Library::new(&program, &self.passes.target)?.save(&library, header.as_deref());
+            Form::Library(linkage) => {
+                let (library, header) = destinations(linkage, &self.file, self.output);
+                return Library::new(&program, &self.passes.target)?.save(
+                    linkage,
+                    &library,
+                    header.as_deref(),
+                );
             }
             Form::Ir(_) => program.text(),
             Form::Assembly => program.assembly()?,
@@ -65,16 +74,21 @@ impl Compile {
 }
 
 /// Where the library goes, and its header, which is named after it. A device such as `/dev/null` gets none.
-fn destinations(source: &Path, output: Option<PathBuf>) -> (PathBuf, Option<PathBuf>) {
+fn destinations(linkage: Linkage, source: &Path, output: Option<PathBuf>) -> (PathBuf, Option<PathBuf>) {
     let stem = source.file_stem().unwrap_or_default().to_string_lossy();
     let is_directory = |path: &Path| path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    let (usual_name, extension) = match linkage {
+        Linkage::Shared => (format!("lib{stem}.so"), ".so"),
+        Linkage::Static => (format!("{stem}.o"), ".o"),
+    };
     let library = match output {
         Some(file) if !is_directory(&file) => file,
-        directory => directory.unwrap_or_default().join(format!("lib{stem}.so")),
+        directory => directory.unwrap_or_default().join(usual_name),
     };
     let file_name = library.file_name().unwrap_or_default().to_string_lossy();
-    let name = file_name.rsplit_once(".so").map_or(&file_name[..], |(name, _version)| name);
-    let name = name.strip_prefix("lib").filter(|rest| !rest.is_empty() && name != stem).unwrap_or(name);
+    let name = file_name.rsplit_once(extension).map_or(&file_name[..], |(name, _version)| name);
+    let is_conventional = linkage == Linkage::Shared && name != stem;
+    let name = name.strip_prefix("lib").filter(|rest| is_conventional && !rest.is_empty()).unwrap_or(name);
     let is_device = library.exists() && !library.is_file();
     let header = (!is_device).then(|| library.with_file_name(format!("{name}.h")));
     (library, header)

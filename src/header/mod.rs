@@ -1,8 +1,11 @@
 //! The header that declares a library's kernels to C99 and C++.
 
 mod names;
+mod symbols;
 
-use nc_dialects::{Diagnostic, Element, Function, Mode, Parameter, ParameterType, Scalar, Signature, Status};
+use nc_dialects::{Element, Function, Mode, Parameter, ParameterType, Scalar, Signature, Status};
+
+pub(crate) use symbols::check_symbols;
 
 use crate::describe;
 
@@ -53,12 +56,8 @@ typedef struct nc_bf16 { uint16_t bits; } nc_bf16;
 #endif
 ";
 
-/// The text of the header, or an error for each kernel whose name C cannot declare.
-pub(crate) fn header(kernels: &[Function], target: &str) -> Result<String, Vec<Diagnostic>> {
-    let refusals: Vec<Diagnostic> = kernels.iter().filter_map(undeclarable).collect();
-    if !refusals.is_empty() {
-        return Err(refusals);
-    }
+/// The text of the header, for kernels that have passed [`check_symbols`].
+pub(crate) fn header(kernels: &[Function], target: &str) -> String {
     let uses = |wanted: fn(&Element) -> bool| {
         let mut parameters = kernels.iter().flat_map(|kernel| &kernel.signature.parameters);
         parameters.any(|parameter| wanted(&describe::element(parameter)))
@@ -77,16 +76,7 @@ pub(crate) fn header(kernels: &[Function], target: &str) -> Result<String, Vec<D
     sections.extend([statuses(), MUST_CHECK.into(), "#ifdef __cplusplus\nextern \"C\" {\n#endif\n".into()]);
     sections.extend(kernels.iter().map(|kernel| declaration(&kernel.signature)));
     sections.extend(["#ifdef __cplusplus\n}\n#endif\n".into(), format!("#endif /* {guard} */\n")]);
-    Ok(sections.join("\n"))
-}
-
-fn undeclarable(kernel: &Function) -> Option<Diagnostic> {
-    let name = &kernel.signature.name;
-    names::is_c_keyword(name).then(|| {
-        Diagnostic::new(format!("a kernel named `{name}` cannot be called from C"))
-            .label(kernel.span, "this is a keyword of C")
-            .help("give the kernel another name")
-    })
+    sections.join("\n")
 }
 
 fn statuses() -> String {
@@ -117,8 +107,7 @@ fn declaration(signature: &Signature) -> String {
 
     let parameters: Vec<String> = named().map(|(parameter, name)| c_type(parameter) + name).collect();
     let list = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
-    let text = format!("/**\n{comment} */\nNC_MUST_CHECK int {}({list});\n", signature.name);
-    if names::is_cpp_keyword(&signature.name) { format!("#ifndef __cplusplus\n{text}#endif\n") } else { text }
+    format!("/**\n{comment} */\nNC_MUST_CHECK int {}({list});\n", signature.name)
 }
 
 fn parameter_doc(parameter: &Parameter, name: &str, names: &[String]) -> String {

@@ -16,7 +16,7 @@ const FURTHER_CPP_KEYWORDS: &str = "and and_eq bitand bitor catch class co_await
 const DISGUISED_MACROS: &str =
     "I complex errno i386 imaginary linux math_errhandling noreturn stderr stdin stdout unix";
 
-fn lists(words: &str, name: &str) -> bool {
+pub fn lists(words: &str, name: &str) -> bool {
     words.split(' ').any(|word| word == name)
 }
 
@@ -26,6 +26,15 @@ pub fn is_c_keyword(name: &str) -> bool {
 
 pub fn is_cpp_keyword(name: &str) -> bool {
     lists(FURTHER_CPP_KEYWORDS, name)
+}
+
+pub fn is_disguised_macro(name: &str) -> bool {
+    lists(DISGUISED_MACROS, name)
+}
+
+/// Whether the name is the implementation's, whatever it ends in.
+pub fn is_reserved(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..])
 }
 
 /// A distinct name for each parameter that is safe in any C or C++ file.
@@ -45,14 +54,13 @@ pub fn parameter_names(signature: &Signature) -> Vec<String> {
 fn safe_spelling(name: &str) -> String {
     let like_a_macro = matches!(name.as_bytes(), [b'A'..=b'Z', second, ..] if !second.is_ascii_lowercase());
     let like_a_type = name.ends_with("_t") || name.starts_with("nc_");
-    if matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]) {
-        // The implementation owns these whatever they end in.
+    if is_reserved(name) {
         format!("p{name}")
     } else if like_a_macro
         || like_a_type
         || is_c_keyword(name)
         || is_cpp_keyword(name)
-        || lists(DISGUISED_MACROS, name)
+        || is_disguised_macro(name)
     {
         format!("{name}_")
     } else {

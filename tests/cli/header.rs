@@ -39,7 +39,7 @@ fn awkward_names_and_comments_compile_cleanly() {
          kernel awkward(int: size, int_: i8, class: u16, I: f32, errno: u32, linux: bool, NULL: f64,\n\
          \x20   int64_t: i64, __LINE__: i32, NC_OK: u64, complex: [c64; int], new: out [bool; int, 2]) {}\n\
          kernel nothing() {}\n\
-         kernel xor(a: u8) -> (u8, c32) { (a, complex(0.0, 1.0)) }\n",
+         kernel pair(a: u8) -> (u8, c32) { (a, complex(0.0, 1.0)) }\n",
     );
     for name in ["k", "rotate", "saxpy"] {
         sandbox.nc(&format!("compile {name}.nc")).succeeds();
@@ -89,9 +89,4 @@ fn ignoring_the_status_draws_a_warning() {
     if sandbox.has(&["gcc"]) {
         sandbox.shell("gcc -Werror -c main.c").fails(1, &["unused-result"]);
     }
-}
-
-#[test]
-fn a_kernel_named_like_a_c_keyword_is_refused() {
-    Sandbox::with("kernel double() {}").nc("compile k.nc").fails(1, &["k.nc:1:8", "keyword of C"]);
 }

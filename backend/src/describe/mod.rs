@@ -1,10 +1,14 @@
 //! What debuggers, profilers and unwinders need to know about a function's code, for any architecture.
 
+mod files;
 mod unwind;
+
+use std::ops::Range;
 
 use nc_dialects::machine::Instruction;
 use nc_dialects::{Function, Op, Span};
 
+pub use files::FileLines;
 pub use unwind::FrameRule;
 pub(crate) use unwind::FrameStep;
 
@@ -17,7 +21,7 @@ use crate::isa::Isa;
 /// code. `steps` says what an instruction does to the frame.
 pub(crate) fn symbol<I: Isa>(
     function: &Function,
-    code: std::ops::Range<usize>,
+    code: Range<usize>,
     starts: &[(Op, usize)],
     steps: fn(&Instruction) -> Vec<FrameStep>,
 ) -> Symbol {

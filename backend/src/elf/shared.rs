@@ -2,23 +2,29 @@
 //!
 //! | access | sections |
 //! |---|---|
-//! | read | the headers, `.gnu.hash`, `.dynsym`, `.dynstr`, `.rela.dyn`, `.rodata` |
+//! | read | the headers, `.gnu.hash`, `.dynsym`, `.dynstr`, `.rela.dyn`, `.rodata`, `.eh_frame_hdr`, `.eh_frame` |
 //! | read, execute | `.text` |
 //! | read, and write until it is loaded | `.dynamic`, `.got` |
+//!
+//! The debugging sections follow, and are not loaded.
 
 use object::write::StringId;
 use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
 use object::{Endianness, elf};
 
-use super::{Conventions, conventions};
+use super::table::Table;
+use super::{Conventions, conventions, lines, unwind};
 use crate::image::{IMPORT_BYTES, Placement};
 use crate::{IMAGE_ALIGNMENT, Image, Symbol};
 
 const C_LIBRARY: &[u8] = b"libc.so.6";
-const SEGMENTS: usize = 6;
+const SEGMENTS: usize = 7;
 const SYMBOL_BYTES: u64 = 24;
 const RELOCATION_BYTES: u64 = 24;
 const BLOOM_SHIFT: u32 = 6;
+
+/// An entry of no length ends `.eh_frame`.
+const LAST_FRAME_BYTES: u64 = 4;
 
 /// The bytes of a library that exports the image's kernels.
 pub fn shared_object(image: &Image) -> Vec<u8> {
@@ -76,10 +82,13 @@ struct Plan<'i> {
     strings: u64,
     relocations: Section,
     data: Section,
+    frame_index: Section,
+    frames: (Section, Table),
     code: Section,
     dynamic: u64,
     dynamic_entries: Vec<(elf::DynamicTag, u64)>,
     imports: Section,
+    debugging: Vec<(Section, Table)>,
 }
 
 impl<'i> Plan<'i> {
@@ -106,6 +115,11 @@ impl<'i> Plan<'i> {
         let strings = writer.reserve_dynstr()?;
         let relocations = Section::reserve(writer, ".rela.dyn", import_count * RELOCATION_BYTES, 8);
         let data = Section::reserve(writer, ".rodata", image.data.len() as u64, IMAGE_ALIGNMENT as u64);
+        let table = unwind::frames(image);
+        let frame_index =
+            Section::reserve(writer, ".eh_frame_hdr", unwind::index(&table, [0; 3]).len() as u64, 4);
+        let frames =
+            (Section::reserve(writer, ".eh_frame", table.bytes().len() as u64 + LAST_FRAME_BYTES, 8), table);
         let code = Section::reserve(writer, ".text", image.code.len() as u64, conventions.page);
 
         let mut dynamic_entries = vec![
@@ -129,6 +143,9 @@ impl<'i> Plan<'i> {
         let dynamic = writer.reserve_dynamic(dynamic_entries.len());
         let imports =
             Section::reserve(writer, ".got", import_count * IMPORT_BYTES as u64, IMPORT_BYTES as u64);
+        let debugging = (lines::debugging_sections(image).into_iter())
+            .map(|table| (Section::reserve(writer, table.id.name(), table.bytes().len() as u64, 1), table))
+            .collect();
         writer.reserve_shstrtab_section_index();
         writer.reserve_shstrtab()?;
         writer.reserve_section_headers();
@@ -142,10 +159,13 @@ impl<'i> Plan<'i> {
             strings,
             relocations,
             data,
+            frame_index,
+            frames,
             code,
             dynamic,
             dynamic_entries,
             imports,
+            debugging,
         })
     }
 
@@ -172,14 +192,24 @@ impl<'i> Plan<'i> {
             [&self.code, &self.data, &self.imports].map(|section| section.address as usize);
         writer.pad_until(self.data.address);
         writer.write(&self.image.data);
+        let addresses = [self.frame_index.address, self.frames.0.address, self.code.address];
+        writer.pad_until(self.frame_index.address);
+        writer.write(&unwind::index(&self.frames.1, addresses));
+        self.write_table(writer, &self.frames);
         writer.pad_until(self.code.address);
         writer.write(&self.image.placed_code(Placement { code, data, imports }));
         writer.pad_until(self.dynamic);
         self.dynamic_entries.iter().try_for_each(|&(tag, value)| writer.write_dynamic(tag, value))?;
         writer.pad_until(self.imports.end());
+        self.debugging.iter().for_each(|table| self.write_table(writer, table));
         writer.write_shstrtab();
         self.write_section_headers(writer);
         Ok(())
+    }
+
+    fn write_table(&self, writer: &mut Writer, (section, table): &(Section, Table)) {
+        writer.pad_until(section.address);
+        writer.write(&table.placed(section.address, self.code.address));
     }
 
     fn segments(&self) -> [ProgramHeader; SEGMENTS] {
@@ -204,11 +234,12 @@ impl<'i> Plan<'i> {
         };
         let (read, writable) = (elf::PF_R, elf::PF_R | elf::PF_W);
         [
-            segment(elf::PT_LOAD, read, 0, self.data.end(), page),
+            segment(elf::PT_LOAD, read, 0, self.frames.0.end(), page),
             segment(elf::PT_LOAD, read | elf::PF_X, self.code.address, self.code.end(), page),
             whole_pages(segment(elf::PT_LOAD, writable, self.dynamic, self.imports.end(), page)),
             segment(elf::PT_DYNAMIC, writable, self.dynamic, self.imports.address, 8),
             whole_pages(segment(elf::PT_GNU_RELRO, read, self.dynamic, self.imports.end(), 1)),
+            segment(elf::PT_GNU_EH_FRAME, read, self.frame_index.address, self.frame_index.end(), 4),
             // Without this, loading the library asks for an executable stack.
             segment(elf::PT_GNU_STACK, writable, 0, 0, 16),
         ]
@@ -264,9 +295,19 @@ impl<'i> Plan<'i> {
             ..plain
         });
         writer.write_section_header(&self.data.header(writer, elf::SHF_ALLOC, IMAGE_ALIGNMENT));
+        writer.write_section_header(&self.frame_index.header(writer, elf::SHF_ALLOC, 4));
+        writer.write_section_header(&self.frames.0.header(writer, elf::SHF_ALLOC, 8));
         writer.write_section_header(&self.code.header(writer, elf::SHF_EXECINSTR, IMAGE_ALIGNMENT));
         writer.write_dynamic_section_header(self.dynamic);
         writer.write_section_header(&self.imports.header(writer, elf::SHF_WRITE, IMPORT_BYTES));
+        for (section, _) in &self.debugging {
+            let loaded = section.header(writer, elf::SHF_ALLOC, 1);
+            writer.write_section_header(&SectionHeader {
+                sh_flags: Default::default(),
+                sh_addr: 0,
+                ..loaded
+            });
+        }
         writer.write_shstrtab_section_header();
     }
 }
