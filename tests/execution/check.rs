@@ -1,6 +1,6 @@
 //! Checks one compiled kernel on its cases, and finds what to blame for a wrong outcome.
 
-use nc_backend::{Caller, Position};
+use nc_backend::Position;
 use nc_dialects::{FpModel, Function, Outcome, Signature, Status, interpret_with_fuel};
 
 use crate::cases::{Case, CaseKind};
@@ -19,15 +19,8 @@ pub fn interpret(function: &Function, case: &Case) -> Result<Outcome, String> {
     interpret_with_fuel(function, &case.arguments, FUEL).map_err(|fault| fault.to_string())
 }
 
-/// `source` is the outcome of the case in the front end's IR. `context` names the kernel in a crash.
-pub fn check(
-    compiled: &Compiled,
-    model: FpModel,
-    case: &Case,
-    source: &Outcome,
-    caller: &mut Caller,
-    context: &str,
-) -> Result<(), String> {
+/// `source` is the outcome of the case in the front end's IR.
+pub fn check(compiled: &Compiled, model: FpModel, case: &Case, source: &Outcome) -> Result<(), String> {
     let stages = &compiled.stages[..];
     let signature = &stages[0].1.signature;
     let (optimised, later_stages);
@@ -55,7 +48,6 @@ pub fn check(
         }
         oracle.expect_same(outcome, signature)
     };
-    let label = format!("{context}, {}", case.label);
     // Compiled code can hide what is wrong with its IR, such as a read just past an array.
     let mut verdict = match case.kind {
         CaseKind::Stated(_) => {
@@ -66,7 +58,7 @@ pub fn check(
     for position in Position::ALL {
         verdict = verdict.and_then(|()| {
             // SAFETY: `source` shows that the interpreter has run these arguments.
-            let outcome = unsafe { compiled.call(caller, &case.arguments, position, &label) };
+            let outcome = unsafe { compiled.loaded.call(signature, &case.arguments, position) };
             outcome
                 .and_then(|outcome| agrees(&outcome))
                 .map_err(|problem| format!("{problem}, with arrays at {position:?}"))

@@ -7,12 +7,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nc::{Options, Program};
-use nc_backend::Caller;
 use nc_dialects::{FpModel, Function, Outcome, Status};
+use nc_testing::targets;
 
 use crate::cases::{self, Case, CaseKind};
 use crate::check::{check, interpret};
-use crate::compiled::{Compiled, targets};
+use crate::compiled::Compiled;
 use crate::directives::{Directive, directives, variants};
 
 #[test]
@@ -54,7 +54,7 @@ struct Tally {
 }
 
 impl Tally {
-    /// Runs a step, and reports its error or panic at once, since a later kernel may crash the process.
+    /// Runs a step, and reports its error or panic at once.
     fn attempt<T>(&self, context: &str, step: impl FnOnce() -> Result<T, String>) -> Option<T> {
         let problem = match catch_unwind(AssertUnwindSafe(step)) {
             Ok(Ok(value)) => return Some(value),
@@ -155,14 +155,12 @@ fn test_on_targets(
     context: &str,
     tally: &Tally,
 ) {
-    let mut caller = Caller::new().unwrap();
     for target in targets() {
         let context = format!("{context} on {}", target.name);
         let passed = tally.attempt(&context, || {
             let compiled = Compiled::new(program.clone(), &target)?;
             cases.iter().try_for_each(|(case, source)| {
-                check(&compiled, model, case, source, &mut caller, &context)
-                    .map_err(|problem| format!("{}: {problem}", case.label))
+                check(&compiled, model, case, source).map_err(|problem| format!("{}: {problem}", case.label))
             })
         });
         tally.passed.fetch_add(passed.is_some().into(), Ordering::Relaxed);

@@ -1,5 +1,5 @@
-//! Compiles the kernels in `tests/kernels` to shared objects, for each model and each target that this
-//! processor can run, and checks what they compute. [`directives`] says how to write such a file.
+//! Compiles the kernels in `tests/kernels` to shared objects, for each model and each target, and
+//! checks what they compute. [`directives`] says how to write such a file.
 //!
 //! `NC_KERNELS=traps,strides:zip` selects files, or kernels in them, and `NC_TARGETS=sse2,avx2` targets.
 

@@ -2,12 +2,13 @@
 
 use std::ops::{Deref, DerefMut};
 
-use nc_backend::{Jit, TARGET_NAMES, allocate, encode, host_can_run, schedule, select, target};
+use nc_backend::{Position, TARGET_NAMES, allocate, encode, schedule, select, target};
 use nc_dialects::{
     Access, Argument, Builder, Dialect, Element, Extent, Function, Kind, Memory, Mode, Parameter,
     ParameterType, Scalar, Signature, Space, Span, Target, Type, Value, Vector, compare, verify,
 };
 use nc_rewrite::{dce, legalise, split};
+use nc_testing::Loaded;
 
 pub const INPUT_BYTES: u32 = 4096;
 const OUTPUT_BYTES: u32 = 1 << 16;
@@ -109,17 +110,17 @@ pub fn check(function: &Function, target: &Target, counts: &[i64]) {
     let context = || format!("on {}:\n{function}\n{pieces}\n{machine}", target.name);
     assert!(verify(&pieces).is_ok(), "{:?} {}", verify(&pieces), context());
     assert!(is_split(&pieces, target), "a vector is not one register {}", context());
-    let jit = Jit::new(&encode(std::slice::from_ref(&machine)).unwrap()).unwrap();
+    let loaded = Loaded::new(&encode(std::slice::from_ref(&machine)).unwrap(), target);
     for &count in counts {
         let arguments = arguments(count);
         let expected =
             compare(function, &pieces, &arguments).unwrap_or_else(|error| panic!("{error} {}", context()));
-        if host_can_run(target) {
-            // SAFETY: this processor has the target's instructions, and the buffers have the signature's shapes.
+        if let Some(loaded) = &loaded {
+            // SAFETY: the buffers have the signature's shapes.
             #[allow(unsafe_code)]
-            let actual = unsafe { jit.call(&function.signature, &arguments) }.unwrap();
-            expected
-                .expect_same(&actual, &function.signature)
+            let actual = unsafe { loaded.call(&function.signature, &arguments, Position::PageEnd) };
+            actual
+                .and_then(|actual| expected.expect_same(&actual, &function.signature))
                 .unwrap_or_else(|error| panic!("compiled, {error} {}", context()));
         }
     }

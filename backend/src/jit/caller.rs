@@ -6,25 +6,35 @@ use std::io;
 use nc_dialects::{Argument, Outcome, Signature, Status};
 
 use super::fenced::{Fenced, Position};
-use super::trampoline::Trampoline;
+use super::trampoline::{Trampoline, UpperHalves};
+use super::{Process, ThisProcess};
 
 /// Calls kernels, from a [`Jit`](super::Jit) or a loaded library, on copies of their arguments that lie
 /// between unmapped pages. It keeps its memory from one call to the next.
-pub struct Caller {
+pub struct Caller<P: ?Sized = ThisProcess> {
     trampoline: Trampoline,
     /// For the argument at each position.
     buffers: Vec<Option<Fenced>>,
+    pub process: P,
 }
 
 impl Caller {
     pub fn new() -> io::Result<Caller> {
-        Ok(Caller { trampoline: Trampoline::new()?, buffers: Vec::new() })
+        Caller::within(ThisProcess::default())
     }
+}
 
-    /// It is an error if the kernel writes next to a buffer, or changes a register that it should keep.
+impl<P: Process> Caller<P> {
+    pub fn within(mut process: P) -> io::Result<Caller<P>> {
+        Ok(Caller { trampoline: Trampoline::new(&mut process)?, process, buffers: Vec::new() })
+    }
+}
+
+impl<P: Process + ?Sized> Caller<P> {
+    /// It is an error if the kernel writes next to a buffer, or breaks the calling convention.
     ///
     /// # Safety
-    /// `entry` must be a kernel with this signature that this processor can run, and each buffer must be
+    /// `entry` must be a kernel with this signature that the process can run, and each buffer must be
     /// as long as its shape says, unless the kernel refuses the call.
     pub unsafe fn call(
         &mut self,
@@ -35,8 +45,12 @@ impl Caller {
     ) -> io::Result<Outcome> {
         signature.accept(arguments).map_err(io::Error::other)?;
         let words = self.place(signature, arguments, position)?;
+        // One call cannot show both that junk in the upper halves does no harm and that clean ones stay so.
+        let upper_halves =
+            if position == Position::PageStart { UpperHalves::Clean } else { UpperHalves::Junk };
         // SAFETY: the caller vouches for the kernel, and each pointer is to a copy of its buffer.
-        let status = unsafe { self.call_with_words(entry, signature, &words)? };
+        let status =
+            unsafe { self.trampoline.call(&mut self.process, entry, signature, &words, upper_halves)? };
         let mut arguments = arguments.to_vec();
         for ((argument, fenced), parameter) in
             arguments.iter_mut().zip(&self.buffers).zip(&signature.parameters)
@@ -54,14 +68,13 @@ impl Caller {
     /// # Safety
     /// As for [`Caller::call`], and each address must be good for its whole array.
     pub unsafe fn call_with_words(
-        &self,
+        &mut self,
         entry: *const c_void,
         signature: &Signature,
         words: &[u64],
     ) -> io::Result<Status> {
-        let types = signature.parameters.iter().map(|parameter| parameter.ir_type().scalar);
         // SAFETY: the caller's promise is the same.
-        unsafe { self.trampoline.call(entry, types.zip(words.iter().copied())) }
+        unsafe { self.trampoline.call(&mut self.process, entry, signature, words, UpperHalves::Junk) }
     }
 
     /// Copies the buffers into fenced memory, and gives the word that passes each argument.
@@ -77,7 +90,7 @@ impl Caller {
             let Argument::Buffer(bytes) = argument else { continue };
             let fenced = match self.buffers[number].take() {
                 Some(fenced) if fenced.can_hold(bytes.len()) => fenced,
-                _ => Fenced::new(bytes.len())?,
+                _ => Fenced::new(&mut self.process, bytes.len())?,
             };
             // An odd number of elements, and a different one for each array.
             let skew = (2 * number + 1) * parameter.lane_type().bytes() as usize;

@@ -4,6 +4,7 @@
 
 mod caller;
 mod fenced;
+mod process;
 #[cfg(test)]
 pub(crate) mod tests;
 mod trampoline;
@@ -16,6 +17,8 @@ use nc_dialects::{Argument, Outcome, Signature};
 
 pub use caller::Caller;
 pub use fenced::Position;
+pub use process::{FENCE, Pages, Process, ThisProcess};
+pub use trampoline::Registers;
 
 use crate::image::{IMPORT_BYTES, Placement};
 use crate::{IMAGE_ALIGNMENT, Image, Symbol};
@@ -36,7 +39,7 @@ impl Jit {
         for (slot, name) in memory[imports..].chunks_mut(IMPORT_BYTES).zip(&image.imports) {
             slot.copy_from_slice(&resolve(name)?.to_le_bytes());
         }
-        Ok(Jit { memory: memory.make_exec()?, kernels: image.kernels.clone() })
+        Ok(Jit { memory: process::executable(memory)?, kernels: image.kernels.clone() })
     }
 
     /// The address of a kernel, which is good for as long as `self` lives.

@@ -53,7 +53,7 @@ fn an_image_reaches_its_data_and_imports() {
     let call = |header, arguments: &[Argument]| unsafe { jit.call(&signature(header), arguments) };
     assert_eq!(call("constant()", &[]).unwrap().status, Status(1234));
     assert_eq!(call("magnitude(%x: i32)", &[Argument::scalar(-7i32)]).unwrap().status, Status(7));
-    assert_eq!(call("spoil()", &[]).unwrap_err().to_string(), "the kernel did not keep R13");
+    assert_eq!(call("spoil()", &[]).unwrap_err().to_string(), "the kernel did not keep r13");
     assert_eq!(call("absent()", &[]).unwrap_err().to_string(), "there is no kernel `absent`");
     assert_eq!(
         call("magnitude(%x: i32)", &[]).unwrap_err().to_string(),

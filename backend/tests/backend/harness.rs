@@ -1,11 +1,12 @@
 //! Builds small kernels in the vector dialect, compiles them, and compares them with the interpreter.
 
 use fastrand::Rng;
-use nc_backend::{Caller, Jit, Position, TARGET_NAMES};
+use nc_backend::{Position, TARGET_NAMES};
 use nc_dialects::{
     Access, Argument, Arith, Builder, Dialect, Element, Extent, Function, Kind, Memory, Mode, Parameter,
     ParameterType, Scalar, Signature, Space, Span, Target, Type, Value, interpret, verify,
 };
+use nc_testing::Loaded;
 
 pub fn targets() -> Vec<Target> {
     TARGET_NAMES.into_iter().filter_map(nc_backend::target).collect()
@@ -124,20 +125,14 @@ pub fn check(function: &Function, target: &Target, calls: &[Vec<Argument>]) {
     let [.., allocated] = stages(function, target);
     let code = [allocated];
     let image = nc_backend::encode(&code).unwrap_or_else(|errors| panic!("{errors:?} in\n{}", code[0]));
-    if !nc_backend::host_can_run(target) {
-        return;
-    }
-    let (jit, mut caller) = (Jit::new(&image).unwrap(), Caller::new().unwrap());
+    let Some(loaded) = Loaded::new(&image, target) else { return };
     for (arguments, position) in calls.iter().zip(Position::ALL.into_iter().cycle()) {
         let expected =
             interpret(function, arguments).unwrap_or_else(|fault| panic!("{fault} in\n{function}"));
         #[allow(unsafe_code)]
-        // SAFETY: the host has the target's instructions, and the interpreter has made the same call safely.
-        let actual =
-            unsafe { caller.call(jit.entry("test").unwrap(), &function.signature, arguments, position) };
-        let verdict = actual
-            .map_err(|error| error.to_string())
-            .and_then(|actual| expected.expect_same(&actual, &function.signature));
+        // SAFETY: the interpreter has made the same call safely.
+        let actual = unsafe { loaded.call(&function.signature, arguments, position) };
+        let verdict = actual.and_then(|actual| expected.expect_same(&actual, &function.signature));
         if let Err(difference) = verdict {
             panic!("on {}, {difference}\n{function}\n{}", target.name, nc_backend::assembly(&code).unwrap());
         }
