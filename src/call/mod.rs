@@ -77,7 +77,8 @@ impl Call {
         let status = outcome.status;
         if status != Status::OK {
             let row = Status::NAMED.iter().find(|(named, ..)| *named == status);
-            let cause = row.map_or(String::new(), |(_, symbol, meaning)| format!(" ({symbol}): {meaning}"));
+            let by_user = || format!(": it ran `fail {}`", status.0 - Status::FAIL_BASE);
+            let cause = row.map_or_else(by_user, |(_, symbol, meaning)| format!(" ({symbol}): {meaning}"));
             return Err(Error::input(format!(
                 "`{}` returned status {}{cause}",
                 self.signature.name, status.0

@@ -82,6 +82,11 @@ impl Status {
     }
 }
 
+impl Status {
+    /// What `fail` adds to its code.
+    pub const FAIL_BASE: i32 = 256;
+}
+
 impl fmt::Display for Status {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match Status::NAMED.iter().find(|(status, ..)| status == self) {

@@ -80,7 +80,9 @@ impl<'p> Lowering<'p> {
             let cell = match port.is_array() {
                 true => {
                     let space = self.walk.memory.new_space();
-                    Cell::Memory(self.strided_array_at(port.value, &port.ty, &port.strides, space))
+                    Cell::Memory(self.at(port.span, |this| {
+                        Ok(this.strided_array_at(port.value, &port.ty, &port.strides, space))
+                    })?)
                 }
                 false if port.mode() == Mode::In => continue,
                 false => {

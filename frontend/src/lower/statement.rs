@@ -9,9 +9,6 @@ use super::value::{Data, DataType, Numeric, Tree, Val};
 use super::{Lowered, Lowering, Stop};
 use crate::ast::{Expr, Let, Name, Pattern, Range, Statement, StatementKind};
 
-/// What `fail` adds to its code.
-const FIRST_USER_STATUS: i32 = 256;
-
 impl<'p> Lowering<'p> {
     /// Goes on after a statement that has an error, to find those in the rest.
     pub(super) fn block(&mut self, statements: &'p [Statement]) -> Lowered<Val> {
@@ -224,9 +221,9 @@ impl<'p> Lowering<'p> {
         let status = i32::try_from(value)
             .ok()
             .filter(|&code| code >= 0)
-            .and_then(|code| code.checked_add(FIRST_USER_STATUS));
+            .and_then(|code| code.checked_add(Status::FAIL_BASE));
         let Some(status) = status else {
-            let message = format!("the code of `fail` must be from 0 to {}", i32::MAX - FIRST_USER_STATUS);
+            let message = format!("the code of `fail` must be from 0 to {}", i32::MAX - Status::FAIL_BASE);
             return Err(self.error(code.span, message, format!("this is {value}")));
         };
         let never = self.builder.boolean(false);
