@@ -27,6 +27,22 @@ pub(crate) fn innermost_loops(function: &Function) -> Vec<RangeInclusive<usize>>
     (0..loops.len()).filter(is_innermost).map(|index| loops[index].clone()).collect()
 }
 
+/// The branches that reach a terminator's targets, given the block that the code would fall into. Each has
+/// a condition if it is not always taken.
+pub(crate) fn branches<C: Copy + PartialEq>(
+    condition: Option<C>,
+    opposite: fn(C) -> C,
+    targets: &[usize],
+    next: usize,
+) -> impl Iterator<Item = (Option<C>, usize)> {
+    let wanted = match *targets {
+        [taken, otherwise] if taken == next => vec![(condition.map(opposite), otherwise)],
+        [taken, otherwise] => vec![(condition, taken), (None, otherwise)],
+        _ => targets.iter().map(|&target| (None, target)).collect(),
+    };
+    wanted.into_iter().filter(move |&branch| branch != (None, next))
+}
+
 /// In which block each value is defined, and how far it is needed.
 pub(crate) struct Lifetimes {
     first: SecondaryMap<Value, usize>,

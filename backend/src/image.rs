@@ -1,7 +1,8 @@
 //! Compiled kernels, before they have an address: what the ELF writer and the JIT both start from.
 
-use nc_dialects::Span;
-use nc_dialects::machine::Architecture;
+use nc_dialects::machine::{Architecture, Base, Constant};
+use nc_dialects::{Function, Span};
+use rustc_hash::FxHashMap;
 
 use crate::{FileLines, FrameRule};
 
@@ -120,5 +121,33 @@ impl Image {
             *field = (u32::from_le_bytes(*field) & !mask | bits).to_le_bytes();
         }
         code
+    }
+}
+
+/// Where the constants of functions are in an image's data. Equal ones share a place.
+#[derive(Default)]
+pub(crate) struct Pool<'f>(FxHashMap<&'f Constant, usize>);
+
+impl<'f> Pool<'f> {
+    /// What a function's constant or import stands for, once the image has it.
+    pub fn target(
+        &mut self,
+        image: &mut Image,
+        function: &'f Function,
+        base: Base,
+        offset: i32,
+    ) -> FixupTarget {
+        let constant = match base {
+            Base::Constant(index) => &function.layout.constants[index as usize],
+            Base::Import(name) => return image.import(name),
+            Base::Register(_) | Base::Slot(_) | Base::Arguments => unreachable!("it needs no fix-up"),
+        };
+        let start = *self.0.entry(constant).or_insert_with(|| {
+            let start = image.data.len().next_multiple_of(constant.alignment as usize);
+            image.data.resize(start, 0);
+            image.data.extend_from_slice(&constant.bytes);
+            start
+        });
+        FixupTarget::Data(start.wrapping_add_signed(offset as isize))
     }
 }

@@ -68,6 +68,8 @@ pub(crate) struct Convention {
     pub result: u8,
     /// The registers that a function must leave as it found them, a bit for each.
     pub preserved: [u32; 3],
+    /// Those of them that keep only their low 8 bytes, so that no value can stay in one across a call.
+    pub preserved_in_part: [u32; 3],
     /// Those that are best left for last, since they take longer encodings.
     pub costly: [u32; 3],
     pub stack_pointer: u8,

@@ -7,6 +7,8 @@ mod flow;
 mod image;
 mod isa;
 mod jit;
+mod listing;
+mod neon;
 mod overlap;
 mod passes;
 mod schedule;

@@ -1,12 +1,12 @@
 //! The passes of the back end, for whichever target a function is meant.
 
-use nc_dialects::machine::Instruction;
+use nc_dialects::machine::{Architecture, Instruction};
 use nc_dialects::{Diagnostic, Dialect, Function, Target};
 
-use crate::Image;
 use crate::isa::Isa;
-use crate::targets::isa;
+use crate::targets::{AnyIsa, isa, with_isa};
 use crate::x86::{self, X86};
+use crate::{Image, neon};
 
 type Outcome<T> = Result<T, Vec<Diagnostic>>;
 
@@ -15,35 +15,55 @@ pub fn select(function: &Function, target: &Target) -> Outcome<Function> {
     if function.dialect == Dialect::Machine {
         return Err(vec![refusal(function, "has been through `select` already")]);
     }
-    isa(target.name).and_then(|isa| crate::select::select(isa, function, target)).map_err(|error| vec![error])
+    isa(target.name)
+        .and_then(|isa| with_isa!(isa, |isa| crate::select::select(isa, function, target)))
+        .map_err(|error| vec![error])
 }
 
 /// Orders the instructions of each block, and readies them for few spills and moves.
 pub fn schedule(function: &Function) -> Outcome<Function> {
-    Ok(crate::schedule::schedule(checked(function, false)?, function))
+    Ok(with_isa!(checked(function, false)?, |isa| crate::schedule::schedule(isa, function)))
 }
 
 /// Gives every value a register, and the function its frame.
 pub fn allocate(function: &Function) -> Outcome<Function> {
-    crate::allocate::allocate(checked(function, false)?, function).map_err(|error| vec![error])
+    with_isa!(checked(function, false)?, |isa| crate::allocate::allocate(isa, function))
+        .map_err(|error| vec![error])
 }
 
 /// The code and data of allocated functions.
 pub fn encode(functions: &[Function]) -> Outcome<Image> {
-    x86::assemble(&with_targets(functions)?).map_err(|error| vec![error])
+    by_architecture(functions, x86::assemble, neon::assemble)
 }
 
-/// What [`encode`] makes, as assembly text in Intel's syntax.
+/// What [`encode`] makes, as assembly text: in Intel's syntax for x86-64, and in GNU's for AArch64.
 pub fn assembly(functions: &[Function]) -> Outcome<String> {
-    x86::listing(&with_targets(functions)?).map_err(|error| vec![error])
+    by_architecture(functions, x86::listing, neon::listing)
 }
 
-fn with_targets(functions: &[Function]) -> Outcome<Vec<(X86, &Function)>> {
-    functions.iter().map(|function| Ok((checked(function, true)?, function))).collect()
+/// Hands allocated functions to whichever of the two is for their architecture.
+fn by_architecture<T>(
+    functions: &[Function],
+    on_x86: impl FnOnce(&[(X86, &Function)]) -> Result<T, Diagnostic>,
+    on_neon: impl FnOnce(&[&Function]) -> Result<T, Diagnostic>,
+) -> Outcome<T> {
+    let (mut for_x86, mut for_neon) = (Vec::new(), Vec::new());
+    for function in functions {
+        match checked(function, true)? {
+            AnyIsa::X86(isa) => for_x86.push((isa, function)),
+            AnyIsa::Neon(_) => for_neon.push(function),
+        }
+    }
+    let result = match for_neon.first() {
+        None => on_x86(&for_x86),
+        Some(_) if for_x86.is_empty() => on_neon(&for_neon),
+        Some(function) => Err(refusal(function, "is for AArch64, and other kernels are for x86-64")),
+    };
+    result.map_err(|error| vec![error])
 }
 
 /// The target of a machine function, if the function is at this stage and the target has all that it uses.
-fn checked(function: &Function, allocated: bool) -> Outcome<X86> {
+fn checked(function: &Function, allocated: bool) -> Outcome<AnyIsa> {
     let stage = match (function.dialect, function.layout.allocated) {
         (Dialect::Machine, actual) if actual == allocated => None,
         (Dialect::Machine, true) => Some("has been through `allocate` already"),
@@ -54,7 +74,16 @@ fn checked(function: &Function, allocated: bool) -> Outcome<X86> {
         return Err(vec![refusal(function, stage)]);
     }
     let isa = isa(&function.layout.target).map_err(|error| vec![error])?;
-    let Some(op) = function.machine_ops().find(|&op| !can_run(isa, function.instruction(op))) else {
+    let architecture = with_isa!(isa, |isa| architecture_of(isa));
+    if architecture != function.layout.architecture {
+        return Err(vec![refusal(
+            function,
+            &format!("has a target whose architecture is {}", architecture.name()),
+        )]);
+    }
+    let Some(op) =
+        function.machine_ops().find(|&op| !with_isa!(isa, |isa| can_run(isa, function.instruction(op))))
+    else {
         return Ok(isa);
     };
     let (target, mnemonic) = (&function.layout.target, function.instruction(op).mnemonic);
@@ -62,6 +91,10 @@ fn checked(function: &Function, allocated: bool) -> Outcome<X86> {
         Diagnostic::new(format!("{target} has no `{mnemonic}` with these operands"))
             .label(function[op].span, "used here"),
     ])
+}
+
+fn architecture_of<I: Isa>(_: I) -> Architecture {
+    I::ARCHITECTURE
 }
 
 fn can_run(isa: impl Isa, instruction: &Instruction) -> bool {

@@ -18,6 +18,8 @@ pub(crate) struct Frame {
     pub alignment: u32,
     /// The calling convention promises less than that, so the frame pointer keeps the old stack pointer.
     pub realigns: bool,
+    /// The function calls another.
+    pub calls: bool,
     /// The registers that the function overwrites and its caller may rely on.
     pub saved: Vec<Register>,
     /// The widest view of a vector register.
@@ -41,10 +43,10 @@ impl Frame {
                 }
             }
         }
-        let mut needed = Vec::new();
+        let (mut needed, mut calls) = (Vec::new(), false);
         for instruction in function.machine_ops().map(|op| function.instruction(op)) {
             if instruction.mnemonic == Mnemonic::CALL {
-                alignment = alignment.max(I::CONVENTION.stack_alignment);
+                (alignment, calls) = (alignment.max(I::CONVENTION.stack_alignment), true);
             } else if let Some(Base::Slot(slot)) = instruction.address().map(|address| address.base) {
                 needed.push(slot as usize);
             }
@@ -73,6 +75,7 @@ impl Frame {
             bytes: (bytes as u32).next_multiple_of(alignment),
             alignment,
             realigns: alignment > I::CONVENTION.stack_alignment,
+            calls,
             saved: saved.map(|(class, number)| Register::physical(class, number, 8)).collect(),
             vector_bytes: problem.register_bytes(Class::Vector),
             slot_offsets,

@@ -112,10 +112,9 @@ impl Problem {
         let mut clobbers = PRegSet::empty();
         if instruction.mnemonic == Mnemonic::CALL {
             for class in Class::ALL {
-                clobbers.union_from(register_set(
-                    class,
-                    isa.registers(class) & !I::CONVENTION.preserved[class as usize],
-                ));
+                let kept = I::CONVENTION.preserved[class as usize]
+                    & !I::CONVENTION.preserved_in_part[class as usize];
+                clobbers.union_from(register_set(class, isa.registers(class) & !kept));
             }
         }
         let (mut limit, mut follows_tie) = (None, false);

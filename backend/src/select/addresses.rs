@@ -1,9 +1,9 @@
 //! Matches the arithmetic of an address to `base + index * scale + offset`.
 
-use nc_dialects::machine::{Address, Base};
-use nc_dialects::{Arith, Value};
+use nc_dialects::machine::{Address, Base, Touch};
+use nc_dialects::{Arith, Kind, Memory, Value};
 
-use super::Selector;
+use super::{Node, Selector};
 use crate::isa::Isa;
 
 /// Offsets stay this far from the ends of an `i32`, which leaves room to add a place in the frame.
@@ -13,8 +13,19 @@ const LARGEST_OFFSET: i64 = 1 << 30;
 const LONGEST_CHAIN: usize = 4;
 
 impl<I: Isa> Selector<'_, I> {
-    /// The operand for `value + offset`, which nothing touches yet.
-    pub fn address(&mut self, value: Value, offset: i32) -> Address {
+    /// The memory operand of a read or a write, given its address.
+    pub fn place(&mut self, node: &Node, value: Value, touch: Touch) -> Address {
+        let &Kind::Memory(Memory::Read(access) | Memory::Write(access)) = node.kind else {
+            unreachable!("the row is for an access")
+        };
+        let at = |base| {
+            Address { space: Some(access.space), ..Address::at(base) }.touching(touch, node.ty.bytes())
+        };
+        self.address(value, access.offset, at)
+    }
+
+    /// The operand for `value + offset`, where `at` gives that for a base alone.
+    fn address(&mut self, value: Value, offset: i32, at: impl Fn(Base) -> Address) -> Address {
         let (sum, outer) = self.without_offset(value, 1, offset);
         if let Some(&[left, right]) = self.local_operands(sum, Arith::Add) {
             let swap = self.scaled(left).is_some() || self.fixed_base(right).is_some();
@@ -24,14 +35,12 @@ impl<I: Isa> Selector<'_, I> {
             let (index, scale) = self.scaled(index).unwrap_or((index, 1));
             let (index, offset) = self.without_offset(index, scale, offset);
             let index = self.register(index).view(8);
-            if let Some(address) =
-                self.based(base, |base| Address::at(base).indexed(index, scale).plus(offset))
-            {
+            if let Some(address) = self.based(base, |base| at(base).indexed(index, scale).plus(offset)) {
                 return address;
             }
         }
-        self.based(sum, |base| Address::at(base).plus(outer))
-            .unwrap_or_else(|| Address::at(Base::Register(self.register(value).view(8))).plus(offset))
+        self.based(sum, |base| at(base).plus(outer))
+            .unwrap_or_else(|| at(Base::Register(self.register(value).view(8))).plus(offset))
     }
 
     /// `value` as another times 2, 4 or 8.

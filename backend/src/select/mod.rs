@@ -10,17 +10,23 @@ mod control;
 mod folding;
 mod rows;
 
-pub(crate) use rows::{Query, Row, Scalars, Shape};
+pub(crate) use rows::{Action, Query, Row, Scalars, Shape, arith, row};
 
 use cranelift_entity::SecondaryMap;
 use nc_dialects::machine::{Address, Base, Block, Class, Instruction, Mnemonic, Operand, Register, Touch};
 use nc_dialects::{
-    Diagnostic, Dialect, Function, Kind, Memory, Op, OpData, Region, Scalar, Signature, Span, Target, Type,
-    Value,
+    Arith, Diagnostic, Dialect, Function, Kind, Memory, Op, OpData, Region, Scalar, Signature, Span, Target,
+    Type, Value,
 };
 
 use crate::isa::{Isa, Unsupported};
 use crate::sweep::sweep;
+
+/// A list of operands: registers, addresses and `i64` immediates.
+macro_rules! operands {
+    ($($operand:expr),* $(,)?) => { [$(nc_dialects::machine::Operand::from($operand)),*] };
+}
+pub(crate) use operands;
 
 pub(crate) fn select<I: Isa>(isa: I, source: &Function, target: &Target) -> Result<Function, Diagnostic> {
     check_types(source, target)?;
@@ -70,6 +76,16 @@ impl<'f, I: Isa> Selector<'f, I> {
         }
     }
 
+    /// The registers of the first operands of an op.
+    pub fn registers<const N: usize>(&mut self, values: &[Value]) -> [Register; N] {
+        std::array::from_fn(|position| self.register(values[position]))
+    }
+
+    /// The registers of all these values, as operands.
+    pub fn sources(&mut self, values: &[Value]) -> Vec<Operand> {
+        values.iter().map(|&value| self.register(value).into()).collect()
+    }
+
     /// A virtual register for an instruction to define.
     pub fn new_register(&mut self, ty: Type) -> Register {
         Register::of(self.code.add_value(ty), ty)
@@ -78,6 +94,11 @@ impl<'f, I: Isa> Selector<'f, I> {
     pub fn emit(&mut self, instruction: Instruction) {
         let op = self.code.add_instruction(instruction, self.span);
         self.code[self.block].ops.push(op);
+    }
+
+    /// Emits exactly this mnemonic with no result, as a store or a comparison has.
+    pub fn statement(&mut self, mnemonic: impl Into<Mnemonic>, operands: impl Into<Vec<Operand>>) {
+        self.emit(Instruction::new(mnemonic, operands));
     }
 
     /// A new register with what is in another, in memory, or the address itself if nothing touches it.
@@ -97,6 +118,11 @@ impl<'f, I: Isa> Selector<'f, I> {
     /// The operands of the [`Selector::local`] op that computes `value`, if it is of this kind.
     pub fn local_operands(&self, value: Value, kind: impl Into<Kind>) -> Option<&'f [Value]> {
         self.local(value).filter(|node| *node.kind == kind.into()).map(|node| node.operands)
+    }
+
+    /// What `value` negates and `true`, or else itself and `false`.
+    pub fn without_negation(&self, value: Value) -> (Value, bool) {
+        self.source.operands_of(value, Arith::Neg).map_or((value, false), |inner| (inner[0], true))
     }
 
     /// Whether nothing but the op being selected needs `value`.

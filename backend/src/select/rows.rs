@@ -1,7 +1,7 @@
 //! The rows of a target's instruction table. The same row answers what an op costs and says how to
 //! select it, so the two cannot disagree.
 
-use nc_dialects::{Cost, Kind, Scalar, Type};
+use nc_dialects::{Arith, Cost, Kind, Memory, Scalar, Type, Vector};
 use smallvec::SmallVec;
 
 use super::{Node, Selector};
@@ -16,7 +16,47 @@ pub(crate) struct Query<'k> {
     pub ty: Type,
 }
 
-impl Query<'_> {
+/// What picks a row for the ops that are neither arithmetic nor shuffles.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Action {
+    Read,
+    Write,
+    MaskedRead,
+    MaskedWrite,
+    Gather,
+    Scatter,
+    FirstLanes,
+    Any,
+}
+
+impl<'k> Query<'k> {
+    /// `None` if a type is wider than a register of so many bytes.
+    pub fn within(
+        vector_bytes: u32,
+        kind: &'k Kind,
+        operands: &[Type],
+        constants: &[Option<u64>],
+        result: Option<Type>,
+    ) -> Option<Query<'k>> {
+        let ty = result.or(operands.first().copied())?;
+        let fits = operands.iter().chain([&ty]).all(|ty| ty.bytes() <= vector_bytes);
+        fits.then(|| Query { kind, operands: operands.into(), constants: constants.into(), ty })
+    }
+
+    pub fn action(&self) -> Option<Action> {
+        Some(match (self.kind, self.operands.len()) {
+            (Kind::Memory(Memory::Read(_)), 1) => Action::Read,
+            (Kind::Memory(Memory::Read(_)), _) => Action::MaskedRead,
+            (Kind::Memory(Memory::Write(_)), 2) => Action::Write,
+            (Kind::Memory(Memory::Write(_)), _) => Action::MaskedWrite,
+            (Kind::Memory(Memory::Gather(_)), _) => Action::Gather,
+            (Kind::Memory(Memory::Scatter(_)), _) => Action::Scatter,
+            (Kind::Vector(Vector::FirstLanes), _) => Action::FirstLanes,
+            (Kind::Vector(Vector::Any), _) => Action::Any,
+            _ => return None,
+        })
+    }
+
     /// The bits of an operand that is the same constant in all lanes.
     pub fn constant(&self, position: usize) -> Option<u64> {
         self.constants.get(position).copied().flatten()
@@ -40,6 +80,12 @@ impl<I: Isa> Selector<'_, I> {
             ty: node.ty,
         }
     }
+}
+
+/// The op of a node that a row of arithmetic has matched.
+pub(crate) fn arith(node: &Node) -> Arith {
+    let &Kind::Arith(op) = node.kind else { unreachable!("the row is for arithmetic") };
+    op
 }
 
 /// A set of lane types.
@@ -97,6 +143,17 @@ pub(crate) struct Row<K: 'static, F, L> {
     pub guard: fn(&Query) -> bool,
     pub cost: Cost,
     pub lowering: L,
+}
+
+pub(crate) const fn row<K, F, L>(
+    ops: &'static [K],
+    shape: Shape,
+    scalars: Scalars,
+    needs: F,
+    (throughput, latency): (f32, f32),
+    lowering: L,
+) -> Row<K, F, L> {
+    Row { ops, shape, scalars, needs, guard: |_| true, cost: Cost { throughput, latency }, lowering }
 }
 
 impl<K: PartialEq, F: Copy, L: Copy> Row<K, F, L> {

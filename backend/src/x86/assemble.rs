@@ -3,13 +3,13 @@
 use dynasmrt::relocations::{Relocation, RelocationKind, RelocationSize};
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler};
-use nc_dialects::machine::{Architecture, Base, Constant};
+use nc_dialects::machine::Architecture;
 use nc_dialects::{Diagnostic, Function};
-use rustc_hash::FxHashMap;
 
 use super::blocks::lay_out;
 use super::{X86, frame};
-use crate::{Fixup, FixupKind, FixupTarget, IMAGE_ALIGNMENT, Image, describe};
+use crate::image::Pool;
+use crate::{Fixup, FixupKind, IMAGE_ALIGNMENT, Image, describe};
 
 const BREAKPOINT: u8 = 0xcc;
 
@@ -29,7 +29,7 @@ const NOPS: [&[u8]; 9] = [
 pub(crate) fn assemble(functions: &[(X86, &Function)]) -> Result<Image, Diagnostic> {
     let mut image = Image { architecture: Architecture::X86_64, ..Image::default() };
     let mut assembler = VecAssembler::<X64Relocation>::new(0);
-    let mut pool: FxHashMap<&Constant, usize> = FxHashMap::default();
+    let mut pool = Pool::default();
     for &(isa, function) in functions {
         assembler.align(IMAGE_ALIGNMENT, BREAKPOINT);
         let (start, blocks) = (assembler.offset().0, lay_out(isa, function)?);
@@ -43,18 +43,7 @@ pub(crate) fn assemble(functions: &[(X86, &Function)]) -> Result<Image, Diagnost
             let origin = assembler.offset().0;
             starts.extend(block.starts.iter().map(|&(op, start)| (op, origin + start)));
             for reference in &block.references {
-                let target = match reference.base {
-                    Base::Constant(index) => {
-                        let constant = &function.layout.constants[index as usize];
-                        let start =
-                            *pool.entry(constant).or_insert_with(|| append(&mut image.data, constant));
-                        FixupTarget::Data(start.wrapping_add_signed(reference.offset as isize))
-                    }
-                    Base::Import(name) => image.import(name),
-                    Base::Register(_) | Base::Slot(_) | Base::Arguments => {
-                        unreachable!("it is not from the instruction pointer")
-                    }
-                };
+                let target = pool.target(&mut image, function, reference.base, reference.offset);
                 let kind = FixupKind::Relative32 { origin: origin + reference.end };
                 image.fixups.push(Fixup { offset: origin + reference.field, kind, target });
             }
@@ -77,11 +66,4 @@ pub(crate) fn assemble(functions: &[(X86, &Function)]) -> Result<Image, Diagnost
         .finalize()
         .map_err(|error| Diagnostic::new(format!("a branch cannot be encoded: {error}")))?;
     Ok(image)
-}
-
-fn append(data: &mut Vec<u8>, constant: &Constant) -> usize {
-    let start = data.len().next_multiple_of(constant.alignment as usize);
-    data.resize(start, 0);
-    data.extend_from_slice(&constant.bytes);
-    start
 }

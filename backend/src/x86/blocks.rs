@@ -8,7 +8,7 @@ use nc_dialects::{Diagnostic, Function, Op};
 
 use super::conditions::Condition;
 use super::{X86, encode};
-use crate::flow::innermost_loops;
+use crate::flow::{self, innermost_loops};
 
 /// The processor fetches this many aligned bytes at once.
 const LINE: usize = 64;
@@ -118,13 +118,8 @@ fn encode_into(
 /// The branches that reach a terminator's targets, given the block that the code would fall into.
 fn branches(mnemonic: Mnemonic, targets: &[usize], next: usize) -> Vec<Branch> {
     let condition = Condition::of("j", mnemonic);
-    let mut wanted = match *targets {
-        [taken, otherwise] if taken == next => vec![(condition.map(Condition::opposite), otherwise)],
-        [taken, otherwise] => vec![(condition, taken), (None, otherwise)],
-        _ => targets.iter().map(|&target| (None, target)).collect(),
-    };
-    wanted.retain(|&branch| branch != (None, next));
-    wanted.into_iter().map(|(condition, target)| Branch { condition, target, is_far: false }).collect()
+    let branches = flow::branches(condition, Condition::opposite, targets, next);
+    branches.map(|(condition, target)| Branch { condition, target, is_far: false }).collect()
 }
 
 /// Aligns the loops, and lengthens branches until all reach. None ever shrinks, so this ends.

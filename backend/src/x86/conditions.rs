@@ -3,9 +3,9 @@
 use nc_dialects::machine::{Instruction, Mnemonic, Operand, Register};
 use nc_dialects::{Arith, Kind, Type, Value, Vector};
 
-use super::emit::{mask_suffix, operands, suffix};
+use super::emit::{mask_suffix, suffix};
 use super::{Features, Selector, scalars};
-use crate::select::Node;
+use crate::select::{Node, operands};
 
 /// In the order of their encodings, where each stands beside its opposite.
 #[derive(Clone, Copy, PartialEq, Eq)]

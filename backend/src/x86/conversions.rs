@@ -6,12 +6,12 @@ use nc_dialects::machine::{Class, Register};
 use nc_dialects::{Scalar, Type};
 
 use super::conditions::{Condition, move_if};
-use super::emit::{operands, suffix};
+use super::emit::suffix;
 use super::masks::{self, LESS_OR_EQUAL, ORDERED};
 use super::table::Lowering::Idiom;
-use super::table::{Row, row};
+use super::table::Row;
 use super::{Features as F, Selector, floats, scalars};
-use crate::select::{Node, Query, Scalars as S, Shape};
+use crate::select::{Node, Query, Scalars as S, Shape, operands, row};
 
 const BELOW_U64: S = S::NARROW.or(S::INT32).or(S::of(&[I64]));
 

@@ -8,29 +8,13 @@
 //! register past its lanes. A `bool` is 0 or 1 in the low byte.
 
 use nc_dialects::machine::{Instruction, Mnemonic, Operand, Register};
-use nc_dialects::{Scalar, Type, Value};
+use nc_dialects::{Scalar, Type};
 
 use super::{Features, Selector};
-
-/// A list of operands: registers, addresses and `i64` immediates.
-macro_rules! operands {
-    ($($operand:expr),* $(,)?) => { [$(nc_dialects::machine::Operand::from($operand)),*] };
-}
-pub(super) use operands;
 
 impl Selector<'_> {
     pub(super) fn has(&self, features: Features) -> bool {
         self.isa.has(features)
-    }
-
-    /// The registers of the first operands of an op.
-    pub(super) fn registers<const N: usize>(&mut self, values: &[Value]) -> [Register; N] {
-        std::array::from_fn(|position| self.register(values[position]))
-    }
-
-    /// The registers of all these values, as operands.
-    pub(super) fn sources(&mut self, values: &[Value]) -> Vec<Operand> {
-        values.iter().map(|&value| self.register(value).into()).collect()
     }
 
     /// Emits exactly this mnemonic, with a result of this type.
@@ -92,11 +76,6 @@ impl Selector<'_> {
         let operands = [&[Operand::Tied { input, output }], sources.as_ref()].concat();
         self.emit(Instruction::new(mnemonic, operands).masked(mask, false));
         output
-    }
-
-    /// Emits exactly this mnemonic with no result, as a store or a comparison has.
-    pub(super) fn statement(&mut self, mnemonic: impl Into<Mnemonic>, operands: impl Into<Vec<Operand>>) {
-        self.emit(Instruction::new(mnemonic, operands));
     }
 }
 

@@ -6,12 +6,12 @@ use nc_dialects::Arith::{
 use nc_dialects::Value;
 use nc_dialects::machine::{Mnemonic, Operand, Register};
 
-use super::emit::{operands, suffix, whole_register};
+use super::emit::{suffix, whole_register};
 use super::masks::{self, ORDERED, UNORDERED};
 use super::table::Lowering::{Idiom, One};
-use super::table::{Row, arith, row};
+use super::table::Row;
 use super::{Features as F, Selector};
-use crate::select::{Node, Query, Scalars as S, Shape};
+use crate::select::{Node, Query, Scalars as S, Shape, arith, operands, row};
 
 #[rustfmt::skip]
 pub(super) static ROWS: &[Row] = &[
@@ -59,10 +59,8 @@ fn fuse(selector: &mut Selector, node: &Node) -> Register {
 
 /// The instruction for an `Fma` that takes in the negations of its operands, then its addend and factors.
 pub(super) fn fused_form(selector: &Selector, node: &Node) -> (Mnemonic, [Value; 3]) {
-    let [(a, minus_a), (b, minus_b), (c, minus_c)] = [0, 1, 2].map(|position| {
-        let value = node.operands[position];
-        selector.source.operands_of(value, Neg).map_or((value, false), |inner| (inner[0], true))
-    });
+    let [(a, minus_a), (b, minus_b), (c, minus_c)] =
+        [0, 1, 2].map(|position| selector.without_negation(node.operands[position]));
     let (product, sum) =
         (if minus_a == minus_b { "vfm" } else { "vfnm" }, if minus_c { "sub" } else { "add" });
     ([product, sum, "231", suffix(node.ty)].into(), [c, a, b])

@@ -2,10 +2,10 @@
 
 use nc_dialects::machine::{Address, Base, Class, Instruction, Mnemonic, Operand, Register, Touch};
 
-use super::emit::operands;
 use super::{RBP, RSP};
 use crate::allocate::Frame;
 use crate::describe::FrameStep;
+use crate::select::operands;
 
 /// The smallest guard that a stack may have. A larger step could pass over it.
 const PAGE: u32 = 4096;

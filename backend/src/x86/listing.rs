@@ -9,6 +9,7 @@ use nc_dialects::{Diagnostic, Function};
 use super::X86;
 use super::blocks::lay_out;
 use super::conditions::Condition;
+use crate::listing::{block_label, constant_label, constant_lines};
 
 pub(crate) fn listing(functions: &[(X86, &Function)]) -> Result<String, Diagnostic> {
     let mut formatter = IntelFormatter::new();
@@ -26,7 +27,7 @@ pub(crate) fn listing(functions: &[(X86, &Function)]) -> Result<String, Diagnost
         lines.push(format!("{name}:"));
         for (position, block) in blocks.iter().enumerate() {
             lines.extend((block.padding > 0).then(|| format!("    .nops {}", block.padding)));
-            lines.extend(is_target[position].then(|| format!(".L{name}.{position}:")));
+            lines.extend(is_target[position].then(|| format!("{}:", block_label(function, position))));
             for (op, instruction) in &block.instructions {
                 let mut line = String::from("    ");
                 formatter.format(instruction, &mut line);
@@ -34,8 +35,10 @@ pub(crate) fn listing(functions: &[(X86, &Function)]) -> Result<String, Diagnost
                     match function.instruction(*op).address().map(|address| (address.base, address.offset)) {
                         Some((Base::Constant(index), offset)) => {
                             constants.insert(index);
-                            let offset = if offset == 0 { String::new() } else { format!("{offset:+}") };
-                            line.replace("[rip]", &format!("[rip+.L{name}.constant{index}{offset}]"))
+                            line.replace(
+                                "[rip]",
+                                &format!("[rip+{}]", constant_label(function, index, offset)),
+                            )
                         }
                         Some((Base::Import(import), _)) => {
                             line.replace("[rip]", &format!("[rip+{import}@GOTPCREL]"))
@@ -46,29 +49,14 @@ pub(crate) fn listing(functions: &[(X86, &Function)]) -> Result<String, Diagnost
             }
             for branch in &block.branches {
                 lines.push(format!(
-                    "    j{} .L{name}.{}",
+                    "    j{} {}",
                     branch.condition.map_or("mp", Condition::suffix),
-                    branch.target
+                    block_label(function, branch.target)
                 ));
             }
         }
-        for index in constants {
-            let constant = &function.layout.constants[index as usize];
-            lines.extend([
-                format!("    .balign {}", constant.alignment),
-                format!(".L{name}.constant{index}:"),
-            ]);
-            lines.extend(constant.bytes.chunks(16).map(data_line));
-        }
+        lines.extend(constants.into_iter().flat_map(|index| constant_lines(function, index)));
         lines.push(String::new());
     }
     Ok(lines.join("\n"))
-}
-
-fn data_line(bytes: &[u8]) -> String {
-    let (directive, size) = if bytes.len().is_multiple_of(4) { ("long", 4) } else { ("byte", 1) };
-    let number = |bytes: &[u8]| {
-        bytes.iter().rev().fold(String::from("0x"), |text, byte| text + &format!("{byte:02x}"))
-    };
-    format!("    .{directive} {}", bytes.chunks(size).map(number).collect::<Vec<_>>().join(", "))
 }

@@ -4,11 +4,11 @@ use nc_dialects::Arith::{And, Not, Or, Xor};
 use nc_dialects::machine::Register;
 use nc_dialects::{Arith, Kind, Scalar, Type, Value};
 
-use super::emit::{mask_suffix, operands, whole_register};
+use super::emit::{mask_suffix, whole_register};
 use super::table::Lowering::Idiom;
-use super::table::{Row, arith, row};
+use super::table::Row;
 use super::{Features as F, Selector, masks};
-use crate::select::{Node, Scalars as S, Shape};
+use crate::select::{Node, Scalars as S, Shape, arith, operands, row};
 
 /// Without mask registers, a vector of `bool` will be one of integers by the time that it is selected.
 #[rustfmt::skip]

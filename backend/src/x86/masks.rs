@@ -5,11 +5,11 @@ use nc_dialects::Arith::{And, Eq, Fma, Le, Lt, Ne, Not, Select};
 use nc_dialects::machine::{Class, Instruction, Mnemonic, Operand, Register};
 use nc_dialects::{Arith, ArithShape, Kind, Scalar, Type, Value};
 
-use super::emit::{mask_suffix, operands, size_suffix, suffix, whole_register};
+use super::emit::{mask_suffix, size_suffix, suffix, whole_register};
 use super::table::Lowering::{Idiom, One};
-use super::table::{Row, arith, row};
+use super::table::Row;
 use super::{Features as F, Selector, conditions, floats, logic};
-use crate::select::{Node, Query, Scalars as S, Shape};
+use crate::select::{Node, Query, Scalars as S, Shape, arith, operands, row};
 
 const ANY: S = S::NUMBERS.or(S::BOOL);
 const UP_TO_32: S = S::NARROW.or(S::INT32);

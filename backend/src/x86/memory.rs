@@ -1,27 +1,13 @@
 //! Reads, writes, gathers and scatters, and the ops on the masks that govern them.
 
 use nc_dialects::machine::{Address, Base, Instruction, Operand, Register, Touch};
-use nc_dialects::{Cost, Kind, Memory, Scalar, Type, Value, Vector};
+use nc_dialects::{Cost, Kind, Memory, Scalar, Type, Value};
 
 use super::conditions::{self, Condition, move_if};
-use super::emit::{mask_suffix, operands, size_suffix, suffix, whole_register};
-use super::table::{self, row};
-use super::{Features as F, Selector, X86, masks, moves};
-use crate::select::{Node, Query, Scalars as S, Shape};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Action {
-    Read,
-    Write,
-    MaskedRead,
-    MaskedWrite,
-    Gather,
-    Scatter,
-    FirstLanes,
-    Any,
-}
-
-use Action::{Any, FirstLanes, Gather, MaskedRead, MaskedWrite, Read, Scatter, Write};
+use super::emit::{mask_suffix, size_suffix, suffix, whole_register};
+use super::{Features as F, Selector, X86, masks, moves, table};
+use crate::select::Action::{self, Any, FirstLanes, Gather, MaskedRead, MaskedWrite, Read, Scatter, Write};
+use crate::select::{Node, Query, Scalars as S, Shape, operands, row};
 
 type Row = table::Row<Action, fn(&mut Selector, &Node) -> Option<Register>>;
 
@@ -44,17 +30,7 @@ static ROWS: &[Row] = &[
 ];
 
 pub(super) fn row_for(isa: X86, query: &Query) -> Option<&'static Row> {
-    let action = match (query.kind, query.operands.len()) {
-        (Kind::Memory(Memory::Read(_)), 1) => Read,
-        (Kind::Memory(Memory::Read(_)), _) => MaskedRead,
-        (Kind::Memory(Memory::Write(_)), 2) => Write,
-        (Kind::Memory(Memory::Write(_)), _) => MaskedWrite,
-        (Kind::Memory(Memory::Gather(_)), _) => Gather,
-        (Kind::Memory(Memory::Scatter(_)), _) => Scatter,
-        (Kind::Vector(Vector::FirstLanes), _) => FirstLanes,
-        (Kind::Vector(Vector::Any), _) => Any,
-        _ => return None,
-    };
+    let action = query.action()?;
     ROWS.iter().find(|row| isa.has(row.needs) && row.matches(&action, query))
 }
 
@@ -63,22 +39,13 @@ pub(super) fn cost(row: &Row, query: &Query) -> Cost {
     Cost { throughput: row.cost.throughput * times as f32, ..row.cost }
 }
 
-/// The memory operand of an access, given its address.
-fn place(selector: &mut Selector, node: &Node, address: Value, touch: Touch) -> Address {
-    let Kind::Memory(Memory::Read(access) | Memory::Write(access)) = node.kind else {
-        unreachable!("the row is for an access")
-    };
-    Address { space: Some(access.space), ..selector.address(address, access.offset) }
-        .touching(touch, node.ty.bytes())
-}
-
 /// Two bytes are too few to move between memory and a vector register.
 fn is_tiny(ty: Type) -> bool {
     ty.is_vector() && ty.bytes() == 2
 }
 
 fn read(selector: &mut Selector, node: &Node) -> Option<Register> {
-    let address = place(selector, node, node.operands[0], Touch::Read);
+    let address = selector.place(node, node.operands[0], Touch::Read);
     if !is_tiny(node.ty) {
         return Some(selector.fetch(node.ty, address));
     }
@@ -88,7 +55,7 @@ fn read(selector: &mut Selector, node: &Node) -> Option<Register> {
 
 fn write(selector: &mut Selector, node: &Node) -> Option<Register> {
     let (value, ty) = (node.operands[0], node.ty);
-    let address = place(selector, node, node.operands[1], Touch::Write);
+    let address = selector.place(node, node.operands[1], Touch::Write);
     let bits = selector.source.uniform_constant(value).filter(|_| !ty.is_vector());
     if let Some(immediate) = bits.and_then(|bits| i32::try_from(ty.scalar.signed().to_integer(bits)).ok()) {
         selector.statement("mov", operands![address, i64::from(immediate)]);
@@ -118,7 +85,7 @@ fn exact_mask(selector: &mut Selector, ty: Type, mask: Value) -> Register {
 /// Emits a masked move between a register and memory.
 fn move_masked(selector: &mut Selector, node: &Node, register: Operand, touch: Touch) {
     let &[.., address, mask] = node.operands else { unreachable!("the access has a mask") };
-    let address = place(selector, node, address, touch).touching(touch, whole_register(node.ty).bytes());
+    let address = selector.place(node, address, touch).touching(touch, whole_register(node.ty).bytes());
     let (mask, reads) = (exact_mask(selector, node.ty, mask), touch == Touch::Read);
     let [to, from] = if reads { [register, address.into()] } else { [address.into(), register] };
     selector.emit(if selector.source.ty(node.operands[node.operands.len() - 1]).scalar == Scalar::Bool {

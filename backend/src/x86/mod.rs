@@ -88,6 +88,7 @@ impl Isa for X86 {
         arguments: [&[RDI, RSI, RDX, RCX, 8, 9], &[0, 1, 2, 3, 4, 5, 6, 7], &[]],
         result: RAX,
         preserved: [1 << RBX | 1 << RBP | 0xf000, 0, 0],
+        preserved_in_part: [0; 3],
         costly: [0, u32::MAX << forms::LOW_REGISTERS, 0],
         stack_pointer: RSP,
         frame_pointer: RBP,

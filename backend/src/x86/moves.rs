@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use nc_dialects::Type;
 use nc_dialects::machine::{Address, Class, Instruction, Mnemonic, Operand, Register, Touch};
 
-use super::emit::{mask_suffix, operands, size_suffix};
+use super::emit::{mask_suffix, size_suffix};
 use super::forms::LOW_REGISTERS;
 use super::{Features, Selector, X86};
+use crate::select::operands;
 
 /// Stand for an `xor` or a comparison of the destination with itself, which reads nothing.
 pub(super) const ZERO: Mnemonic = Mnemonic::join(&["zero"]);

@@ -9,11 +9,10 @@ use nc_dialects::machine::{Address, Base, Instruction, Operand, Register};
 use nc_dialects::{Scalar, Type, Value};
 
 use super::conditions::{self, Condition, move_if};
-use super::emit::operands;
 use super::table::Lowering::Idiom;
-use super::table::{Row, arith, row};
+use super::table::Row;
 use super::{Features as F, RAX, RDX, Selector};
-use crate::select::{Node, Scalars as S, Shape};
+use crate::select::{Node, Scalars as S, Shape, arith, operands, row};
 
 const LOGICAL: S = S::INTEGERS.or(S::BOOL);
 

@@ -5,12 +5,12 @@ use nc_dialects::Scalar::{I64, U16};
 use nc_dialects::machine::{Operand, Register};
 use nc_dialects::{Type, Value, Vector};
 
-use super::emit::{operands, suffix, whole_register};
+use super::emit::{suffix, whole_register};
 use super::table::Lowering::Idiom;
-use super::table::{Row, arith, row};
+use super::table::Row;
 use super::vectors::relaned;
 use super::{Features as F, RCX, Selector, scalars};
-use crate::select::{Node, Query, Scalars as S, Shape};
+use crate::select::{Node, Query, Scalars as S, Shape, arith, operands, row};
 
 const SIGNED_64: S = S::of(&[I64]);
 

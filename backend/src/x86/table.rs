@@ -10,7 +10,7 @@ use super::{
     Features, Selector, X86, conversions, floats, logic, masks, memory, scalars, shifts, shuffles, vectors,
 };
 use crate::isa::Unsupported;
-use crate::select::{Node, Query, Scalars, Shape};
+use crate::select::{Node, Query};
 use crate::shuffle::ops::is_shuffle;
 
 pub(super) type Row<K = Arith, L = Lowering> = crate::select::Row<K, Features, L>;
@@ -20,17 +20,6 @@ pub(super) enum Lowering {
     /// One SSE or AVX instruction: this stem and the type's suffix. With AVX-512 it takes a write mask.
     One(&'static str),
     Idiom(fn(&mut Selector, &Node) -> Register),
-}
-
-pub(super) const fn row<K, L>(
-    ops: &'static [K],
-    shape: Shape,
-    scalars: Scalars,
-    needs: Features,
-    (throughput, latency): (f32, f32),
-    lowering: L,
-) -> Row<K, L> {
-    Row { ops, shape, scalars, needs, guard: |_| true, cost: Cost { throughput, latency }, lowering }
 }
 
 static TABLES: &[&[Row]] =
@@ -44,11 +33,7 @@ impl Instructions for X86 {
         constants: &[Option<u64>],
         result: Option<Type>,
     ) -> Option<Cost> {
-        let ty = result.or(operands.first().copied())?;
-        if operands.iter().chain([&ty]).any(|ty| ty.bytes() > self.vector_bytes()) {
-            return None;
-        }
-        let query = Query { kind, operands: operands.into(), constants: constants.into(), ty };
+        let query = Query::within(self.vector_bytes(), kind, operands, constants, result)?;
         match kind {
             Kind::Const(_) => Some(Cost::default()),
             _ if is_shuffle(&query) => shuffles::cost(*self, &query),
@@ -87,10 +72,4 @@ impl X86 {
     pub(super) fn arith_row(self, op: Arith, query: &Query) -> Option<&'static Row> {
         TABLES.iter().copied().flatten().find(|row| self.has(row.needs) && row.matches(&op, query))
     }
-}
-
-/// The op of a node that a row of arithmetic has matched.
-pub(super) fn arith(node: &Node) -> Arith {
-    let &Kind::Arith(op) = node.kind else { unreachable!("the row is for arithmetic") };
-    op
 }

@@ -7,12 +7,12 @@ use nc_dialects::Scalar::{I16, I32, I64, U8, U16, U32, U64};
 use nc_dialects::machine::Register;
 use nc_dialects::{Scalar, Type};
 
-use super::emit::{operands, suffix, whole_register};
+use super::emit::{suffix, whole_register};
 use super::table::Lowering::{Idiom, One};
-use super::table::{Row, row};
+use super::table::Row;
 use super::{Features as F, Selector};
 use crate::select::Shape::Vector;
-use crate::select::{Node, Scalars as S};
+use crate::select::{Node, Scalars as S, operands, row};
 
 const UP_TO_32: S = S::NARROW.or(S::INT32);
 

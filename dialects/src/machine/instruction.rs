@@ -132,6 +132,14 @@ impl Instruction {
         Instruction { implicit: implicit.into(), ..self }
     }
 
+    /// The same, with this for its memory operand.
+    pub fn with_address(mut self, address: Address) -> Instruction {
+        for operand in self.operands.iter_mut().filter(|operand| matches!(operand, Operand::Memory(_))) {
+            *operand = address.into();
+        }
+        self
+    }
+
     pub fn masked(self, register: Register, zeroing: bool) -> Instruction {
         Instruction { mask: Some(Mask { register, zeroing }), ..self }
     }

@@ -127,8 +127,11 @@ impl Parser<'_> {
 
     fn instruction(&mut self, scanner: &mut Scanner) -> Parsed<Instruction> {
         let glued = scanner.eat("&");
-        let mnemonic =
-            scanner.word("a mnemonic", |word| Some(word).filter(|word| word.len() <= Mnemonic::LONGEST))?;
+        let start = scanner.here();
+        let mnemonic = scanner.take_while(|character| character.is_alphanumeric() || character == '.');
+        if !(1..=Mnemonic::LONGEST).contains(&mnemonic.len()) {
+            return Err(error(scanner.since(start), "expected a mnemonic"));
+        }
         let mut instruction = Instruction { glued, ..Instruction::new(mnemonic, []) };
         if !ends_line(scanner) && !scanner.rest().starts_with("with") {
             instruction.operands = scanner.separated(|scanner| self.operand(scanner))?;

@@ -3,9 +3,10 @@
 use nc_dialects::machine::Register;
 use nc_dialects::{Cost, Scalar, Type, Value};
 
-use super::super::emit::{operands, size_suffix};
+use super::super::emit::size_suffix;
 use super::super::{Features, Selector};
 use super::programs::shuffle;
+use crate::select::operands;
 use crate::shuffle::BLOCK;
 use crate::shuffle::ops::{lowered, of_lanes, plain, repeated};
 

@@ -4,8 +4,8 @@ use nc_dialects::machine::Register;
 use nc_dialects::{ANY_LANE, Cost, Type};
 
 use super::super::Selector;
-use super::super::emit::{mask_suffix, operands};
-use crate::select::{Node, Query};
+use super::super::emit::mask_suffix;
+use crate::select::{Node, Query, operands};
 use crate::shuffle::ops::locate;
 
 const BITS: u32 = 64;

@@ -8,9 +8,9 @@ mod table;
 use nc_dialects::machine::Register;
 use nc_dialects::{Arith, Cost, Kind, Scalar, Type, Vector};
 
-use super::emit::{operands, size_suffix, whole_register};
+use super::emit::{size_suffix, whole_register};
 use super::{Features, Selector, X86};
-use crate::select::{Node, Query};
+use crate::select::{Node, Query, operands};
 use crate::shuffle::ops::{extends_sign, lowered, of_lanes, permutation, plain, repeated, resized, then};
 use crate::shuffle::{ANY, Request, mask_width};
 use programs::{program, shuffle};

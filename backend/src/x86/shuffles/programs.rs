@@ -5,9 +5,9 @@ use std::rc::Rc;
 use nc_dialects::Scalar;
 use nc_dialects::machine::{Mnemonic, Operand, Register};
 
-use super::super::emit::operands;
 use super::super::{Features, Selector, X86};
 use super::table::{Control, ROWS, Row};
+use crate::select::operands;
 use crate::shuffle::{Action, BLOCK, Program, Remembered, Request, Slot, Step, Table, synthesise};
 
 thread_local! {
