@@ -1,17 +1,9 @@
 //! Types and shapes as the source spells them, for headers and messages.
 
-use nc_dialects::{Element, Extent, ExtentOp, Mode, Parameter, ParameterType, Scalar, Signature};
+use nc_dialects::{Element, Extent, ExtentOp, Mode, Parameter, ParameterType, Signature};
 
 pub fn names(signature: &Signature) -> Vec<String> {
     signature.parameters.iter().map(|parameter| parameter.name.clone()).collect()
-}
-
-/// What a parameter holds one or many of.
-pub fn element(parameter: &Parameter) -> Element {
-    match &parameter.ty {
-        ParameterType::Size => Element::Scalar(Scalar::I64),
-        ParameterType::Data { element, .. } => element.clone(),
-    }
 }
 
 /// The extents of a parameter, which are none unless it is an array.
@@ -26,6 +18,7 @@ pub fn element_name(element: &Element) -> String {
     match element {
         Element::Scalar(scalar) => scalar.to_string(),
         Element::Complex(part) => format!("c{}", part.bits()),
+        Element::Struct(layout) => layout.name.clone(),
     }
 }
 

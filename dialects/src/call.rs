@@ -2,6 +2,8 @@
 
 use crate::{Element, Parameter, ParameterType, Scalar, Signature, Status};
 
+const PADDING: u8 = 0xa5;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Argument {
     /// The bits of a value, zero above its width.
@@ -104,12 +106,54 @@ impl Outcome {
 }
 
 impl Parameter {
-    /// The type of the value, of each element, or of each part of a complex element.
-    pub fn lane_type(&self) -> Scalar {
-        match self.ty {
-            ParameterType::Size => Scalar::I64,
-            ParameterType::Data { element: Element::Scalar(scalar) | Element::Complex(scalar), .. } => scalar,
+    /// What this holds one or many of.
+    pub fn element(&self) -> Element {
+        match &self.ty {
+            ParameterType::Size => Element::Scalar(Scalar::I64),
+            ParameterType::Data { element, .. } => element.clone(),
         }
+    }
+
+    /// See [`Element::lane_type`].
+    pub fn lane_type(&self) -> Scalar {
+        self.element().lane_type()
+    }
+
+    /// The byte offset and the type of each lane of a buffer, without end. Padding is left out.
+    pub fn lane_places(&self) -> impl Iterator<Item = (usize, Scalar)> + use<> {
+        let (lanes, bytes) = (self.element().lanes(), self.element().bytes() as usize);
+        (0..).map(move |position: usize| {
+            let (offset, scalar) = lanes[position % lanes.len()];
+            (position / lanes.len() * bytes + offset, scalar)
+        })
+    }
+
+    /// A buffer with these bits in its lanes, and a conspicuous byte in all padding.
+    pub fn pack(&self, lanes: impl IntoIterator<Item = u64>) -> Argument {
+        let mut bytes = Vec::new();
+        for (lane, (offset, scalar)) in lanes.into_iter().zip(self.lane_places()) {
+            bytes.resize(offset, PADDING);
+            bytes.extend(&lane.to_le_bytes()[..scalar.bytes() as usize]);
+        }
+        if let Element::Struct(layout) = self.element() {
+            bytes.resize(bytes.len().next_multiple_of(layout.bytes as usize), PADDING);
+        }
+        Argument::Buffer(bytes)
+    }
+
+    /// The type and the bits of each lane of an argument.
+    pub fn unpack(&self, argument: &Argument) -> Vec<(Scalar, u64)> {
+        let Argument::Buffer(bytes) = argument else {
+            return argument
+                .lanes(self.lane_type())
+                .into_iter()
+                .map(|bits| (self.lane_type(), bits))
+                .collect();
+        };
+        let lane = |(offset, scalar): (usize, Scalar)| {
+            Some((scalar, read_lane(bytes.get(offset..offset + scalar.bytes() as usize)?)))
+        };
+        self.lane_places().map_while(lane).collect()
     }
 
     /// How many values of [`Parameter::lane_type`] this holds, given each size by its position.
@@ -121,16 +165,30 @@ impl Parameter {
 
     /// As [`Outcome::expect_same`], for this parameter alone.
     pub fn expect_same(&self, expected: &Argument, actual: &Argument) -> Result<(), String> {
-        let (name, scalar) = (&self.name, self.lane_type());
-        let (expected, actual) = (expected.lanes(scalar), actual.lanes(scalar));
-        if expected.len() != actual.len() {
-            return Err(format!("`{name}` has {} elements, not {}", actual.len(), expected.len()));
+        let (name, wanted, found) = (&self.name, self.unpack(expected), self.unpack(actual));
+        if wanted.len() != found.len() {
+            return Err(format!("`{name}` has {} elements, not {}", found.len(), wanted.len()));
         }
-        let show = |bits: u64| format!("{} ({bits:#x})", scalar.format(bits));
-        match expected.iter().zip(&actual).position(|(&a, &b)| !scalar.same(a, b)) {
-            Some(k) => Err(format!("`{name}[{k}]` is {}, not {}", show(actual[k]), show(expected[k]))),
+        let show = |(scalar, bits): (Scalar, u64)| format!("{} ({bits:#x})", scalar.format(bits));
+        match wanted.iter().zip(&found).position(|(&(scalar, a), &(_, b))| !scalar.same(a, b)) {
+            Some(k) => Err(format!("`{name}[{k}]` is {}, not {}", show(found[k]), show(wanted[k]))),
+            None if self.padding(expected) != self.padding(actual) => {
+                Err(format!("the padding in `{name}` differs"))
+            }
             None => Ok(()),
         }
+    }
+
+    /// The bytes of a buffer of structs, with zeros in the lanes.
+    fn padding(&self, argument: &Argument) -> Vec<u8> {
+        let (Element::Struct(_), Argument::Buffer(bytes)) = (self.element(), argument) else {
+            return Vec::new();
+        };
+        let mut padding = bytes.clone();
+        for (offset, scalar) in self.lane_places().take_while(|&(offset, _)| offset < bytes.len()) {
+            padding[offset..].iter_mut().take(scalar.bytes() as usize).for_each(|byte| *byte = 0);
+        }
+        padding
     }
 }
 
@@ -138,6 +196,15 @@ impl Signature {
     /// Arguments for these values of the `size` parameters, in order. `lane` gives the bits of every
     /// other value and element, from its parameter. `None` if a size is missing or an extent is invalid.
     pub fn arguments(&self, sizes: &[i64], mut lane: impl FnMut(&Parameter) -> u64) -> Option<Vec<Argument>> {
+        self.typed_arguments(sizes, |parameter, _| lane(parameter))
+    }
+
+    /// As [`Signature::arguments`], but `lane` is also told the type, which differs among a struct's fields.
+    pub fn typed_arguments(
+        &self,
+        sizes: &[i64],
+        mut lane: impl FnMut(&Parameter, Scalar) -> u64,
+    ) -> Option<Vec<Argument>> {
         let is_size = |parameter: &&Parameter| parameter.ty == ParameterType::Size;
         let size = |position: usize| {
             let earlier = self.parameters[..position].iter().filter(is_size).count();
@@ -147,10 +214,12 @@ impl Signature {
             Some(if is_size(&parameter) {
                 Argument::scalar(size(position)?)
             } else if parameter.by_value().is_some() {
-                Argument::Scalar(lane(parameter))
+                Argument::Scalar(lane(parameter, parameter.lane_type()))
             } else {
-                let lanes = (0..parameter.lane_count(&size)?).map(|_| lane(parameter));
-                Argument::from_lanes(parameter.lane_type(), lanes)
+                let bytes =
+                    parameter.lane_count(&size)?.checked_mul(parameter.lane_type().bytes() as usize)?;
+                let places = parameter.lane_places().take_while(|&(offset, _)| offset < bytes);
+                parameter.pack(places.map(|(_, scalar)| lane(parameter, scalar)))
             })
         };
         self.parameters.iter().enumerate().map(argument).collect()

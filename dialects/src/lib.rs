@@ -16,6 +16,7 @@ pub mod machine;
 mod ops;
 mod rewriter;
 mod signature;
+mod structs;
 mod target;
 mod text;
 mod types;
@@ -34,6 +35,7 @@ pub use rewriter::{Rewrite, Rewriter, Verbatim, rebuild};
 pub use signature::{
     Element, Extent, ExtentOp, Layout, MAX_EXTENT, Mode, Parameter, ParameterType, Signature,
 };
+pub use structs::{Struct, StructField};
 pub use target::{Cost, Instructions, Target};
 pub use text::parse;
 pub use types::{MAX_LANES, Scalar, Type};

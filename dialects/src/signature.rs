@@ -1,6 +1,8 @@
 //! A kernel as its callers see it. The header, `nc run` and the tests all work from this.
 
-use crate::{Scalar, Type};
+use std::sync::Arc;
+
+use crate::{Scalar, Struct, Type};
 
 /// The most that a size used in a shape, an extent, or the bytes of one array may be.
 /// It leaves index arithmetic room to be exact in 64 bits.
@@ -57,6 +59,7 @@ pub enum Element {
     Scalar(Scalar),
     /// Two floats of this type, the real part first.
     Complex(Scalar),
+    Struct(Arc<Struct>),
 }
 
 /// The length of one axis, in terms of the kernel's sizes.
@@ -121,6 +124,7 @@ impl Element {
         match self {
             Element::Scalar(scalar) => scalar.bytes(),
             Element::Complex(part) => 2 * part.bytes(),
+            Element::Struct(layout) => layout.bytes,
         }
     }
 }

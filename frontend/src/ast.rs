@@ -51,6 +51,7 @@ pub struct Const {
     pub value: Expr,
 }
 
+/// A `type` or a `struct` item.
 #[derive(Debug)]
 pub struct Alias {
     pub name: Name,
@@ -69,6 +70,15 @@ pub enum TypeKind {
     Array(Box<Type>, Vec<Expr>),
     Tuple(Vec<Type>),
     Function(Vec<Type>, Option<Box<Type>>),
+    /// Only as what a `struct` item stands for.
+    Struct(Name, Vec<Field>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: Name,
+    pub ty: Type,
+    pub range: Option<Range>,
 }
 
 #[derive(Clone, Debug)]
@@ -125,6 +135,7 @@ pub enum ExprKind {
     Field(Box<Expr>, Name),
     Tuple(Vec<Expr>),
     Array(Vec<Expr>),
+    Struct(Name, Vec<(Name, Expr)>),
     Comprehension(Vec<Iteration>, Box<Expr>),
     Block(Vec<Statement>),
     /// A block with an `#[fp_model]`.
@@ -245,6 +256,7 @@ impl Expr {
                 });
             }
             Kind::Tuple(parts) | Kind::Array(parts) => parts.iter().for_each(|part| part.walk(visit)),
+            Kind::Struct(_, fields) => fields.iter().for_each(|(_, value)| value.walk(visit)),
             Kind::Comprehension(iterations, body) => {
                 iterations.iter().for_each(|iteration| iteration.range.walk(visit));
                 body.walk(visit);

@@ -20,6 +20,7 @@ pub const CONSTANT_STEPS: Limit = Limit { name: "constant evaluation", most: 20_
 pub const CONSTANT_SIZE: Limit = Limit { name: "constant size", most: 1 << 20, unit: "elements" };
 pub const RANK: Limit = Limit { name: "rank", most: 32, unit: "axes" };
 pub const TUPLE_SIZE: Limit = Limit { name: "tuple size", most: 1024, unit: "parts" };
+pub const STRUCT_FIELDS: Limit = Limit { name: "struct size", most: 1024, unit: "fields" };
 pub const INFERENCE_ROUNDS: Limit = Limit { name: "type inference", most: 32, unit: "rounds" };
 
 impl Limit {

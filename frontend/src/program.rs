@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use nc_dialects::{Diagnostic, FileId, Sources, Span};
 use rustc_hash::FxHashMap;
 
-use crate::ast::{File, Name};
+use crate::ast::{File, Name, TypeKind};
 use crate::limits::SOURCE_SIZE;
 use crate::spelling::nearest;
 use crate::syntax::{parse_expression, parse_file};
@@ -115,6 +115,11 @@ pub fn load(
 fn duplicates(file: &File) -> Vec<Diagnostic> {
     let mut lists = Vec::from(Namespace::ALL.map(|space| space.names(file)));
     lists.push(file.kernels.iter().map(|kernel| &kernel.name).collect());
+    for alias in &file.aliases {
+        if let TypeKind::Struct(_, fields) = &alias.ty.kind {
+            lists.push(fields.iter().map(|field| &field.name).collect());
+        }
+    }
     for routine in file.kernels.iter().chain(&file.functions) {
         let parameters = routine.parameters.iter().map(|parameter| &parameter.name);
         lists.push(routine.generics.iter().chain(parameters).filter(|name| name.text != "_").collect());

@@ -47,8 +47,7 @@ impl Call {
         let mut call = Call { arguments: Vec::new(), signature: signature.clone(), placements: Vec::new() };
         for (position, (parameter, bytes)) in signature.parameters.iter().zip(given).enumerate() {
             let (shape, strides) = (sizes.shape(position)?, sizes.strides(position)?);
-            let placement =
-                Placement { shape, strides, element_bytes: describe::element(parameter).bytes() as usize };
+            let placement = Placement { shape, strides, element_bytes: parameter.element().bytes() as usize };
             call.arguments.push(match (sizes.value(position), bytes) {
                 (Some(size), _) => Argument::scalar(size),
                 (None, Some(bytes)) if parameter.by_value().is_some() => Argument::Scalar(read_lane(&bytes)),
@@ -87,7 +86,7 @@ impl Call {
         let all = self.signature.parameters.into_iter().zip(self.placements).zip(outcome.arguments);
         let output = |((parameter, placement), argument): ((Parameter, Placement), _)| match argument {
             Argument::Buffer(bytes) if parameter.mode != Mode::In => {
-                let element = describe::element(&parameter);
+                let element = parameter.element();
                 Some((
                     parameter.name,
                     Array { element, bytes: placement.gather(bytes), shape: placement.shape },
@@ -132,7 +131,7 @@ fn by_position<'i>(signature: &Signature, inputs: &'i [(String, Input)]) -> Resu
 }
 
 fn read(parameter: &Parameter, input: &Input) -> Result<Array> {
-    let (name, element) = (&parameter.name, describe::element(parameter));
+    let (name, element) = (&parameter.name, parameter.element());
     match input {
         Input::Npy(path) => Array::read_npy(path, &element, name),
         Input::Text(text) => Array::parse(text, &element)

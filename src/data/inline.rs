@@ -1,8 +1,8 @@
-//! Values as typed on a command line: `2`, `1,2,3`, `[[1,2],[3,4]]`, `1-2i`.
+//! Values as typed on a command line: `2`, `1,2,3`, `[[1,2],[3,4]]`, `1-2i`, `{x: 1, v: [2, 3]}`.
 
-use nc_dialects::{Element, Scalar};
+use nc_dialects::{Element, Scalar, Struct, StructField};
 
-use super::{Array, lane_type};
+use super::Array;
 use crate::describe::element_name;
 
 /// NumPy's limit too.
@@ -60,12 +60,16 @@ impl Parser<'_> {
             let shape = self.items(depth + 1)?;
             return if self.take(']') { Ok(shape) } else { Err("expected `,` or `]` in a list".into()) };
         }
-        let (word, rest) = self.rest.split_at(self.rest.find([',', '[', ']']).unwrap_or(self.rest.len()));
+        if let Element::Struct(layout) = self.element {
+            return self.record(layout).map(|()| Vec::new());
+        }
+        let (word, rest) =
+            self.rest.split_at(self.rest.find([',', '[', ']', '}']).unwrap_or(self.rest.len()));
         self.rest = rest;
-        let (word, scalar) = (word.trim_end(), lane_type(self.element));
+        let (word, scalar) = (word.trim_end(), self.element.lane_type());
         let parts = match self.element {
-            Element::Scalar(_) => vec![word.to_owned()],
             Element::Complex(_) => complex_parts(word).into(),
+            _ => vec![word.to_owned()],
         };
         for part in parts {
             let bits = number(&part, scalar).ok_or_else(|| self.complaint(word))?;
@@ -74,16 +78,67 @@ impl Parser<'_> {
         Ok(Vec::new())
     }
 
+    /// Reads `{x: 1, y: 2}` with the fields in any order.
+    fn record(&mut self, layout: &Struct) -> Result<(), String> {
+        let name = &layout.name;
+        if !self.take('{') {
+            let fields: Vec<String> =
+                layout.fields.iter().map(|field| format!("{}: …", field.name)).collect();
+            return Err(format!(
+                "a `{name}` is written `{{{}}}`, in quotes for the shell",
+                fields.join(", ")
+            ));
+        }
+        let (start, mut given) = (self.bytes.len(), vec![false; layout.fields.len()]);
+        self.bytes.resize(start + layout.bytes as usize, 0);
+        while !self.rest.starts_with('}') {
+            let (label, rest) =
+                self.rest.split_once(':').ok_or(format!("expected `FIELD: VALUE` in a `{name}`"))?;
+            let label = label.trim_end();
+            let position = layout.position(label).ok_or(format!("`{name}` has no field `{label}`"))?;
+            if std::mem::replace(&mut given[position], true) {
+                return Err(format!("the field `{label}` is given twice"));
+            }
+            self.rest = rest.trim_start();
+            self.field(&layout.fields[position], start)?;
+            if !self.take(',') {
+                break;
+            }
+        }
+        if !self.take('}') {
+            return Err(format!("expected `,` or `}}` in a `{name}`"));
+        }
+        match given.iter().position(|given| !given) {
+            Some(missing) => {
+                Err(format!("the field `{}` of a `{name}` is missing", layout.fields[missing].name))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Reads a field of the struct at `start`. One number fills an array.
+    fn field(&mut self, field: &StructField, start: usize) -> Result<(), String> {
+        let mut parser = Parser { rest: self.rest, element: &field.element, bytes: Vec::new() };
+        let shape = parser.item(0)?;
+        if !shape.is_empty() && !shape.iter().copied().eq(field.shape.iter().map(|&extent| extent as usize)) {
+            return Err(format!("the field `{}` has the shape {:?}, not {shape:?}", field.name, field.shape));
+        }
+        let target = &mut self.bytes[start + field.offset as usize..][..field.bytes() as usize];
+        target.chunks_mut(parser.bytes.len()).for_each(|chunk| chunk.copy_from_slice(&parser.bytes));
+        self.rest = &self.rest[self.rest.len() - parser.rest.len()..];
+        Ok(())
+    }
+
     fn complaint(&self, word: &str) -> String {
-        let (lowest, highest) = lane_type(self.element).integer_range();
+        let (lowest, highest) = self.element.lane_type().integer_range();
         let wanted = match self.element {
             _ if word.is_empty() => return "a list has a comma with no number before it".into(),
             Element::Scalar(Scalar::Bool) => "`true` or `false`".into(),
             Element::Scalar(scalar) if scalar.is_integer() => {
                 format!("an integer from {lowest} to {highest}")
             }
-            Element::Scalar(_) => "a number in its range, such as `-1.5e3`, or `inf` or `NaN`".into(),
             Element::Complex(_) => "a number in its range, such as `1.5-2i`".into(),
+            _ => "a number in its range, such as `-1.5e3`, or `inf` or `NaN`".into(),
         };
         format!("`{word}` is not a value of type `{}`, which needs {wanted}", element_name(self.element))
     }

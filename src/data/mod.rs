@@ -2,10 +2,11 @@
 
 mod inline;
 mod npy;
+mod records;
 
 use std::fmt;
 
-use nc_dialects::{Element, Scalar, read_lane};
+use nc_dialects::{Element, read_lane};
 
 /// A row-major array. With no axes it is one element.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,12 +15,6 @@ pub struct Array {
     pub shape: Vec<usize>,
     /// The elements, little-endian.
     pub bytes: Vec<u8>,
-}
-
-/// The type of an element, or of each part of a complex one.
-fn lane_type(element: &Element) -> Scalar {
-    let (Element::Scalar(scalar) | Element::Complex(scalar)) = element;
-    *scalar
 }
 
 impl Array {
@@ -35,6 +30,9 @@ impl Array {
     }
 }
 
+/// The column of text that takes no line breaks.
+const ONE_LINE: usize = usize::MAX;
+
 fn write_axes(
     out: &mut fmt::Formatter,
     element: &Element,
@@ -43,16 +41,27 @@ fn write_axes(
     column: usize,
 ) -> fmt::Result {
     let Some((extent, inner)) = shape.split_first() else { return write_element(out, element, bytes) };
-    let separator = if inner.is_empty() { ", ".into() } else { format!(",\n{}", " ".repeat(column + 1)) };
+    let in_a_row = inner.is_empty() && !matches!(element, Element::Struct(_));
+    let separator =
+        if in_a_row || column == ONE_LINE { ", ".into() } else { format!(",\n{}", " ".repeat(column + 1)) };
     for (position, item) in bytes.chunks(bytes.len() / extent).enumerate() {
         out.write_str(if position == 0 { "[" } else { &separator })?;
-        write_axes(out, element, inner, item, column + 1)?;
+        write_axes(out, element, inner, item, column.saturating_add(1))?;
     }
     out.write_str("]")
 }
 
 fn write_element(out: &mut fmt::Formatter, element: &Element, bytes: &[u8]) -> fmt::Result {
-    let scalar = lane_type(element);
+    if let Element::Struct(layout) = element {
+        for (position, field) in layout.fields.iter().enumerate() {
+            write!(out, "{}{}: ", if position == 0 { "{" } else { ", " }, field.name)?;
+            let shape: Vec<usize> = field.shape.iter().map(|&extent| extent as usize).collect();
+            let bytes = &bytes[field.offset as usize..][..field.bytes() as usize];
+            write_axes(out, &field.element, &shape, bytes, ONE_LINE)?;
+        }
+        return out.write_str("}");
+    }
+    let scalar = element.lane_type();
     // A NaN's sign and payload are unspecified, so showing them would make targets seem to differ.
     let text = |lane: &[u8]| match read_lane(lane) {
         bits if scalar.is_nan(bits) => "NaN".into(),

@@ -7,9 +7,16 @@ use std::path::Path;
 use nc_dialects::{Element, Scalar};
 use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
 
-use super::{Array, lane_type};
+use super::Array;
+use super::records::{self, Records};
 use crate::describe::element_name;
 use crate::{Error, Result};
+
+/// How a file holds the elements.
+enum Stored<'s> {
+    Numbers(Endianness),
+    Records(Records<'s>),
+}
 
 impl Array {
     /// Reads the argument for `parameter`, in either layout and either byte order. Nothing is converted,
@@ -21,34 +28,38 @@ impl Array {
         let mut file = File::open(path).map_err(|cause| failed(&cause))?;
         let header = NpyHeader::from_reader(&mut file)
             .map_err(|cause| failed(&cause).help("write the file with `numpy.save`"))?;
-        let (code, name) = numpy_type(element);
-        let byte_order = match header.dtype() {
-            DType::Plain(found) if found.to_string()[1..] == code => found.endianness(),
-            found => {
-                let (path, wanted) = (path.display(), element_name(element));
-                let found = describe_dtype(&found);
-                return Err(Error::input(format!(
-                    "`{parameter}` needs `{wanted}` elements, but `{path}` holds {found}"
-                ))
-                .help(format!("convert the array with `.astype(\"{name}\")` before saving it")));
+        let unfit = |found: String| {
+            let (path, wanted) = (path.display(), element_name(element));
+            Error::input(format!("`{parameter}` needs `{wanted}` elements, but `{path}` holds {found}"))
+                .help(format!("convert the array with `.astype({})` before saving it", python_type(element)))
+        };
+        let stored = match (header.dtype(), element) {
+            (DType::Record(fields), Element::Struct(layout)) => {
+                Stored::Records(Records::new(layout, &fields).map_err(unfit)?)
             }
+            (DType::Plain(found), Element::Scalar(_) | Element::Complex(_))
+                if found.to_string()[1..] == numpy_type(element).0 =>
+            {
+                Stored::Numbers(found.endianness())
+            }
+            (found, _) => return Err(unfit(describe_dtype(&found))),
         };
 
         let shape: Vec<usize> = header.shape().iter().map(|&extent| extent as usize).collect();
         let size = element.bytes() as usize;
+        let stored_size = if let Stored::Records(records) = &stored { records.bytes } else { size };
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(|cause| failed(&cause))?;
-        if shape.iter().try_fold(size, |total, &extent| total.checked_mul(extent)) != Some(bytes.len()) {
+        if shape.iter().try_fold(stored_size, |total, &extent| total.checked_mul(extent)) != Some(bytes.len())
+        {
             return Err(failed(&format!(
                 "its {} bytes of data do not fit its shape, {shape:?}",
                 bytes.len()
             )));
         }
-        if byte_order == Endianness::Big {
-            bytes.chunks_exact_mut(lane_type(element).bytes() as usize).for_each(<[u8]>::reverse);
-        }
-        if *element == Element::Scalar(Scalar::Bool) {
-            bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        match stored {
+            Stored::Numbers(order) => normalise(&mut bytes, element, order),
+            Stored::Records(records) => bytes = records.repack(&bytes),
         }
         if header.order() == Order::Fortran && !bytes.is_empty() {
             let mut row_major = Vec::with_capacity(bytes.len());
@@ -59,24 +70,51 @@ impl Array {
     }
 
     pub fn write_npy(&self, mut out: impl Write) -> io::Result<()> {
-        let byte_order = if self.element.bytes() == 1 { '|' } else { '<' };
-        let dtype =
-            format!("{byte_order}{}", numpy_type(&self.element).0).parse().map_err(io::Error::other)?;
         let shape: Vec<u64> = self.shape.iter().map(|&extent| extent as u64).collect();
-        let options = WriteOptions::new_header_only().dtype(DType::Plain(dtype)).shape(&shape);
+        let options = WriteOptions::new_header_only().dtype(dtype(&self.element)).shape(&shape);
         options.writer(&mut out).write_header_only()?;
         out.write_all(&self.bytes)
     }
 }
 
+/// Makes numbers little-endian, and each `bool` 0 or 1.
+pub(super) fn normalise(bytes: &mut [u8], element: &Element, order: Endianness) {
+    if order == Endianness::Big {
+        bytes.chunks_exact_mut(element.lane_type().bytes() as usize).for_each(<[u8]>::reverse);
+    }
+    if *element == Element::Scalar(Scalar::Bool) {
+        bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+    }
+}
+
+pub(super) fn dtype(element: &Element) -> DType {
+    if let Element::Struct(layout) = element {
+        return records::dtype(layout);
+    }
+    let byte_order = if element.bytes() == 1 { '|' } else { '<' };
+    DType::Plain(format!("{byte_order}{}", numpy_type(element).0).parse().expect("NumPy has this type"))
+}
+
+/// The type as an argument of `astype`.
+fn python_type(element: &Element) -> String {
+    match dtype(element) {
+        DType::Record(mut fields) => {
+            fields.retain(|field| !field.name.is_empty());
+            DType::Record(fields).descr().replace(", ]", "]")
+        }
+        _ => format!("\"{}\"", numpy_type(element).1),
+    }
+}
+
 /// NumPy's code for a type, without the byte order, and its name.
-fn numpy_type(element: &Element) -> (String, String) {
+pub(super) fn numpy_type(element: &Element) -> (String, String) {
     let (letter, family) = match element {
         Element::Scalar(Scalar::Bool) => return ("b1".into(), "bool".into()),
         Element::Scalar(scalar) if scalar.is_float() => ('f', "float"),
         Element::Scalar(scalar) if scalar.is_signed() => ('i', "int"),
         Element::Scalar(_) => ('u', "uint"),
         Element::Complex(_) => ('c', "complex"),
+        Element::Struct(_) => ('V', "void"),
     };
     (format!("{letter}{}", element.bytes()), format!("{family}{}", 8 * element.bytes()))
 }

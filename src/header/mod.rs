@@ -1,6 +1,7 @@
 //! The header that declares a library's kernels to C99 and C++.
 
 mod names;
+mod structs;
 mod symbols;
 
 use nc_dialects::{Element, Function, Mode, Parameter, ParameterType, Scalar, Signature, Status};
@@ -58,9 +59,11 @@ typedef struct nc_bf16 { uint16_t bits; } nc_bf16;
 
 /// The text of the header, for kernels that have passed [`check_symbols`].
 pub(crate) fn header(kernels: &[Function], target: &str) -> String {
+    let layouts: Vec<_> = structs::used(kernels).into_iter().map(|(_, layout)| layout).collect();
     let uses = |wanted: fn(&Element) -> bool| {
         let mut parameters = kernels.iter().flat_map(|kernel| &kernel.signature.parameters);
-        parameters.any(|parameter| wanted(&describe::element(parameter)))
+        let mut fields = layouts.iter().flat_map(|layout| &layout.fields);
+        parameters.any(|parameter| wanted(&parameter.element())) || fields.any(|field| wanted(&field.element))
     };
     // No two libraries in one program share a kernel's name, though their headers may share a file name.
     let guard = format!("NC_HEADER_{}", kernels.first().map_or("", |kernel| &kernel.signature.name));
@@ -73,6 +76,8 @@ pub(crate) fn header(kernels: &[Function], target: &str) -> String {
     sections.extend(uses(|element| matches!(element, Element::Complex(_))).then(|| COMPLEX_TYPES.into()));
     let is_half = |element: &Element| matches!(element, Element::Scalar(scalar) if scalar.is_half());
     sections.extend(uses(is_half).then(|| HALF_TYPES.into()));
+    sections.extend((!layouts.is_empty()).then(|| structs::ASSERTION.into()));
+    sections.extend(layouts.iter().map(|layout| structs::typedef(layout)));
     sections.extend([statuses(), MUST_CHECK.into(), "#ifdef __cplusplus\nextern \"C\" {\n#endif\n".into()]);
     sections.extend(kernels.iter().map(|kernel| declaration(&kernel.signature)));
     sections.extend(["#ifdef __cplusplus\n}\n#endif\n".into(), format!("#endif /* {guard} */\n")]);
@@ -128,7 +133,16 @@ fn parameter_doc(parameter: &Parameter, name: &str, names: &[String]) -> String 
 
 /// The type of a parameter, spelt so that its name can follow directly.
 fn c_type(parameter: &Parameter) -> String {
-    let element = match describe::element(parameter) {
+    let element = c_element(&parameter.element());
+    match (parameter.by_value(), parameter.mode) {
+        (Some(_), _) => format!("{element} "),
+        (None, Mode::In) => format!("const {element} *"),
+        (None, Mode::Mut | Mode::Out | Mode::Result) => format!("{element} *"),
+    }
+}
+
+fn c_element(element: &Element) -> String {
+    match element {
         Element::Scalar(Scalar::Bool) => "bool".into(),
         Element::Scalar(Scalar::F32) => "float".into(),
         Element::Scalar(Scalar::F64) => "double".into(),
@@ -136,12 +150,8 @@ fn c_type(parameter: &Parameter) -> String {
         Element::Scalar(integer) => {
             format!("{}int{}_t", if integer.is_signed() { "" } else { "u" }, integer.bits())
         }
-        complex @ Element::Complex(_) => format!("nc_{}", describe::element_name(&complex)),
-    };
-    match (parameter.by_value(), parameter.mode) {
-        (Some(_), _) => format!("{element} "),
-        (None, Mode::In) => format!("const {element} *"),
-        (None, Mode::Mut | Mode::Out | Mode::Result) => format!("{element} *"),
+        Element::Complex(_) => format!("nc_{}", describe::element_name(element)),
+        Element::Struct(layout) => names::struct_name(layout),
     }
 }
 

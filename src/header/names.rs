@@ -1,6 +1,6 @@
 //! Names that C and C++ keep for themselves, and what parameters are called instead.
 
-use nc_dialects::Signature;
+use nc_dialects::{Element, Signature, Struct};
 
 const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue default do \
     double else enum extern false float for goto if inline int long nullptr register restrict return short \
@@ -39,11 +39,34 @@ pub fn is_reserved(name: &str) -> bool {
 
 /// A distinct name for each parameter that is safe in any C or C++ file.
 pub fn parameter_names(signature: &Signature) -> Vec<String> {
+    let originals: Vec<&str> = signature.parameters.iter().map(|parameter| &parameter.name[..]).collect();
+    let types = signature.parameters.iter().filter_map(|parameter| match parameter.element() {
+        Element::Struct(layout) => Some(struct_name(&layout)),
+        _ => None,
+    });
+    distinct_names(&originals, &types.collect::<Vec<_>>())
+}
+
+pub fn field_names(layout: &Struct) -> Vec<String> {
+    distinct_names(&layout.fields.iter().map(|field| &field.name[..]).collect::<Vec<_>>(), &[])
+}
+
+/// Users write this name, so unlike a parameter's it changes only if it cannot stay: `RGB` does.
+pub fn struct_name(layout: &Struct) -> String {
+    let name = &layout.name;
+    let is_taken = is_c_keyword(name) || is_cpp_keyword(name) || lists(DISGUISED_MACROS, name);
+    if is_taken { format!("{name}_") } else { name.clone() }
+}
+
+/// None of the names hides one of `types`.
+fn distinct_names(originals: &[&str], types: &[String]) -> Vec<String> {
     let mut names: Vec<String> = Vec::new();
-    for parameter in &signature.parameters {
-        let mut name = safe_spelling(&parameter.name);
-        let is_original = |name: &str| signature.parameters.iter().any(|other| other.name == name);
-        while names.contains(&name) || name != parameter.name && is_original(&name) {
+    for &original in originals {
+        let mut name = safe_spelling(original);
+        while names.contains(&name)
+            || types.contains(&name)
+            || name != original && originals.contains(&&name[..])
+        {
             name.push('_');
         }
         names.push(name);

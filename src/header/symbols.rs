@@ -15,7 +15,11 @@ const START_UP: &str = "_edata _end _etext _fini _init _start at_quick_exit atex
 
 /// An error for each kernel whose symbol, which starts with `prefix`, C cannot declare or already has.
 pub(crate) fn check_symbols(kernels: &[Function], prefix: &str) -> Result<(), Vec<Diagnostic>> {
-    let refusals: Vec<Diagnostic> = kernels.iter().filter_map(|kernel| refusal(kernel, prefix)).collect();
+    let refusals: Vec<Diagnostic> = kernels
+        .iter()
+        .filter_map(|kernel| refusal(kernel, prefix))
+        .chain(super::structs::clashes(kernels))
+        .collect();
     if refusals.is_empty() { Ok(()) } else { Err(refusals) }
 }
 

@@ -7,3 +7,4 @@ mod npy;
 mod opt;
 mod run;
 mod sandbox;
+mod structs;

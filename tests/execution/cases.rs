@@ -1,9 +1,11 @@
 //! The calls that directives ask for.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use nc_dialects::{Argument, Mode, Outcome, Parameter, ParameterType, Scalar, Signature, Status};
 
-use crate::directives::{Directive, assignments, values};
+use crate::directives::{Directive, assignments, lanes, values};
 
 /// Lengths around the ends of unrolled loops, which take up to 256 elements an iteration.
 const LONG_LENGTHS: [i64; 13] = [95, 96, 127, 128, 129, 191, 255, 256, 257, 300, 511, 513, 1031];
@@ -92,22 +94,17 @@ pub fn stated(signature: &Signature, directive: &Directive) -> Case {
 
 fn argument(signature: &Signature, position: usize, text: &str) -> Argument {
     let parameter = &signature.parameters[position];
-    let scalar = parameter.lane_type();
     if text == "null" {
         return Argument::Null;
     }
     if let Some((name, index)) =
         text.strip_prefix('&').and_then(|text| text.strip_suffix(']')?.split_once('['))
     {
-        let offset = index.parse::<usize>().expect("an index") * scalar.bytes() as usize;
+        let offset = index.parse::<usize>().expect("an index") * parameter.element().bytes() as usize;
         return Argument::Inside { buffer: position_of(signature, name), offset };
     }
-    let lanes = values(text, scalar, &|_| None);
-    if parameter.by_value().is_some() {
-        Argument::Scalar(lanes[0])
-    } else {
-        Argument::from_lanes(scalar, lanes)
-    }
+    let lanes = lanes(text, parameter);
+    if parameter.by_value().is_some() { Argument::Scalar(lanes[0]) } else { parameter.pack(lanes) }
 }
 
 /// Calls on seeded data: for each choice of sizes, one with ordinary values and one with special ones.
@@ -134,16 +131,25 @@ pub fn sweep(signature: &Signature, body: &str) -> Vec<Case> {
         let size =
             |name: &str| Some(choice[sizes.iter().position(|&size| size == position_of(signature, name))?]);
         let pool = |(parameter, list): (&Parameter, &Option<&str>)| {
-            list.map_or(Vec::new(), |list| values(list, parameter.lane_type(), &size))
+            let scalars: BTreeSet<Scalar> =
+                parameter.element().lanes().into_iter().map(|(_, scalar)| scalar).collect();
+            let choices = |scalar: Scalar| Choices {
+                scalar,
+                listed: list.map_or(Vec::new(), |list| values(list, scalar, &size)),
+                special: scalar.special_values(),
+            };
+            scalars.into_iter().map(choices).collect()
         };
-        let pools: Vec<Vec<u64>> = signature.parameters.iter().zip(&lists).map(pool).collect();
+        let pools: Vec<Vec<Choices>> = signature.parameters.iter().zip(&lists).map(pool).collect();
         // Rare special values leave a reduction something to compute, and frequent ones meet each other.
         let rarity = if round % 3 == 2 { choice.last().map_or(8, |&length| length as u32 + 1) } else { 2 };
         for (kind, rarity, name) in
             [(CaseKind::Ordinary, None, "ordinary"), (CaseKind::Special, Some(rarity), "special")]
         {
-            let mut source = Source::new(signature, &pools, rarity, Rng::with_seed(cases.len() as u64));
-            let arguments = signature.arguments(choice, |parameter| source.lane(parameter));
+            let mut source =
+                Source { signature, pools: &pools, rarity, random: Rng::with_seed(cases.len() as u64) };
+            let arguments =
+                signature.typed_arguments(choice, |parameter, scalar| source.lane(parameter, scalar));
             let label = format!("sizes {choice:?}, {name} data of round {round}");
             cases.extend(arguments.map(|arguments| Case { label, arguments, kind }));
         }
@@ -159,29 +165,29 @@ fn every_length(signature: &Signature) -> Vec<i64> {
     (0..=last).chain(LONG_LENGTHS.into_iter().filter(|&length| length > last)).collect()
 }
 
+/// For one type of lane in a parameter, the values that the sweep lists and the special ones.
+struct Choices {
+    scalar: Scalar,
+    listed: Vec<u64>,
+    special: Vec<u64>,
+}
+
 /// Draws the data of one call.
 struct Source<'a> {
     signature: &'a Signature,
-    /// For each parameter, the values that the sweep lists and the special values of its type.
-    choices: Vec<(&'a [u64], Vec<u64>)>,
+    pools: &'a [Vec<Choices>],
     /// One value in this many is special.
     rarity: Option<u32>,
     random: Rng,
 }
 
-impl<'a> Source<'a> {
-    fn new(signature: &'a Signature, pools: &'a [Vec<u64>], rarity: Option<u32>, random: Rng) -> Source<'a> {
-        let special =
-            |parameter: &Parameter| rarity.map_or(Vec::new(), |_| parameter.lane_type().special_values());
-        let choices = pools.iter().map(Vec::as_slice).zip(signature.parameters.iter().map(special)).collect();
-        Source { signature, choices, rarity, random }
-    }
-
-    fn lane(&mut self, parameter: &Parameter) -> u64 {
+impl Source<'_> {
+    fn lane(&mut self, parameter: &Parameter, scalar: Scalar) -> u64 {
         let position =
             self.signature.parameters.element_offset(parameter).expect("it is one of the parameters");
-        let ((listed, special), random, scalar) =
-            (&self.choices[position], &mut self.random, parameter.lane_type());
+        let choices = self.pools[position].iter().find(|choices| choices.scalar == scalar);
+        let (Choices { listed, special, .. }, random) =
+            (choices.expect("it has such lanes"), &mut self.random);
         if !listed.is_empty() {
             listed[random.usize(..listed.len())]
         } else if self.rarity.is_some_and(|rarity| random.u32(..rarity) == 0) {

@@ -1,7 +1,7 @@
 //! Checks one compiled kernel on its cases, and finds what to blame for a wrong outcome.
 
 use nc_backend::Position;
-use nc_dialects::{FpModel, Function, Outcome, Signature, Status, interpret_with_fuel};
+use nc_dialects::{FpModel, Function, Outcome, Scalar, Signature, Status, interpret_with_fuel};
 
 use crate::cases::{Case, CaseKind};
 use crate::compiled::Compiled;
@@ -85,15 +85,15 @@ fn blame(
 fn expect_close(expected: &Outcome, actual: &Outcome, signature: &Signature) -> Result<(), String> {
     let mut forgiven = actual.clone();
     for (position, parameter) in signature.parameters.iter().enumerate() {
-        let (scalar, wanted, found) =
-            (parameter.lane_type(), &expected.arguments[position], &actual.arguments[position]);
-        let is_close = |(a, b): (u64, u64)| {
-            let (x, y) = (scalar.to_float(a), scalar.to_float(b));
-            scalar.same(a, b) || x.is_finite() && (x - y).abs() <= TOLERANCE * x.abs().max(1.0)
+        let (wanted, found) = (&expected.arguments[position], &actual.arguments[position]);
+        let is_close = |((scalar, a), (_, b)): ((Scalar, u64), (Scalar, u64))| {
+            scalar.same(a, b)
+                || scalar.is_float() && {
+                    let (x, y) = (scalar.to_float(a), scalar.to_float(b));
+                    x.is_finite() && (x - y).abs() <= TOLERANCE * x.abs().max(1.0)
+                }
         };
-        if wanted != found
-            && scalar.is_float()
-            && wanted.lanes(scalar).into_iter().zip(found.lanes(scalar)).all(is_close)
+        if wanted != found && parameter.unpack(wanted).into_iter().zip(parameter.unpack(found)).all(is_close)
         {
             forgiven.arguments[position] = wanted.clone();
         }

@@ -11,7 +11,7 @@
 //!
 //! In a list of values, `7*3` is `7,7,7` and `2..5` is `2,3,4`. `0x` gives bits. In a `run`, what is left out is zero.
 
-use nc_dialects::Scalar;
+use nc_dialects::{Parameter, Scalar};
 
 pub struct Directive<'t> {
     /// Counted from 1.
@@ -58,20 +58,32 @@ pub fn assignments(text: &str) -> impl Iterator<Item = (&str, &str)> {
     text.split_whitespace().map(|item| item.split_once('=').unwrap_or_else(|| panic!("`{item}` has no `=`")))
 }
 
+/// The bits of each value in a list for `parameter`, whose lanes may differ in type.
+pub fn lanes(list: &str, parameter: &Parameter) -> Vec<u64> {
+    let scalars = parameter.lane_places().map(|(_, scalar)| scalar);
+    words(list, &|_| None).iter().zip(scalars).map(|(word, scalar)| bits(word, scalar)).collect()
+}
+
 /// The bits of each value in a list. The ends of a range may be sizes, which `size` knows by name.
 pub fn values(list: &str, scalar: Scalar, size: &dyn Fn(&str) -> Option<i64>) -> Vec<u64> {
+    words(list, size).iter().map(|word| bits(word, scalar)).collect()
+}
+
+fn bits(text: &str, scalar: Scalar) -> u64 {
     let scalar = if scalar == Scalar::Bool { Scalar::U8 } else { scalar };
-    let bits = |text: &str| {
-        let truth = text.parse::<bool>().ok().map(u64::from);
-        scalar.parse(text).or(truth).unwrap_or_else(|| panic!("`{text}` is not a value of `{scalar}`"))
-    };
+    let truth = text.parse::<bool>().ok().map(u64::from);
+    scalar.parse(text).or(truth).unwrap_or_else(|| panic!("`{text}` is not a value of `{scalar}`"))
+}
+
+/// The values of a list, with repeats and ranges written out.
+fn words(list: &str, size: &dyn Fn(&str) -> Option<i64>) -> Vec<String> {
     let end = |text: &str| {
         text.parse().ok().or_else(|| size(text)).unwrap_or_else(|| panic!("`{text}` is not a size"))
     };
     let item = |item: &str| match (item.split_once('*'), item.split_once("..")) {
-        (Some((value, count)), _) => vec![bits(value); end(count) as usize],
-        (None, Some((low, high))) => (end(low)..end(high)).map(|value| bits(&value.to_string())).collect(),
-        (None, None) => vec![bits(item)],
+        (Some((value, count)), _) => vec![value.to_string(); end(count) as usize],
+        (None, Some((low, high))) => (end(low)..end(high)).map(|value| value.to_string()).collect(),
+        (None, None) => vec![item.to_string()],
     };
     list.split(',').flat_map(item).collect()
 }

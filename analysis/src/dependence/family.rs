@@ -93,7 +93,10 @@ impl Family {
             let address = function.view(family.view?).address;
             (function.producer(address)?.kind == Kind::Memory(Memory::Alloc)).then_some(address)
         };
-        self.space.may_overlap(other.space) && scratch(self).zip(scratch(other)).is_none_or(|(a, b)| a == b)
+        let is_beside = |(a, b)| function.view(a).is_beside(&function.view(b));
+        self.space.may_overlap(other.space)
+            && !self.view.zip(other.view).is_some_and(is_beside)
+            && scratch(self).zip(scratch(other)).is_none_or(|(a, b)| a == b)
     }
 
     pub fn accesses(&self) -> impl Iterator<Item = Access<'_>> {

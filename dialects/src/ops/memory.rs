@@ -115,6 +115,14 @@ pub struct ViewParts<'f> {
     pub strides: &'f [Value],
 }
 
+impl ViewParts<'_> {
+    /// Whether these are fields of different types in the same structs. Loads and stores through views of one
+    /// address with different elements never touch the same bytes.
+    pub fn is_beside(&self, other: &ViewParts) -> bool {
+        self.address == other.address && self.element != other.element
+    }
+}
+
 impl Function {
     /// The parts of the `View` op that gives `view`, which the verifier demands of loads and stores.
     pub fn view(&self, view: Value) -> ViewParts<'_> {

@@ -9,7 +9,7 @@ use super::scanner::{error, is_word_character};
 use super::{Names, Parsed, Scanner};
 use crate::{
     Dialect, Element, Extent, ExtentOp, Function, Layout, Mode, Parameter, ParameterType, Scalar, Signature,
-    Span,
+    Span, Struct, StructField,
 };
 
 const DIALECTS: [(Dialect, &str); 3] =
@@ -73,14 +73,28 @@ fn layout_text(layout: &Layout, labels: &[String]) -> String {
 
 fn type_text(ty: &ParameterType, labels: &[String]) -> String {
     let ParameterType::Data { element, shape } = ty else { return "size".into() };
-    let element = match element {
-        Element::Scalar(scalar) => scalar.to_string(),
-        Element::Complex(part) => format!("c{}", part.bits()),
-    };
+    let element = element_text(element);
     if shape.is_empty() {
         return element;
     }
     format!("[{element}; {}]", list(shape.iter().map(|extent| extent_text(extent, labels))))
+}
+
+/// A struct is written out wherever it is used: `struct Body {x: f32, v: [f32; 3]}`.
+fn element_text(element: &Element) -> String {
+    let field_text = |field: &StructField| match (element_text(&field.element), &field.shape[..]) {
+        (element, []) => format!("{}: {element}", field.name),
+        (element, shape) => {
+            format!("{}: [{element}; {}]", field.name, list(shape.iter().map(u32::to_string)))
+        }
+    };
+    match element {
+        Element::Scalar(scalar) => scalar.to_string(),
+        Element::Complex(part) => format!("c{}", part.bits()),
+        Element::Struct(layout) => {
+            format!("struct {} {{{}}}", layout.name, list(layout.fields.iter().map(field_text)))
+        }
+    }
 }
 
 fn extent_text(extent: &Extent, labels: &[String]) -> String {
@@ -139,11 +153,7 @@ fn parameter_type<'t>(
         return Ok(ParameterType::Size);
     }
     let is_array = scanner.eat("[");
-    let element = scanner.word("the type of a parameter", |word| match word {
-        "c32" => Some(Element::Complex(Scalar::F32)),
-        "c64" => Some(Element::Complex(Scalar::F64)),
-        _ => Scalar::from_name(word).map(Element::Scalar),
-    })?;
+    let element = if scanner.eat("struct") { struct_element(scanner) } else { number_element(scanner) }?;
     let mut shape = Vec::new();
     if is_array {
         scanner.expect(";")?;
@@ -163,6 +173,33 @@ fn layout<'t>(scanner: &mut Scanner<'t>, mentions: &mut Vec<(&'t str, Span)>) ->
         mentions.push(scanner.value_name()?);
     }
     Ok(layout)
+}
+
+fn number_element(scanner: &mut Scanner) -> Parsed<Element> {
+    scanner.word("the type of a parameter", |word| match word {
+        "c32" => Some(Element::Complex(Scalar::F32)),
+        "c64" => Some(Element::Complex(Scalar::F64)),
+        _ => Scalar::from_name(word).map(Element::Scalar),
+    })
+}
+
+fn struct_element(scanner: &mut Scanner) -> Parsed<Element> {
+    let name =
+        |scanner: &mut Scanner| scanner.word("a name", |word| (!word.is_empty()).then(|| word.to_string()));
+    let (start, struct_name) = (scanner.here(), name(scanner)?);
+    let members = scanner.bracketed(["{", "}"], |scanner| {
+        let field = name(scanner)?;
+        scanner.expect(":")?;
+        let (is_array, element, mut shape) = (scanner.eat("["), number_element(scanner)?, Vec::new());
+        if is_array {
+            scanner.expect(";")?;
+            shape = scanner.separated(Scanner::number)?;
+            scanner.expect("]")?;
+        }
+        Ok((field, element, shape))
+    })?;
+    let layout = Struct::new(struct_name, members).map_err(|cause| error(scanner.since(start), cause))?;
+    Ok(Element::Struct(layout.into()))
 }
 
 fn extent<'t>(scanner: &mut Scanner<'t>, mentions: &mut Vec<(&'t str, Span)>) -> Parsed<Extent> {

@@ -201,7 +201,7 @@ impl Lowering<'_> {
             }
             Whole::Len => Ok(Data::scalar(Numeric::I64, operands[0].shape[0])),
             Whole::Reverse => self.reverse(&operands[0]),
-            Whole::Transpose => self.transpose(&operands[0]),
+            Whole::Transpose => self.transpose(&operands[0], operands[0].shape.len()),
             Whole::Permute => self.permute(operands.remove(0), operands.remove(0), origins[1]),
             Whole::Concat => self.concat(operands, origins),
             Whole::Interleave => self.interleave(operands, origins),

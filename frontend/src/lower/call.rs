@@ -177,14 +177,11 @@ impl<'p> Lowering<'p> {
                 ));
             }
             Callee::Builtin(name, builtin) => {
-                let operands =
-                    self.each(arguments.into_iter().zip(&origins), |this, (argument, origin)| {
-                        let Argument::Data(Access::Value(value)) = argument else {
-                            unreachable!("built-ins take values")
-                        };
-                        this.leaf(value, origin, &format!("an argument of `{name}`"))
-                    })?;
-                Tree::Leaf(self.builtin(builtin, name, operands, &origins)?)
+                let value = |argument| match argument {
+                    Argument::Data(Access::Value(value)) => value,
+                    _ => unreachable!("built-ins take values"),
+                };
+                self.builtin_on_values(builtin, name, arguments.into_iter().map(value).collect(), &origins)?
             }
         };
         let whole = Expr { kind: ExprKind::Block(Vec::new()), span: self.builder.span };

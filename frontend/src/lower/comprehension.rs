@@ -8,7 +8,7 @@ use super::loops::{Enclosing, Steps};
 use super::scope::{Binding, Origin};
 use super::slice::Pick;
 use super::template::{Instance, Template};
-use super::value::{Data, DataType, Node, Numeric, Parts, Tree};
+use super::value::{Data, DataType, Node, Numeric, Parts, Tree, Val};
 use super::{Lowered, Lowering, Stop};
 use crate::ast::{Expr, ExprKind, Iteration};
 use crate::limits::RANK;
@@ -17,6 +17,8 @@ use crate::limits::RANK;
 const TINY: usize = 16;
 /// An element of more ops than this is dear, whatever they are.
 const CHEAP_OPS: usize = 32;
+
+const ROLE: &str = "an element of a comprehension";
 
 /// The parts of one comprehension.
 struct Comprehension<'p> {
@@ -27,7 +29,7 @@ struct Comprehension<'p> {
 }
 
 impl<'p> Lowering<'p> {
-    pub(super) fn comprehension(&mut self, iterations: &'p [Iteration], body: &'p Expr) -> Lowered<Data> {
+    pub(super) fn comprehension(&mut self, iterations: &'p [Iteration], body: &'p Expr) -> Lowered<Val> {
         self.demand_rectangular(iterations)?;
         let steps = self.each(iterations, Self::steps)?;
         let counts = steps.iter().map(|steps| self.row_count(steps)).collect();
@@ -109,7 +111,7 @@ impl<'p> Lowering<'p> {
     }
 
     /// The value of the body at these positions along the ranges.
-    fn row(&mut self, comprehension: &Comprehension<'p>, positions: &[Value]) -> Lowered<Data> {
+    fn row(&mut self, comprehension: &Comprehension<'p>, positions: &[Value]) -> Lowered<Val> {
         self.enclosed(Enclosing::Barrier("a comprehension"), |this| {
             for ((iteration, steps), &position) in
                 comprehension.iterations.iter().zip(&comprehension.steps).zip(positions)
@@ -121,28 +123,32 @@ impl<'p> Lowering<'p> {
                     Binding::Value(value, Origin::Loop(iteration.variable.span)),
                 );
             }
-            this.operand(comprehension.body, "an element of a comprehension")
+            match this.expression(comprehension.body)? {
+                tuple @ Tree::Tuple(_) => this.leaf(tuple, comprehension.body, ROLE).map(Tree::Leaf),
+                row => Ok(row),
+            }
         })
     }
 
-    fn unrolled(&mut self, comprehension: &Comprehension<'p>) -> Lowered<Data> {
+    fn unrolled(&mut self, comprehension: &Comprehension<'p>) -> Lowered<Val> {
         self.walk.unrolling.push((self.site(), self.walk.flow.regions));
         let positions = self.all_indices(&comprehension.counts);
-        let rows: Lowered<Vec<Data>> =
+        let rows: Lowered<Vec<Val>> =
             positions.iter().map(|positions| self.row(comprehension, positions)).collect();
         self.walk.unrolling.pop();
-        let mut rows = rows?;
-        let origins = vec![comprehension.body; rows.len()];
-        if rows.iter().all(Data::is_scalar) {
-            return self.of_scalars(comprehension.counts.clone(), &rows, &origins);
-        }
-        for extent in self.fixed(&comprehension.counts).expect("the counts are fixed").into_iter().rev() {
-            rows = self.each(rows.chunks(extent), |this, rows| this.stack(rows, &origins))?;
-        }
-        Ok(rows.remove(0))
+        let (counts, origins) = (&comprehension.counts, &vec![comprehension.body; positions.len()]);
+        self.fieldwise(&rows?, origins, ROLE, |this, mut rows| {
+            if rows.iter().all(Data::is_scalar) {
+                return this.of_scalars(counts.clone(), &rows, origins);
+            }
+            for extent in this.fixed(counts).expect("the counts are fixed").into_iter().rev() {
+                rows = this.each(rows.chunks(extent), |this, rows| this.stack(rows, origins))?;
+            }
+            Ok(rows.remove(0))
+        })
     }
 
-    fn rolled(&mut self, comprehension: &Comprehension<'p>) -> Lowered<Data> {
+    fn rolled(&mut self, comprehension: &Comprehension<'p>) -> Lowered<Val> {
         let (counts, changed) = (&comprehension.counts, self.changed_slots(&[comprehension.body]));
         let before = self.walk.flow.slots.clone();
         let initial = self.slot_values(&changed);
@@ -150,47 +156,69 @@ impl<'p> Lowering<'p> {
         let parameters = self.open_loop(counts.len(), &types);
         self.set_slots(&changed, &parameters[counts.len()..]);
         let row = self.row(comprehension, &parameters[..counts.len()]).map(|row| {
-            let indices = self.open_loop(row.shape.len(), &vec![Type::I64; row.shape.len()]);
-            let element: Vec<Value> = self.element(&row, &indices, None).values().collect();
-            (self.close_loop(&element), row.ty())
+            row.map(|row| {
+                let indices = self.open_loop(row.shape.len(), &vec![Type::I64; row.shape.len()]);
+                let element: Vec<Value> = self.element(row, &indices, None).values().collect();
+                (self.close_loop(&element), row.ty())
+            })
         });
         let outer = self.close_loop(&self.slot_values(&changed));
         self.walk.flow.slots = before;
-        let (inner, row) = row.map_err(|stop| match stop {
+        let row = row.map_err(|stop| match stop {
             Stop::Diverged => {
                 self.error(comprehension.body.span, "this comprehension has no elements", "this always fails")
             }
             Stop::Reported => stop,
         })?;
 
-        let row_shape = self.row_shape(&row.shape, outer, comprehension.body)?;
-        let ty = DataType { element: row.element, shape: [&counts[..], &row_shape].concat() };
-        self.within(&RANK, ty.shape.len())?;
+        let parts = row.try_map(&mut |(inner, row)| {
+            let shape = [&counts[..], &self.row_shape(&row.shape, outer, comprehension.body)?].concat();
+            self.within(&RANK, shape.len()).map(|()| (*inner, DataType { element: row.element, shape }))
+        })?;
+        self.of_regions(outer, &parts, counts, &changed)
+    }
 
+    /// The value of a comprehension that has the regions of a `Template`, with an inner one for each field.
+    fn of_regions(
+        &mut self,
+        outer: Region,
+        parts: &Tree<(Region, DataType)>,
+        counts: &[Value],
+        changed: &[usize],
+    ) -> Lowered<Val> {
         let kinds = |region| self.builder.ops_within(region).into_iter().map(|op| &self.builder[op].kind);
         let acts =
             kinds(outer).any(|kind| kind.effect() == Effect::Writes || *kind == Kind::Memory(Memory::Alloc));
         let may_fail = kinds(outer).any(|kind| matches!(kind, Kind::Control(Control::Check(_))));
-        let weight = kinds(outer).chain(kinds(inner)).count();
         let is_dear = |region| {
             kinds(region).any(|kind| {
                 kind.is_loop() || matches!(kind, Kind::Arith(op) if super::operators::is_dear(*op))
             })
         };
-        let dear = is_dear(outer) || is_dear(inner) || weight > CHEAP_OPS;
-        let repeats_dear_work = is_dear(outer) && !row.shape.is_empty();
+        let (outer_weight, outer_is_dear) = (kinds(outer).count(), is_dear(outer));
+        let lazy = parts.map(|(inner, ty)| {
+            let weight = outer_weight + kinds(*inner).count();
+            let dear = outer_is_dear || is_dear(*inner) || weight > CHEAP_OPS;
+            Data::new(
+                ty.element,
+                ty.shape.clone(),
+                Node::Template(Template { outer, inner: *inner, weight, dear }),
+            )
+        });
+        // Fields that are computed side by side share their arithmetic, but not their loops.
+        let repeats_dear_work = outer_is_dear
+            && lazy.leaves().iter().any(|part| part.shape.len() > counts.len())
+            || lazy.leaves().len() > 1 && kinds(outer).any(Kind::is_loop);
         if acts || !changed.is_empty() || repeats_dear_work || self.lessons.knows(Lesson::Store, self.site())
         {
-            return self.fill(&ty, [outer, inner], counts, &changed);
+            return self.fill(outer, parts, counts, changed);
         }
         if may_fail {
             self.for_each(counts, &[], &mut |this, positions, _| {
                 this.replay(outer, positions, &mut Instance::default())
             });
         }
-        let lazy = Data::new(ty.element, ty.shape, Node::Template(Template { outer, inner, weight, dear }));
-        let held = self.hold(lazy)?;
-        self.lighten(held)
+        lazy.try_map(&mut |lazy| self.hold(lazy.clone()).and_then(|held| self.lighten(held)))
     }
 
     /// The shape that every row has, computed outside the region that computes a row.
@@ -213,22 +241,25 @@ impl<'p> Lowering<'p> {
     /// Runs a comprehension now, into scratch.
     fn fill(
         &mut self,
-        ty: &DataType,
-        [outer, inner]: [Region; 2],
+        outer: Region,
+        parts: &Tree<(Region, DataType)>,
         counts: &[Value],
         changed: &[usize],
-    ) -> Lowered<Data> {
-        let scratch = self.allocate(ty)?;
+    ) -> Lowered<Val> {
+        let scratch = parts.try_map(&mut |(_, ty)| self.allocate(ty))?;
         let last = self.for_each(counts, &self.slot_values(changed), &mut |this, positions, carried| {
             let mut instance = Instance::default();
             let next = this.replay(outer, &[positions, carried].concat(), &mut instance);
-            this.for_each(&ty.shape[counts.len()..], &[], &mut |this, indices, _| {
-                let element = Parts::of(&this.replay(inner, indices, &mut instance));
-                let picks: Vec<Pick> = positions.iter().chain(indices).copied().map(Pick::Index).collect();
-                let target = this.pick(&scratch, &picks);
-                this.store_all(&target, &Data::scalar(ty.element, element));
-                Vec::new()
-            });
+            for (&(inner, ref ty), scratch) in parts.leaves().into_iter().zip(scratch.leaves()) {
+                this.for_each(&ty.shape[counts.len()..], &[], &mut |this, indices, _| {
+                    let element = Parts::of(&this.replay(inner, indices, &mut instance));
+                    let picks: Vec<Pick> =
+                        positions.iter().chain(indices).copied().map(Pick::Index).collect();
+                    let target = this.pick(scratch, &picks);
+                    this.store_all(&target, &Data::scalar(ty.element, element));
+                    Vec::new()
+                });
+            }
             next
         });
         self.set_slots(changed, &last);

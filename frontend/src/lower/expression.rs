@@ -24,8 +24,9 @@ impl<'p> Lowering<'p> {
             ExprKind::Cast(operand, ty) => this.cast(operand, ty).map(Tree::Leaf),
             ExprKind::Call(call) => this.call(call),
             ExprKind::Tuple(parts) => this.each(parts, Self::expression).and_then(|parts| this.tuple(parts)),
-            ExprKind::Array(rows) => this.array_literal(rows).map(Tree::Leaf),
-            ExprKind::Comprehension(iterations, body) => this.comprehension(iterations, body).map(Tree::Leaf),
+            ExprKind::Array(rows) => this.array_literal(rows),
+            ExprKind::Struct(name, fields) => this.struct_literal(name, fields),
+            ExprKind::Comprehension(iterations, body) => this.comprehension(iterations, body),
             ExprKind::Block(statements) => this.block(statements),
             ExprKind::WithModel(model, block) => this.with_model(Some(*model), |this| this.expression(block)),
             ExprKind::If(condition, then, otherwise) => this.if_else(condition, then, otherwise.as_deref()),
@@ -45,14 +46,14 @@ impl<'p> Lowering<'p> {
         self.short_circuit(is_and, first, right, role).map(boolean)
     }
 
-    fn array_literal(&mut self, rows: &'p [Expr]) -> Lowered<Data> {
+    fn array_literal(&mut self, rows: &'p [Expr]) -> Lowered<Val> {
         if rows.is_empty() {
             let element = Numeric::real(self.lessons.open(self.site(), 0, Class::Number, None));
             let shape = vec![self.builder.index(0)];
-            return self.of_elements(DataType { element, shape }, Vec::new());
+            return self.of_elements(DataType { element, shape }, Vec::new()).map(Tree::Leaf);
         }
-        let values = self.each(rows, |this, row| this.operand(row, "an element of an array"))?;
-        self.stack(&values, &rows.iter().collect::<Vec<_>>())
+        let (values, origins) = (self.each(rows, Self::expression)?, &rows.iter().collect::<Vec<_>>());
+        self.fieldwise(&values, origins, "an element of an array", |this, rows| this.stack(&rows, origins))
     }
 
     /// A scalar or an array. `role` names it in errors.
@@ -64,10 +65,17 @@ impl<'p> Lowering<'p> {
     pub(super) fn leaf(&mut self, value: Val, origin: &Expr, role: &str) -> Lowered<Data> {
         match value {
             Tree::Leaf(data) => Ok(data),
-            tuple => {
-                let found = self.show(&tuple.map(Data::ty));
-                let message = format!("{role} must be a scalar or an array, found `{found}`");
-                Err(self.error(origin.tail().span, message, format!("this is `{found}`")))
+            other => {
+                let found = self.show(&other.map(Data::ty));
+                let error = |kind: &str| {
+                    Diagnostic::new(format!("{role} must be a scalar or an array{kind}, found `{found}`"))
+                        .label(origin.tail().span, format!("this is `{found}`"))
+                };
+                Err(self.report(match other {
+                    Tree::Struct(layout, _) => error(" of scalars")
+                        .help(format!("take a field, such as `.{}`", layout.fields[0].name)),
+                    _ => error(""),
+                }))
             }
         }
     }

@@ -26,7 +26,7 @@ impl ast::Type {
     /// Whether the type has extents, which may name other parameters.
     pub fn has_extents(&self) -> bool {
         match &self.kind {
-            TypeKind::Named(_) => false,
+            TypeKind::Named(_) | TypeKind::Struct(..) => false,
             TypeKind::Array(..) | TypeKind::Function(..) => true,
             TypeKind::Tuple(parts) => parts.iter().any(ast::Type::has_extents),
         }
@@ -144,15 +144,12 @@ impl<'p> Lowering<'p> {
                     self.infer(open, part, given, origin.part(position), may_solve)?;
                 }
             }
-            (TypeKind::Array(row, extents), Tree::Leaf(given)) if given.shape.len() >= extents.len() => {
-                let (outer, inner) = given.shape.split_at(extents.len());
-                self.infer(
-                    open,
-                    row,
-                    &Tree::Leaf(DataType { element: given.element, shape: inner.to_vec() }),
-                    origin,
-                    may_solve,
-                )?;
+            (TypeKind::Array(row, extents), _)
+                if let Some(outer) = given.shape().and_then(|shape| shape.get(..extents.len())) =>
+            {
+                let inner =
+                    |ty: &DataType| DataType { element: ty.element, shape: ty.shape[outer.len()..].to_vec() };
+                self.infer(open, row, &given.map(inner), origin, may_solve)?;
                 for (extent, &length) in extents.iter().zip(outer) {
                     let unknowns = self.unbound_in(open, extent);
                     if let ([name], true) =

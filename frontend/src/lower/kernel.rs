@@ -2,13 +2,12 @@
 
 use nc_dialects::{
     Arith, Builder, Definition, Diagnostic, Dialect, Element, Extent, ExtentOp, Function, Layout, MAX_EXTENT,
-    Mode, Parameter, ParameterType, Signature, Space, Span, Status, Type, Value,
+    Mode, Parameter, ParameterType, Scalar, Signature, Span, Status, Value,
 };
 
 use super::place::{Cell, Place};
 use super::scope::{Binding, Origin};
-use super::slice::Pick;
-use super::value::{Data, DataType, Tree};
+use super::value::{Data, DataType, Numeric, Tree, Type, Val};
 use super::{Lowered, Lowering, Stop};
 use crate::ast::{self, ExprKind, Routine, TypeKind};
 
@@ -26,7 +25,8 @@ enum Role {
 struct Port<'p> {
     /// `None` for a result.
     source: Option<&'p ast::Parameter>,
-    ty: DataType,
+    /// Never a tuple.
+    ty: Type,
     /// The argument, which is an address unless it goes by value.
     value: Value,
     is_size: bool,
@@ -43,17 +43,28 @@ impl Port<'_> {
     }
 
     fn is_array(&self) -> bool {
-        !self.ty.shape.is_empty()
+        !self.shape().is_empty()
+    }
+
+    fn shape(&self) -> &[Value] {
+        self.ty.shape().unwrap_or_default()
+    }
+
+    /// Whether it is an array, or a struct that holds one. These stay in memory, and must not overlap.
+    fn has_array(&self) -> bool {
+        self.ty.leaves().iter().any(|ty| !ty.shape.is_empty())
     }
 
     fn by_value(&self) -> bool {
-        goes_by_value(&self.ty, self.mode())
+        passed_by_value(&self.ty, self.mode()).is_some()
     }
 }
 
-fn goes_by_value(ty: &DataType, mode: Mode) -> bool {
+/// The type of a parameter that goes by value.
+fn passed_by_value(ty: &Type, mode: Mode) -> Option<Numeric> {
+    let Tree::Leaf(ty) = ty else { return None };
     let is_half = matches!(ty.element.base, super::lessons::Base::Known(scalar) if scalar.is_half());
-    ty.shape.is_empty() && !ty.element.complex && !is_half && mode == Mode::In
+    (ty.shape.is_empty() && !ty.element.complex && !is_half && mode == Mode::In).then_some(ty.element)
 }
 
 impl<'p> Lowering<'p> {
@@ -77,31 +88,31 @@ impl<'p> Lowering<'p> {
         let mut results = Vec::new();
         let mut written_last = Vec::new();
         for port in &ports {
-            let cell = match port.is_array() {
-                true => {
+            let place = match (port.is_array(), port.source) {
+                (true, source) => {
                     let space = self.walk.memory.new_space();
-                    Cell::Memory(self.at(port.span, |this| {
-                        Ok(this.strided_array_at(port.value, &port.ty, &port.strides, space))
-                    })?)
+                    let array = self.at(port.span, |this| {
+                        Ok(this.value_at(port.value, &port.ty, &port.strides, space))
+                    })?;
+                    if let Some(source) = source.filter(|source| source.mode == Mode::In) {
+                        self.bind_value(source, array);
+                        continue;
+                    }
+                    array.map(|array| Cell::Memory(array.clone()))
                 }
-                false if port.mode() == Mode::In => continue,
-                false => {
-                    let place = port.source.and_then(|source| self.frame.get(&source.name.text));
-                    let place = if let Some(Binding::Place(place)) = place {
-                        place.clone()
-                    } else {
-                        self.new_place(&Tree::Leaf(port.ty.clone()))?
+                (false, _) if port.mode() == Mode::In => continue,
+                (false, source) => {
+                    let place = match source.and_then(|source| self.frame.get(&source.name.text)) {
+                        Some(Binding::Place(place)) => place.clone(),
+                        _ => self.pointee_place(port.value, &port.ty)?,
                     };
                     written_last.push((port, place.clone()));
-                    place.leaves()[0].clone()
+                    place
                 }
             };
-            match (port.source, cell) {
-                (None, cell) => results.push(cell),
-                (Some(source), Cell::Memory(array)) if source.mode == Mode::In => {
-                    self.bind_value(source, array)
-                }
-                (Some(source), cell) => self.frame.bind(&source.name.text, Binding::Place(Tree::Leaf(cell))),
+            match port.source {
+                None => results.extend(place.leaves().into_iter().cloned()),
+                Some(source) => self.frame.bind(&source.name.text, Binding::Place(place)),
             }
         }
         let result = result?;
@@ -110,41 +121,37 @@ impl<'p> Lowering<'p> {
             return Err(Stop::Reported);
         }
         for (port, place) in written_last {
-            let (target, value) = (self.pointee(port), self.read(&place)?);
-            self.write(&Tree::Leaf(Cell::Memory(target)), &value);
+            self.write_pointee(port.value, &port.ty, &place)?;
         }
-        let status = self.builder.int(Type::I32, Status::OK.0.into());
+        let status = self.builder.int(Scalar::I32, Status::OK.0.into());
         let spare = Builder::new(Signature::default(), kernel.name.span, Dialect::Numeric);
         let mut function = std::mem::replace(&mut self.builder, spare).finish(status);
         function.signature = signature?;
         Ok(function)
     }
 
-    fn bind_value(&mut self, parameter: &'p ast::Parameter, data: Data) {
-        self.frame.bind(
-            &parameter.name.text,
-            Binding::Value(Tree::Leaf(data), Origin::Parameter(parameter.ty.span)),
-        );
+    fn bind_value(&mut self, parameter: &'p ast::Parameter, value: Val) {
+        self.frame.bind(&parameter.name.text, Binding::Value(value, Origin::Parameter(parameter.ty.span)));
     }
 
     /// The parameters of the C function, and the kernel's result. It binds each name to a value of the right
     /// type, for the shapes to use. A parameter that has an error is left out.
-    fn ports(&mut self, kernel: &'p Routine) -> (Vec<Port<'p>>, Lowered<super::value::Type>) {
+    fn ports(&mut self, kernel: &'p Routine) -> (Vec<Port<'p>>, Lowered<Type>) {
         let mut ports = Vec::new();
         for parameter in &kernel.parameters {
             let plain = (!parameter.ty.has_extents()).then(|| self.parameter_type(parameter));
-            let is_scalar = |ty: &&DataType| goes_by_value(ty, parameter.mode);
-            let by_value = plain.iter().flatten().find(is_scalar).map(|ty| ty.element);
-            let value =
-                self.builder.add_parameter(by_value.map_or(Type::I64, |element| self.scalar(element).into()));
+            let by_value = plain.iter().flatten().find_map(|ty| passed_by_value(ty, parameter.mode));
+            let value = self
+                .builder
+                .add_parameter(by_value.map_or(Scalar::I64, |element| self.scalar(element)).into());
             self.walk.parameter_names.push(parameter.name.text.clone());
             match by_value {
-                Some(element) => self.bind_value(parameter, Data::scalar(element, value)),
+                Some(element) => self.bind_value(parameter, Tree::Leaf(Data::scalar(element, value))),
                 None => self.declare(parameter, value, plain.as_ref()),
             }
             ports.push((parameter, plain, value));
         }
-        let resolve = |(parameter, plain, value): (&'p ast::Parameter, Option<Lowered<DataType>>, Value)| {
+        let resolve = |(parameter, plain, value): (&'p ast::Parameter, Option<Lowered<Type>>, Value)| {
             let ty = plain.unwrap_or_else(|| {
                 let ty = self.parameter_type(parameter);
                 self.declare(parameter, value, Some(&ty));
@@ -168,15 +175,15 @@ impl<'p> Lowering<'p> {
             .collect();
         for (port, parameter) in ports.iter_mut().filter_map(|port| port.source.map(|source| (port, source)))
         {
-            port.strides = self.strides(parameter, &port.ty).unwrap_or_default();
+            port.strides = self.strides(parameter, port.shape()).unwrap_or_default();
             port.may_be = self.twin(kernel, parameter, &arrays).unwrap_or_default();
         }
         let result = self.resolve_result(kernel.result.as_ref());
-        for (ty, written) in result.iter().flat_map(Tree::leaves).zip(kernel.result.iter().cycle()) {
+        for (ty, written) in result.iter().flat_map(Tree::without_tuples).zip(kernel.result.iter().cycle()) {
             ports.push(Port {
                 source: None,
                 ty: ty.clone(),
-                value: self.builder.add_parameter(Type::I64),
+                value: self.builder.add_parameter(Scalar::I64.into()),
                 is_size: false,
                 strides: Vec::new(),
                 may_be: None,
@@ -187,22 +194,21 @@ impl<'p> Lowering<'p> {
     }
 
     /// Binds a parameter that has not been read yet. With no type, it is left unbound.
-    fn declare(&mut self, parameter: &'p ast::Parameter, address: Value, ty: Option<&Lowered<DataType>>) {
+    fn declare(&mut self, parameter: &'p ast::Parameter, address: Value, ty: Option<&Lowered<Type>>) {
         match ty {
             Some(Ok(ty)) => {
                 // The op that stands for its elements is pure, so it is dead code unless a shape reads it.
-                let no_extent = self.builder.value(Arith::Popcount, &[address], Type::I64);
-                self.bind_value(
-                    parameter,
-                    Data { shape: ty.shape.clone(), ..Data::scalar(ty.element, no_extent) },
-                );
+                let no_extent = self.builder.value(Arith::Popcount, &[address], Scalar::I64);
+                let stand_in =
+                    |ty: &DataType| Data { shape: ty.shape.clone(), ..Data::scalar(ty.element, no_extent) };
+                self.bind_value(parameter, ty.map(stand_in));
             }
             Some(Err(_)) => self.frame.bind(&parameter.name.text, Binding::Broken),
             None => {}
         }
     }
 
-    fn parameter_type(&mut self, parameter: &'p ast::Parameter) -> Lowered<DataType> {
+    fn parameter_type(&mut self, parameter: &'p ast::Parameter) -> Lowered<Type> {
         let span = parameter.ty.span;
         if self.is_size(&parameter.ty) && parameter.mode != Mode::In {
             return Err(self.error(span, "a `size` cannot be `mut` or `out`", "use `i64`"));
@@ -210,10 +216,10 @@ impl<'p> Lowering<'p> {
             return Err(self.error(span, "a kernel cannot take a function", "only a `fn` can"));
         }
         match self.resolve(&parameter.ty)? {
-            Tree::Leaf(ty) => Ok(ty),
             Tree::Tuple(_) => {
                 Err(self.error(span, "a kernel cannot take a tuple", "make each part a parameter"))
             }
+            ty => Ok(ty),
         }
     }
 
@@ -230,16 +236,17 @@ impl<'p> Lowering<'p> {
             {
                 name.push('_');
             }
-            let scalar = this.scalar(port.ty.element);
-            let element =
-                if port.ty.element.complex { Element::Complex(scalar) } else { Element::Scalar(scalar) };
+            let element = match &port.ty {
+                Tree::Struct(layout, _) => Element::Struct(layout.clone()),
+                ty => this.signature_element(ty.leaves()[0].element),
+            };
             let mut symbolic = |values: &[Value], role: Role| {
                 this.each(values, |this, &value| {
                     this.symbolic(value, kernel, role, &mut { LONGEST_EXTENT })
                         .map_err(|culprit| this.bad_extent(port, role, culprit))
                 })
             };
-            let shape = symbolic(&port.ty.shape, Role::Shape)?;
+            let shape = symbolic(port.shape(), Role::Shape)?;
             let layout = Layout { strides: symbolic(&port.strides, Role::Stride)?, may_be: port.may_be };
             let ty = if port.is_size { ParameterType::Size } else { ParameterType::Data { element, shape } };
             Ok(Parameter { name, ty, mode: port.mode(), layout })
@@ -320,31 +327,21 @@ impl<'p> Lowering<'p> {
         })
     }
 
-    /// The scalar that a port points to.
-    fn pointee(&mut self, port: &Port) -> Data {
-        let [zero, one] = [0, 1].map(|value| self.builder.index(value));
-        let array = self.array_at(
-            port.value,
-            &DataType { element: port.ty.element, shape: vec![one] },
-            Space::SHARED,
-        );
-        self.pick(&array, &[Pick::Index(zero)])
-    }
-
     /// Makes the checks on entry, and reads the scalars that go by pointer.
     fn enter(&mut self, kernel: &'p Routine, ports: &[Port<'p>]) {
         ports.iter().filter(|port| port.is_size).for_each(|size| self.check_size(size, ports));
         let mut arrays = Vec::new();
         for (position, port) in ports.iter().enumerate().filter(|(_, port)| !port.by_value()) {
             self.at(port.span, |this| {
-                port.ty.shape.iter().for_each(|&extent| this.require_no_overflow(extent, LONGEST_EXTENT));
-                let bytes = this.checked_bytes(&port.ty, Status::ARGUMENT)?;
+                port.shape().iter().for_each(|&extent| this.require_no_overflow(extent, LONGEST_EXTENT));
+                let block = this.as_block(&port.ty);
+                let bytes = this.checked_bytes(&block, Status::ARGUMENT)?;
                 let points_somewhere = this.builder.arith_with(Arith::Ne, port.value, 0);
                 let is_empty = this.builder.arith_with(Arith::Eq, bytes, 0);
                 let is_valid = this.builder.arith(Arith::Or, &[points_somewhere, is_empty]);
                 this.builder.check(is_valid, Status::ARGUMENT);
                 arrays.extend(
-                    port.is_array().then(|| {
+                    port.has_array().then(|| {
                         (position, port, this.footprint(port.value, &port.ty, &port.strides, bytes))
                     }),
                 );
@@ -372,13 +369,11 @@ impl<'p> Lowering<'p> {
     }
 
     fn read_pointee(&mut self, source: &'p ast::Parameter, port: &Port) -> Lowered<()> {
-        let pointee = self.pointee(port);
-        let value = self.unroll(&pointee)?;
+        let value = self.pointee_value(port.value, &port.ty)?;
         if source.mode == Mode::In {
             self.bind_value(source, value);
         } else {
-            let place = self.new_place(&Tree::Leaf(port.ty.clone()))?;
-            self.write(&place, &Tree::Leaf(value));
+            let place = value.try_map(&mut |data| self.cell_for(data))?;
             self.frame.bind(&source.name.text, Binding::Place(place));
         }
         Ok(())
@@ -387,7 +382,8 @@ impl<'p> Lowering<'p> {
     /// Checks a size with one comparison, against the tightest limit that the shapes put on it.
     fn check_size(&mut self, size: &Port, ports: &[Port]) {
         let limit = |port: &Port| {
-            let (variable, most) = self.variable_extents(&port.ty);
+            let block = self.as_block(&port.ty);
+            let (variable, most) = self.variable_extents(&block);
             let is_used = variable
                 .iter()
                 .any(|&extent| self.depends_on(extent, size.value, LONGEST_EXTENT.ilog2() * 2));
@@ -410,12 +406,23 @@ impl<'p> Lowering<'p> {
         let is_array = |name: &str| {
             ports
                 .iter()
-                .any(|port| port.is_array() && port.source.is_some_and(|source| source.name.text == name))
+                .any(|port| port.has_array() && port.source.is_some_and(|source| source.name.text == name))
+        };
+        let is_scalar_field = |owner: &str, field: &str| {
+            let port = ports.iter().find(|port| port.source.is_some_and(|source| source.name.text == owner));
+            matches!(port.map(|port| &port.ty), Some(Tree::Struct(layout, fields))
+                if layout.position(field).is_none_or(|position| fields[position].shape.is_empty()))
         };
         let (mut measured, mut read) = (Vec::new(), Vec::new());
         let mut visit = |expr: &'p ast::Expr| match &expr.kind {
             ExprKind::Call(call) if call.callee.text == "len" => {
                 measured.extend(call.arguments.iter().map(|argument| argument.span))
+            }
+            ExprKind::Field(owner, field)
+                if measured.contains(&expr.span)
+                    || matches!(&owner.kind, ExprKind::Name(name) if is_scalar_field(name, &field.text)) =>
+            {
+                measured.push(owner.span)
             }
             ExprKind::Name(name) if is_array(name) && !measured.contains(&expr.span) => read.push(expr.span),
             _ => {}

@@ -4,22 +4,22 @@ use nc_dialects::{Arith, Diagnostic, MAX_EXTENT, Mode, Status, Value};
 
 use super::kernel::LONGEST_EXTENT;
 use super::overlap::Footprint;
-use super::value::DataType;
+use super::value::{Tree, Type};
 use super::{Lowered, Lowering};
 use crate::ast::{Parameter, Routine};
 use crate::spelling::{counted, not_found};
 
 impl<'p> Lowering<'p> {
     /// The strides that a parameter states, in elements. None means contiguous and row-major.
-    pub(super) fn strides(&mut self, parameter: &'p Parameter, ty: &DataType) -> Lowered<Vec<Value>> {
+    pub(super) fn strides(&mut self, parameter: &'p Parameter, shape: &[Value]) -> Lowered<Vec<Value>> {
         let Some((strides, span)) = &parameter.strides else { return Ok(Vec::new()) };
-        if ty.shape.is_empty() {
+        if shape.is_empty() {
             return Err(self.error(*span, "only an array has strides", "on a parameter that is not one"));
-        } else if strides.len() != ty.shape.len() {
+        } else if strides.len() != shape.len() {
             let caption = format!(
                 "{}, for an array of rank {}",
                 counted(strides.len(), "stride", "strides"),
-                ty.shape.len()
+                shape.len()
             );
             return Err(self.error(*span, "`stride` needs one stride for each axis", caption));
         }
@@ -59,13 +59,17 @@ impl<'p> Lowering<'p> {
     pub(super) fn footprint(
         &mut self,
         address: Value,
-        ty: &DataType,
+        ty: &Type,
         strides: &[Value],
         bytes: Value,
     ) -> Footprint {
-        let element_bytes = self.element_bytes(ty.element);
+        let shape = ty.shape().unwrap_or_default();
+        let element_bytes = match ty {
+            Tree::Struct(layout, _) => layout.bytes.into(),
+            _ => self.element_bytes(ty.leaves()[0].element),
+        };
         let most = MAX_EXTENT / element_bytes;
-        for (&extent, &stride) in ty.shape.iter().zip(strides) {
+        for (&extent, &stride) in shape.iter().zip(strides) {
             self.require_no_overflow(stride, LONGEST_EXTENT);
             let step = self.builder.arith(Arith::Abs, &[stride]);
             self.limit(step, most, Status::ARGUMENT);
@@ -75,10 +79,10 @@ impl<'p> Lowering<'p> {
             self.limit(reach, most, Status::ARGUMENT);
         }
         let stride_in_bytes = |axis: usize| {
-            let stride = strides.get(axis).copied().unwrap_or_else(|| self.product(&ty.shape[axis + 1..]));
-            (ty.shape[axis], self.builder.arith_with(Arith::Mul, stride, element_bytes))
+            let stride = strides.get(axis).copied().unwrap_or_else(|| self.product(&shape[axis + 1..]));
+            (shape[axis], self.builder.arith_with(Arith::Mul, stride, element_bytes))
         };
-        let axes: Vec<(Value, Value)> = (0..ty.shape.len()).map(stride_in_bytes).collect();
+        let axes: Vec<(Value, Value)> = (0..shape.len()).map(stride_in_bytes).collect();
         let is_strided = !strides.is_empty();
         let (start, bytes) = if is_strided {
             let (lowest, spanned) = self.builder.spanned_bytes(&axes, element_bytes);

@@ -4,7 +4,7 @@ use nc_dialects::{Arith, Diagnostic, Scalar, Span};
 
 use super::constant::{Constant, Fixed};
 use super::lessons::{Base, Class};
-use super::value::{Data, Numeric, Val};
+use super::value::{Data, Numeric, Tree, Val};
 use super::{Lowered, Lowering};
 use crate::ast::{self, Literal};
 
@@ -65,7 +65,15 @@ impl<'p> Lowering<'p> {
     /// A use of the constant called `name`, where what was computed in `i64` or `f64` acts as a literal.
     pub(super) fn as_literal(&mut self, constant: &Constant, name: &str) -> Lowered<Val> {
         let mut number = 0;
+        // The fields of a struct keep the types that it gives them.
+        let mut in_struct = constant
+            .without_tuples()
+            .into_iter()
+            .flat_map(|part| vec![matches!(part, Tree::Struct(..)); part.leaves().len()]);
         let converted = constant.map(|fixed| {
+            if in_struct.next() == Some(true) {
+                return fixed.clone();
+            }
             let class = match fixed.scalar {
                 Scalar::I64 => Class::Number,
                 Scalar::F64 => Class::Float,

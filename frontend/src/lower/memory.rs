@@ -36,8 +36,8 @@ pub struct Accesses {
     spaces: u32,
     last_write: FxHashMap<Space, u32>,
     loops: Vec<OpenLoop>,
-    /// While an assignment computes an element: its target, and the indices that it is about to store at.
-    writing: Option<(Window, Vec<Value>)>,
+    /// While an assignment computes an element: each target, and the indices that it is about to store at.
+    writing: Vec<(Window, Vec<Value>)>,
     /// What has been read since the last store, loop or end of a region.
     recent: FxHashMap<(Source, Vec<Value>), Parts>,
     /// The view of each table, by address, element and extents.
@@ -110,7 +110,12 @@ impl Lowering<'_> {
         }
         let view = View { element: stored(self.scalar(ty.element)), space };
         let view = self.builder.value(Memory::View(view), &operands, Type::I64);
-        let window = Window { view, axes: self.whole_axes(ty.shape.len()), complex: ty.element.complex };
+        let window = Window {
+            view,
+            axes: self.whole_axes(ty.shape.len()),
+            complex: ty.element.complex,
+            packing: None,
+        };
         Data::new(ty.element, ty.shape.clone(), Node::Memory(window))
     }
 
@@ -204,13 +209,24 @@ impl Lowering<'_> {
     /// Whether the assignment in progress may have stored to this element already. It goes upwards in
     /// row-major order, so the element that it is at and those ahead of it are safe.
     fn is_overwritten(&self, view: Value, indices: &[Value]) -> bool {
-        let Some((target, storing)) = &self.walk.memory.writing else { return false };
+        let mut targets = self.walk.memory.writing.iter();
+        targets.any(|(target, storing)| self.has_overwritten(target, storing, view, indices))
+    }
+
+    fn has_overwritten(&self, target: &Window, storing: &[Value], view: Value, indices: &[Value]) -> bool {
         if target.view != view {
-            return self.builder.view(target.view).space == self.builder.view(view).space;
+            let (written, read) = (self.builder.view(target.view), self.builder.view(view));
+            return written.space == read.space && !written.is_beside(&read);
+        } else if storing
+            .last()
+            .zip(indices.last())
+            .is_some_and(|(&at, &lane)| self.is_other_lane(target, at, lane))
+        {
+            return false;
         }
         let distances = |moving: bool| {
-            let axes = target.axes.iter().zip(indices.iter().zip(storing));
-            let chosen = axes.filter(move |(axis, _)| axis.along.is_some() == moving);
+            let axes = target.moving_axes().zip(indices.iter().zip(storing));
+            let chosen = axes.filter(move |&(moves, _)| moves == moving);
             chosen.map(|(_, (&loaded, &stored))| self.difference(loaded, stored))
         };
         let elsewhere = distances(false).any(|distance| distance.is_some_and(|distance| distance != 0));
@@ -225,6 +241,12 @@ impl Lowering<'_> {
         } else {
             vec![indices]
         }
+    }
+
+    /// As `part_indices`, for the view of a window.
+    fn view_indices(&mut self, window: &Window, indices: Vec<Value>) -> Vec<Vec<Value>> {
+        let parts = self.part_indices(indices, window.complex);
+        parts.into_iter().map(|indices| self.packed_indices(window, indices)).collect()
     }
 
     fn load_parts(
@@ -248,7 +270,7 @@ impl Lowering<'_> {
         reader: Option<Reader>,
     ) -> Parts {
         let indices = self.source_indices(&window.axes, indices);
-        let parts = self.part_indices(indices, window.complex);
+        let parts = self.view_indices(window, indices);
         self.load_parts(window.view, &parts, self.scalar(element), reader)
     }
 
@@ -272,37 +294,68 @@ impl Lowering<'_> {
 
     /// Stores a scalar, or an array of the same shape, to every element of `target`, which is in memory.
     pub(super) fn store_all(&mut self, target: &Data, source: &Data) {
-        let Node::Memory(window) = &*target.node else { unreachable!("only memory is assigned to") };
-        if let Some(pieces) = self.split_for_store(target, source) {
-            return pieces.iter().for_each(|(target, source)| self.store_all(target, source));
-        }
-        let mut store = |this: &mut Self, indices: &[Value], _: &[Value]| {
-            let storing = this.source_indices(&window.axes, indices);
-            this.walk.memory.writing = Some((window.clone(), storing.clone()));
-            let parts = this.element(source, indices, None);
-            this.walk.memory.writing = None;
-            let parts = this.as_element(parts, target.element);
-            for (part, indices) in parts.values().zip(this.part_indices(storing, window.complex)) {
-                let part = this.builder.cast(part, this.builder.view(window.view).element);
-                this.builder.store(part, window.view, &indices);
-            }
-            this.walk.memory.forget();
-            Vec::new()
-        };
-        let one_by_one = match *source.node {
-            Node::Elements(..) => Some(&source.shape),
-            Node::Constant(_) => Some(&source.shape).filter(|shape| self.at_most(shape, SMALL)),
-            _ => None,
-        };
-        match one_by_one {
-            Some(shape) => self.all_indices(shape).iter().for_each(|indices| drop(store(self, indices, &[]))),
+        match self.split_for_store(target, source) {
+            Some(pieces) => pieces.iter().for_each(|(target, source)| self.store_all(target, source)),
+            None if self.is_stored_by_loop(source) => self.store_together(&[(target, source)]),
             None => {
-                let shape =
-                    if self.fixed(&source.shape).is_some() && !source.is_scalar() { source } else { target };
-                self.for_each(&shape.shape, &[], &mut store);
+                for indices in self.all_indices(&source.shape) {
+                    self.store_at(&[(target, source)], &indices);
+                }
+                self.note_write(target);
             }
         }
-        let time = self.walk.memory.tick();
-        self.walk.memory.last_write.insert(self.builder.view(window.view).space, time);
     }
+
+    /// Whether one loop suits `source`, and not a store for each element or a loop for each part.
+    pub(super) fn is_stored_by_loop(&self, source: &Data) -> bool {
+        match *source.node {
+            Node::Elements(..) | Node::Concat(..) | Node::Interleave(_) => false,
+            Node::Constant(_) => !self.at_most(&source.shape, SMALL),
+            _ => true,
+        }
+    }
+
+    /// Stores each source to its target in one loop. All have one shape.
+    pub(super) fn store_together(&mut self, pairs: &[(&Data, &Data)]) {
+        let Some(&(target, source)) = pairs.first() else { return };
+        let shaped = if self.fixed(&source.shape).is_some() && !source.is_scalar() { source } else { target };
+        self.for_each(&shaped.shape, &[], &mut |this, indices, _| {
+            this.store_at(pairs, indices);
+            Vec::new()
+        });
+        pairs.iter().for_each(|(target, _)| self.note_write(target));
+    }
+
+    /// Computes one element of each source, and then stores them.
+    fn store_at(&mut self, pairs: &[(&Data, &Data)], indices: &[Value]) {
+        let mut places = Vec::new();
+        for (target, _) in pairs {
+            let window = window(target);
+            let storing = self.source_indices(&window.axes, indices);
+            let first = self.packed_indices(window, storing.clone());
+            self.walk.memory.writing.push((window.clone(), first));
+            places.push((window, storing));
+        }
+        let elements: Vec<Parts> =
+            pairs.iter().map(|(_, source)| self.element(source, indices, None)).collect();
+        self.walk.memory.writing.clear();
+        for (((target, _), parts), (window, storing)) in pairs.iter().zip(elements).zip(places) {
+            let parts = self.as_element(parts, target.element);
+            for (part, indices) in parts.values().zip(self.view_indices(window, storing)) {
+                let part = self.builder.cast(part, self.builder.view(window.view).element);
+                self.builder.store(part, window.view, &indices);
+            }
+        }
+        self.walk.memory.forget();
+    }
+
+    fn note_write(&mut self, target: &Data) {
+        let time = self.walk.memory.tick();
+        self.walk.memory.last_write.insert(self.builder.view(window(target).view).space, time);
+    }
+}
+
+fn window(target: &Data) -> &Window {
+    let Node::Memory(window) = &*target.node else { unreachable!("only memory is assigned to") };
+    window
 }

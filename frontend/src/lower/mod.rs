@@ -16,6 +16,7 @@ mod comprehension;
 mod constant;
 mod expression;
 mod extents;
+mod fieldwise;
 mod generics;
 mod integers;
 mod kernel;
@@ -26,17 +27,22 @@ mod loops;
 mod memory;
 mod operators;
 mod overlap;
+mod packed;
 mod place;
+mod pointee;
 mod rearrange;
 mod reduce;
 mod scope;
 mod slice;
 mod statement;
+mod structs;
 mod template;
 mod types;
 mod value;
 
-use nc_dialects::{Builder, Diagnostic, Dialect, FpModel, Module, Signature, Sources, Span, Value};
+use std::sync::Arc;
+
+use nc_dialects::{Builder, Diagnostic, Dialect, FpModel, Module, Signature, Sources, Span, Struct, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::limits::{INFERENCE_ROUNDS, INLINED_NESTING, Limit, UNROLLED_SIZE};
@@ -64,6 +70,8 @@ struct Lowering<'p> {
     default_model: FpModel,
     lessons: Lessons,
     constants: constant::Constants,
+    /// By the span of their names. `None` for one that has an error.
+    structs: FxHashMap<Span, Option<Arc<Struct>>>,
     /// The functions that have been inlined at least once.
     inlined: FxHashSet<Item>,
     /// The type aliases being expanded.
@@ -109,6 +117,7 @@ pub fn lower(program: &Program, sources: &Sources, model: FpModel) -> Result<Mod
         default_model: model,
         lessons: Lessons::default(),
         constants: Default::default(),
+        structs: FxHashMap::default(),
         inlined: FxHashSet::default(),
         expanding: Vec::new(),
         errors: Vec::new(),

@@ -62,19 +62,21 @@ impl<'p> Lowering<'p> {
     }
 
     fn index(&mut self, origin: &'p Expr, subscripts: &'p [Subscript]) -> Lowered<Access> {
+        let in_memory =
+            |cell: &Cell| if let Cell::Memory(array) = cell { Ok(array.clone()) } else { Err(()) };
         let (array, is_place) = match self.access(origin)? {
-            Access::Place(Tree::Leaf(Cell::Memory(array))) => (array, true),
-            other => {
-                let value = self.value_of(other)?;
-                (self.leaf(value, origin, "what is indexed")?, false)
-            }
+            Access::Place(place) if let Ok(array) = place.try_map(&mut { in_memory }) => (array, true),
+            other => (self.value_of(other)?, false),
         };
-        let picks = self.picks(&array, subscripts, origin)?;
-        let part = self.pick(&array, &picks);
+        if array.shape().is_none() {
+            self.leaf(array.clone(), origin, "what is indexed")?;
+        }
+        let picks = self.picks(&array.map(Data::ty), subscripts, origin)?;
+        let part = array.map(|array| self.pick(array, &picks));
         Ok(if is_place {
-            Access::Place(Tree::Leaf(Cell::Memory(part)))
+            Access::Place(part.map(|part| Cell::Memory(part.clone())))
         } else {
-            Access::Value(Tree::Leaf(self.taken(part)?))
+            Access::Value(part.try_map(&mut |part| self.taken(part.clone()))?)
         })
     }
 
@@ -83,6 +85,12 @@ impl<'p> Lowering<'p> {
         let position = field.text.parse::<usize>().unwrap_or(usize::MAX);
         let part = ["re", "im"].iter().position(|&name| name == field.text);
         match (owner, part) {
+            (Access::Value(Tree::Struct(layout, fields)), _) => {
+                self.field_of(&layout, fields, field).map(Access::Value)
+            }
+            (Access::Place(Tree::Struct(layout, fields)), _) => {
+                self.field_of(&layout, fields, field).map(Access::Place)
+            }
             (Access::Value(Tree::Tuple(mut parts)), _) if position < parts.len() => {
                 Ok(Access::Value(parts.swap_remove(position)))
             }
@@ -127,7 +135,7 @@ impl<'p> Lowering<'p> {
                 let axes =
                     [&window.axes[..], &[Axis { start: self.builder.index(part as i64), along: None }]]
                         .concat();
-                let node = Rc::new(Node::Memory(Window { view: window.view, axes, complex: false }));
+                let node = Rc::new(Node::Memory(Window { axes, complex: false, ..window.clone() }));
                 Cell::Memory(Data { element, node, ..data })
             }
         }
@@ -197,7 +205,28 @@ impl<'p> Lowering<'p> {
 
     /// Writes a value that already has the type of the place.
     pub(super) fn write(&mut self, place: &Place, value: &Val) {
-        for (cell, data) in place.leaves().into_iter().zip(value.leaves()) {
+        for (place, value) in place.without_tuples().into_iter().zip(value.without_tuples()) {
+            let mut pairs: Vec<_> = place.leaves().into_iter().zip(value.leaves()).collect();
+            if let (Tree::Struct(..), Some(shape @ [_, ..])) = (value, value.shape()) {
+                // One loop stores all the scalar fields.
+                let mut together = Vec::new();
+                pairs.retain(|&(cell, data)| match cell {
+                    Cell::Memory(target)
+                        if data.shape.len() == shape.len() && self.is_stored_by_loop(data) =>
+                    {
+                        together.push((target, data));
+                        false
+                    }
+                    _ => true,
+                });
+                self.store_together(&together);
+            }
+            self.write_each(pairs);
+        }
+    }
+
+    fn write_each(&mut self, pairs: Vec<(&Cell, &Data)>) {
+        for (cell, data) in pairs {
             match cell {
                 Cell::Memory(target) => self.store_all(target, data),
                 Cell::Slots(element, _) => {

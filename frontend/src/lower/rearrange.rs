@@ -193,10 +193,12 @@ impl Lowering<'_> {
         self.taken(reversed)
     }
 
-    /// Reverses the order of the axes.
-    pub(super) fn transpose(&mut self, array: &Data) -> Lowered<Data> {
-        let axes: Vec<Axis> = self.whole_axes(array.shape.len()).into_iter().rev().collect();
-        let transposed = self.reindex(array, axes, array.shape.iter().rev().copied().collect());
+    /// Reverses the order of the first `rank` axes.
+    pub(super) fn transpose(&mut self, array: &Data, rank: usize) -> Lowered<Data> {
+        let (mut axes, mut shape): (Vec<Axis>, _) = (self.whole_axes(array.shape.len()), array.shape.clone());
+        axes[..rank].reverse();
+        shape[..rank].reverse();
+        let transposed = self.reindex(array, axes, shape);
         self.taken(transposed)
     }
 }

@@ -2,7 +2,7 @@
 
 use nc_dialects::{Arith, Diagnostic, MAX_EXTENT, Scalar, Span, Status, Value};
 
-use super::value::{Axis, Data, Node, Window};
+use super::value::{Axis, Data, Node, Type, Window};
 use super::{Lowered, Lowering, Stop};
 use crate::ast::{Expr, Range, Subscript};
 use crate::spelling::counted;
@@ -18,21 +18,22 @@ impl<'p> Lowering<'p> {
     /// The checked meaning of the subscripts of `array`.
     pub(super) fn picks(
         &mut self,
-        array: &Data,
+        array: &Type,
         subscripts: &'p [Subscript],
         origin: &Expr,
     ) -> Lowered<Vec<Pick>> {
-        if subscripts.len() > array.shape.len() {
-            let (ty, axes) = (self.show_data(array), counted(array.shape.len(), "axis", "axes"));
+        let shape = array.shape().unwrap_or_default();
+        if subscripts.len() > shape.len() {
+            let (ty, axes) = (self.show(array), counted(shape.len(), "axis", "axes"));
             let given = counted(subscripts.len(), "index", "indices");
-            let message = if array.is_scalar() {
+            let message = if shape.is_empty() {
                 format!("cannot index `{ty}`")
             } else {
                 format!("too many indices for `{ty}`")
             };
             return Err(self.error(origin.span, message, format!("this has {axes}, and is given {given}")));
         }
-        self.each(subscripts.iter().zip(&array.shape), |this, (subscript, &extent)| match subscript {
+        self.each(subscripts.iter().zip(shape), |this, (subscript, &extent)| match subscript {
             Subscript::Index(index) => this.index_pick(index, extent),
             Subscript::Range(range) => this.range_pick(range, extent),
         })
@@ -172,7 +173,7 @@ impl<'p> Lowering<'p> {
         let node = match &*array.node {
             Node::Number(parts) => Node::Number(*parts),
             Node::Memory(window) => {
-                Node::Memory(Window { axes: self.compose(&window.axes, &axes), ..*window })
+                Node::Memory(Window { axes: self.compose(&window.axes, &axes), ..window.clone() })
             }
             Node::Slice(source, inner) => Node::Slice(source.clone(), self.compose(inner, &axes)),
             _ => Node::Slice(array.clone(), axes),

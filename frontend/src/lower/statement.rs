@@ -70,7 +70,11 @@ impl<'p> Lowering<'p> {
     }
 
     /// The ends of an `in` range, in the type of what it is about.
-    fn range_bounds(&mut self, subject: &Tree<Numeric>, range: &'p Range) -> Lowered<Vec<Option<Value>>> {
+    pub(super) fn range_bounds(
+        &mut self,
+        subject: &Tree<Numeric>,
+        range: &'p Range,
+    ) -> Lowered<Vec<Option<Value>>> {
         let element = match *subject {
             Tree::Leaf(element) if !element.complex && self.scalar(element) != Scalar::Bool => element,
             _ => {

@@ -20,13 +20,17 @@ impl<'p> Lowering<'p> {
             TypeKind::Named(name) => this.named_type(name, ty.span),
             TypeKind::Array(element, extents) => {
                 let (inner, shape) = (this.resolve(element), this.each(extents, Self::extent));
-                let Tree::Leaf(inner) = inner? else {
+                let inner = inner?;
+                if inner.shape().is_none() {
                     return Err(this.error(element.span, "an array cannot hold tuples", "a tuple"));
-                };
-                let shape = [shape?, inner.shape].concat();
-                this.within(&RANK, shape.len())?;
-                Ok(Tree::Leaf(DataType { element: inner.element, shape }))
+                }
+                let outer = shape?;
+                inner.try_map(&mut |inner| {
+                    let shape = [&outer[..], &inner.shape].concat();
+                    this.within(&RANK, shape.len()).map(|()| DataType { element: inner.element, shape })
+                })
             }
+            TypeKind::Struct(name, fields) => this.struct_item(name, fields),
             TypeKind::Tuple(parts) => {
                 let parts = this.each(parts, Self::resolve)?;
                 this.tuple(parts)
@@ -59,7 +63,7 @@ impl<'p> Lowering<'p> {
         }
     }
 
-    fn named_type(&mut self, name: &str, span: Span) -> Lowered<Type> {
+    pub(super) fn named_type(&mut self, name: &str, span: Span) -> Lowered<Type> {
         if let Some(generic) = self.frame.types.get(name) {
             return Ok(generic.clone());
         }
@@ -155,6 +159,7 @@ impl<'p> Lowering<'p> {
                 .each(parts, |this, ((value, ty), origin)| this.conform(value.clone(), ty, origin, fill))
                 .map(Tree::Tuple);
         }
+        let value = if fill { self.repeat_structs(value, ty) } else { value };
         let fits = |this: &mut Self, (data, ty): (&&Data, &DataType)| {
             (data.shape.len() == ty.shape.len() || fill && data.is_scalar())
                 && this
@@ -173,6 +178,17 @@ impl<'p> Lowering<'p> {
             Ok(Data { element: ty.element, shape, ..data.clone() })
         });
         Ok(value.with_leaves(conformed?))
+    }
+
+    /// Fills each array of structs in `ty` for which `value` has one struct.
+    fn repeat_structs(&mut self, value: Val, ty: &Type) -> Val {
+        match (value, ty) {
+            (Tree::Tuple(values), Tree::Tuple(types)) if values.len() == types.len() => Tree::Tuple(
+                values.into_iter().zip(types).map(|(value, ty)| self.repeat_structs(value, ty)).collect(),
+            ),
+            (value, _) if value.matches(ty) => self.repeat_struct(value, ty.shape().unwrap_or_default()),
+            (value, _) => value,
+        }
     }
 
     /// The shape that both have, by a run-time check if need be.
@@ -296,6 +312,10 @@ impl<'p> Lowering<'p> {
             Tree::Leaf(DataType { element, shape }) => {
                 format!("[{}; {}]", self.show_element(*element), self.show_shape(shape))
             }
+            Tree::Struct(layout, _) => match ty.shape().unwrap_or_default() {
+                [] => layout.name.clone(),
+                shape => format!("[{}; {}]", layout.name, self.show_shape(shape)),
+            },
             Tree::Tuple(parts) => {
                 format!("({})", parts.iter().map(|part| self.show(part)).collect::<Vec<_>>().join(", "))
             }

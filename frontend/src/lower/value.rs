@@ -2,11 +2,13 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use nc_dialects::{Builder, FpModel, Scalar, Span, Value};
+use nc_dialects::{Builder, FpModel, Scalar, Span, Struct, Value};
 
 use super::lessons::{Base, Site};
 use super::memory::Reader;
+use super::packed::Packing;
 use super::template::Template;
 
 /// The type of a number or a `bool`.
@@ -44,6 +46,8 @@ impl Numeric {
 pub enum Tree<T> {
     Leaf(T),
     Tuple(Vec<Tree<T>>),
+    /// A struct or an array of them, as a leaf for each field.
+    Struct(Arc<Struct>, Vec<T>),
 }
 
 impl<T> Tree<T> {
@@ -53,13 +57,22 @@ impl<T> Tree<T> {
         match self {
             Tree::Leaf(leaf) => vec![leaf],
             Tree::Tuple(parts) => parts.iter().flat_map(Tree::leaves).collect(),
+            Tree::Struct(_, fields) => fields.iter().collect(),
+        }
+    }
+
+    /// The leaves and the structs.
+    pub fn without_tuples(&self) -> Vec<&Tree<T>> {
+        match self {
+            Tree::Tuple(parts) => parts.iter().flat_map(Tree::without_tuples).collect(),
+            _ => vec![self],
         }
     }
 
     /// How many leaves and tuples there are.
     pub fn size(&self) -> usize {
         match self {
-            Tree::Leaf(_) => 1,
+            Tree::Leaf(_) | Tree::Struct(..) => 1,
             Tree::Tuple(parts) => 1 + parts.iter().map(Tree::size).sum::<usize>(),
         }
     }
@@ -67,6 +80,9 @@ impl<T> Tree<T> {
     pub fn try_map<U, E>(&self, change: &mut impl FnMut(&T) -> Result<U, E>) -> Result<Tree<U>, E> {
         Ok(match self {
             Tree::Leaf(leaf) => Tree::Leaf(change(leaf)?),
+            Tree::Struct(layout, fields) => {
+                Tree::Struct(layout.clone(), fields.iter().map(change).collect::<Result<_, _>>()?)
+            }
             Tree::Tuple(parts) => {
                 Tree::Tuple(parts.iter().map(|part| part.try_map(change)).collect::<Result<_, _>>()?)
             }
@@ -88,10 +104,41 @@ impl<T> Tree<T> {
     pub fn matches<U>(&self, other: &Tree<U>) -> bool {
         match (self, other) {
             (Tree::Leaf(_), Tree::Leaf(_)) => true,
+            (Tree::Struct(ours, _), Tree::Struct(theirs, _)) => Arc::ptr_eq(ours, theirs),
             (Tree::Tuple(ours), Tree::Tuple(theirs)) => {
                 ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(our, their)| our.matches(their))
             }
             _ => false,
+        }
+    }
+}
+
+pub trait Shaped {
+    fn extents(&self) -> &[Value];
+}
+
+impl Shaped for DataType {
+    fn extents(&self) -> &[Value] {
+        &self.shape
+    }
+}
+
+impl Shaped for Data {
+    fn extents(&self) -> &[Value] {
+        &self.shape
+    }
+}
+
+impl<T: Shaped> Tree<T> {
+    /// The shape of an array of numbers or of structs, which is empty for one of them. A tuple has none.
+    pub fn shape(&self) -> Option<&[Value]> {
+        match self {
+            Tree::Leaf(leaf) => Some(leaf.extents()),
+            Tree::Struct(layout, fields) => {
+                let extents = fields[0].extents();
+                Some(&extents[..extents.len() - layout.fields[0].shape.len()])
+            }
+            Tree::Tuple(_) => None,
         }
     }
 }
@@ -219,6 +266,8 @@ pub struct Window {
     pub view: Value,
     pub axes: Vec<Axis>,
     pub complex: bool,
+    /// For a field of structs that have C's layout.
+    pub packing: Option<Rc<Packing>>,
 }
 
 /// Where one index of a source comes from.

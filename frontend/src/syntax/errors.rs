@@ -39,7 +39,18 @@ fn expectations(tried: &[Rule]) -> Vec<String> {
         (&[Rule::range], "a range"),
         (&[Rule::ty], "a type"),
         (&[Rule::string], "a path in quotes"),
-        (&[Rule::name, Rule::pattern, Rule::parameter, Rule::iteration, Rule::setting], "a name"),
+        (
+            &[
+                Rule::name,
+                Rule::pattern,
+                Rule::parameter,
+                Rule::member,
+                Rule::field_value,
+                Rule::iteration,
+                Rule::setting,
+            ],
+            "a name",
+        ),
         (&[Rule::EOI], "the end"),
     ];
     let phrase = phrases.iter().find(|(rules, _)| any(rules)).map(|(_, phrase)| phrase.to_string());

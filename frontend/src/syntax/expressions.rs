@@ -149,11 +149,20 @@ impl Tree<'_> {
                 ExprKind::WithModel(model.unwrap_or_default(), Box::new(self.block(children.required())))
             }
             _ => {
-                self.unsupported("`struct`", &children.required());
-                return placeholder(span);
+                let name = self.name(&children.required());
+                let fields = children.several(Rule::field_value);
+                ExprKind::Struct(name, fields.into_iter().map(|field| self.field_value(field)).collect())
             }
         };
         Expr { kind, span }
+    }
+
+    /// `x: value`, or `x` for `x: x`.
+    fn field_value(&mut self, pair: Pair) -> (crate::ast::Name, Expr) {
+        let mut children = Children::of(pair);
+        let name = self.name(&children.required());
+        let variable = Expr { kind: ExprKind::Name(name.text.clone()), span: name.span };
+        (name, children.next().map_or(variable, |value| self.expression(value)))
     }
 
     fn number(&mut self, text: &str, span: Span) -> Expr {

@@ -5,7 +5,7 @@ use pest::iterators::Pairs;
 
 use super::attributes::{Attributes, Subject};
 use super::{Children, Pair, Rule, Tree, comments};
-use crate::ast::{Alias, Const, File, Name, Parameter, Range, Routine, Type, TypeKind};
+use crate::ast::{Alias, Const, Field, File, Name, Parameter, Range, Routine, Type, TypeKind};
 use crate::spelling::unsupported;
 
 impl Tree<'_> {
@@ -28,7 +28,7 @@ impl Tree<'_> {
                 file.aliases
                     .push(Alias { name: self.name(&children.required()), ty: self.ty(children.required()) });
             }
-            Rule::struct_item => self.unsupported("`struct`", &Children::of(item).required()),
+            Rule::struct_item => file.aliases.push(self.struct_item(item)),
             _ => {
                 let mut children = Children::of(item);
                 let is_kernel = children.required().as_str() == "kernel";
@@ -38,6 +38,18 @@ impl Tree<'_> {
             }
         }
         span.end as usize
+    }
+
+    fn struct_item(&mut self, pair: Pair) -> Alias {
+        let mut children = Children::of(pair);
+        let name = self.name(&children.required());
+        let field = |member| {
+            let mut children = Children::of(member);
+            let (name, ty) = (self.name(&children.required()), self.ty(children.required()));
+            Field { name, ty, range: children.accept(Rule::in_range).map(|range| self.in_range(range)) }
+        };
+        let fields = children.several(Rule::member).into_iter().map(field).collect();
+        Alias { ty: Type { kind: TypeKind::Struct(name.clone(), fields), span: name.span }, name }
     }
 
     fn use_item(&mut self, target: Pair) -> Option<Name> {

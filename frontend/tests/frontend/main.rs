@@ -12,9 +12,10 @@ mod literals;
 mod reductions;
 mod scalars;
 mod shape_of_ir;
+mod structs;
 mod values;
 
-use nc_dialects::{Argument, Diagnostic, Function, Module, Sources, Status, interpret, verify};
+use nc_dialects::{Argument, Diagnostic, Function, Module, Scalar, Sources, Status, interpret, verify};
 use nc_frontend::Options;
 
 /// Compiles on a stack as large as the one that `nc` uses.
@@ -59,7 +60,8 @@ fn arguments(kernel: &Function, inputs: &str) -> Vec<Argument> {
         Some(
             values
                 .iter()
-                .map(|value| parameters[position].lane_type().parse(value).unwrap())
+                .zip(parameters[position].lane_places())
+                .map(|(value, (_, scalar))| scalar.parse(value).unwrap())
                 .collect::<Vec<u64>>(),
         )
     };
@@ -67,10 +69,10 @@ fn arguments(kernel: &Function, inputs: &str) -> Vec<Argument> {
         let parameter = &parameters[position];
         let count =
             parameter.lane_count(&|size| Some(lanes(size)?[0] as i64)).filter(|&count| count < 1 << 20);
-        let lanes = lanes(position).unwrap_or_else(|| vec![0; count.unwrap_or(1)]);
-        match parameter.by_value() {
-            Some(_) => Argument::Scalar(lanes[0]),
-            None => Argument::from_lanes(parameter.lane_type(), lanes),
+        match (lanes(position), parameter.by_value()) {
+            (lanes, Some(_)) => Argument::Scalar(lanes.map_or(0, |lanes| lanes[0])),
+            (Some(lanes), None) => parameter.pack(lanes),
+            (None, None) => Argument::from_lanes(parameter.lane_type(), vec![0; count.unwrap_or(1)]),
         }
     };
     (0..parameters.len()).map(argument).collect()
@@ -87,10 +89,15 @@ fn call(kernel: &Function, inputs: &str, expected: &str) {
     for (name, values) in pairs(expected) {
         let position =
             kernel.signature.parameters.iter().position(|parameter| parameter.name == name).unwrap();
-        let scalar = kernel.signature.parameters[position].lane_type();
-        let show = |bits| if scalar.is_nan(bits) { "NaN".into() } else { scalar.format(bits) };
-        let actual: Vec<String> = outcome.arguments[position].lanes(scalar).into_iter().map(show).collect();
-        let wanted: Vec<String> = values.iter().map(|value| show(scalar.parse(value).unwrap())).collect();
+        let parameter = &kernel.signature.parameters[position];
+        let show = |(scalar, bits): (Scalar, u64)| {
+            if scalar.is_nan(bits) { "NaN".into() } else { scalar.format(bits) }
+        };
+        let actual: Vec<String> =
+            parameter.unpack(&outcome.arguments[position]).into_iter().map(show).collect();
+        let typed = values.iter().zip(parameter.lane_places());
+        let wanted: Vec<String> =
+            typed.map(|(value, (_, scalar))| show((scalar, scalar.parse(value).unwrap()))).collect();
         assert_eq!(actual, wanted, "`{name}` with {inputs}");
     }
 }

@@ -77,7 +77,8 @@ impl<'f> Places<'f> {
     pub fn are_apart(&self, access: Op, other: Op) -> bool {
         let (ours, theirs) = (self.subscript(access), self.subscript(other));
         if ours[0] != theirs[0] {
-            return self.are_distinct_arrays([access, other].map(|op| self.view(op).address));
+            return self.view(access).is_beside(&self.view(other))
+                || self.are_distinct_arrays([access, other].map(|op| self.view(op).address));
         }
         let is_positive = |difference: Poly| self.facts.is_non_negative(&(difference - 1), other);
         ours[1..].iter().zip(&theirs[1..]).any(|(&a, &b)| {

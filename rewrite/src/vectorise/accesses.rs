@@ -100,14 +100,14 @@ struct Survey<'a> {
 }
 
 /// One access, as far as grouping cares.
-struct Site {
+struct Site<'f> {
     op: Op,
     stores: bool,
-    space: Space,
+    view: ViewParts<'f>,
     place: Option<(Family, i64)>,
 }
 
-impl Site {
+impl Site<'_> {
     /// Whether the two must stay in order, as they may meet in some pair of iterations.
     fn conflicts_with(&self, other: &Site) -> bool {
         let interleaved = match (&self.place, &other.place) {
@@ -116,11 +116,14 @@ impl Site {
             }
             _ => false,
         };
-        (self.stores || other.stores) && self.space.may_overlap(other.space) && !interleaved
+        (self.stores || other.stores)
+            && self.view.space.may_overlap(other.view.space)
+            && !interleaved
+            && !self.view.is_beside(&other.view)
     }
 }
 
-impl Survey<'_> {
+impl<'a> Survey<'a> {
     /// `guard` is the outermost `if` around the region whose condition varies.
     fn region(&mut self, region: Region, guard: Option<Op>) {
         let mut run = Vec::new();
@@ -147,10 +150,10 @@ impl Survey<'_> {
             .any(|op| matches!(self.function[op].kind, Kind::Memory(_) | Kind::Control(Control::Check(_))))
     }
 
-    fn site(&mut self, op: Op, view: Value, guard: Option<Op>) -> Site {
+    fn site(&mut self, op: Op, view: Value, guard: Option<Op>) -> Site<'a> {
         let data = &self.function[op];
         let parts = self.function.view(view);
-        let mut site = Site { op, stores: data.results.is_empty(), space: parts.space, place: None };
+        let mut site = Site { op, stores: data.results.is_empty(), view: parts, place: None };
         if !site.stores && !self.varying.contains(&data.results[0]) {
             return site;
         }
@@ -249,7 +252,7 @@ impl Survey<'_> {
 }
 
 /// Cuts each family's loads, and its stores, into windows of one stride, named by their lowest offset.
-fn windows(run: &[Site]) -> FxHashMap<(&Family, bool, i64), i64> {
+fn windows<'r>(run: &'r [Site]) -> FxHashMap<(&'r Family, bool, i64), i64> {
     let mut places: Vec<_> = run
         .iter()
         .filter_map(|site| site.place.as_ref().map(|(family, offset)| (family, site.stores, *offset)))
