@@ -14,13 +14,20 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::field::{Argument, Field};
-use super::{forms, shuffles};
+use super::{forms, idioms, records, shuffles};
 
 pub(super) type Assembler = VecAssembler<Aarch64Relocation>;
 
 /// The functions that declare forms.
-const DECLARATIONS: &[fn(&mut Forms)] =
-    &[forms::integers, forms::accesses, forms::floats, forms::vectors, shuffles::forms];
+const DECLARATIONS: &[fn(&mut Forms)] = &[
+    forms::integers,
+    forms::accesses,
+    forms::floats,
+    forms::vectors,
+    shuffles::forms,
+    idioms::forms,
+    records::forms,
+];
 
 pub(super) static FORMS: LazyLock<Forms> = LazyLock::new(|| {
     let mut forms = Forms::default();

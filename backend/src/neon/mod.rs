@@ -12,10 +12,12 @@ mod folding;
 mod form;
 mod forms;
 mod frame;
+mod idioms;
 mod listing;
 mod masks;
 mod memory;
 mod moves;
+mod records;
 mod scalars;
 mod shuffles;
 mod table;
@@ -127,7 +129,7 @@ impl Isa for Neon {
     }
 
     fn fold(self, user: &Instruction, value: Value, producer: &Instruction) -> Option<Instruction> {
-        folding::fold(user, value, producer)
+        folding::fold(user, value, producer).or_else(|| shuffles::fold_load(user, producer))
     }
 
     fn register_limit(self, instruction: &Instruction) -> Option<usize> {

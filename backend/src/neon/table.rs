@@ -6,7 +6,9 @@ use nc_dialects::machine::{Operand, Register};
 use nc_dialects::{Arith, Cost, Instructions, Kind, Type};
 
 use super::emit::by_sign;
-use super::{Neon, Selector, conversions, floats, masks, memory, scalars, shuffles, vectors};
+use super::{
+    Neon, Selector, conversions, floats, idioms, masks, memory, records, scalars, shuffles, vectors,
+};
 use crate::isa::Unsupported;
 use crate::select::{Node, Query, Scalars, Shape};
 use crate::shuffle::ops::is_shuffle;
@@ -47,13 +49,19 @@ impl Instructions for Neon {
             Kind::Const(_) => Some(Cost::default()),
             _ if is_shuffle(&query) => shuffles::cost(&query),
             Kind::Arith(op) => arith_row(*op, &query).map(|row| row.cost),
-            _ => memory::row_for(&query).map(|row| row.cost),
+            _ => records::cost(&query).or_else(|| memory::row_for(&query).map(|row| row.cost)),
         }
     }
 }
 
 pub(super) fn select(selector: &mut Selector, node: &Node) -> Result<Option<Register>, Unsupported> {
+    if let Some(result) = idioms::select(selector, node) {
+        return Ok(Some(result));
+    }
     let query = selector.query(node);
+    if records::cost(&query).is_some() {
+        return Ok(records::select(selector, node));
+    }
     if is_shuffle(&query) {
         return shuffles::select(selector, node).map(Some).ok_or(Unsupported);
     }

@@ -2,6 +2,7 @@
 //! done here is for the sake of registers.
 
 mod graph;
+mod lists;
 mod order;
 mod relief;
 mod shortage;
@@ -31,6 +32,7 @@ pub(crate) fn schedule<I: Isa>(isa: I, function: &Function) -> Function {
         sweep(&mut function);
     }
     ties::choose(isa, &mut function);
+    lists::place(isa, &mut function);
     function
 }
 

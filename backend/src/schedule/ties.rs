@@ -54,7 +54,7 @@ pub(super) fn choose<I: Isa>(isa: I, function: &mut Function) {
     }
 }
 
-fn tied_input(instruction: &Instruction) -> Option<Value> {
+pub(super) fn tied_input(instruction: &Instruction) -> Option<Value> {
     let Some(Operand::Tied { input, .. }) = instruction.operands.first() else { return None };
     input.value()
 }

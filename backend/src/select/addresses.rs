@@ -15,11 +15,15 @@ const LONGEST_CHAIN: usize = 4;
 impl<I: Isa> Selector<'_, I> {
     /// The memory operand of a read or a write, given its address.
     pub fn place(&mut self, node: &Node, value: Value, touch: Touch) -> Address {
-        let &Kind::Memory(Memory::Read(access) | Memory::Write(access)) = node.kind else {
-            unreachable!("the row is for an access")
+        let (access, registers) = match *node.kind {
+            Kind::Memory(Memory::Read(access) | Memory::Write(access)) => (access, 1),
+            Kind::Memory(Memory::ReadField(access, field)) => (access, field.count),
+            Kind::Memory(Memory::WriteFields(access)) => (access, node.operands.len() as u32 - 1),
+            _ => unreachable!("the row is for an access"),
         };
         let at = |base| {
-            Address { space: Some(access.space), ..Address::at(base) }.touching(touch, node.ty.bytes())
+            Address { space: Some(access.space), ..Address::at(base) }
+                .touching(touch, registers * node.ty.bytes())
         };
         self.address(value, access.offset, at)
     }

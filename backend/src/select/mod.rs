@@ -8,6 +8,7 @@ mod addresses;
 mod constants;
 mod control;
 mod folding;
+mod reuse;
 mod rows;
 
 pub(crate) use rows::{Action, Query, Row, Scalars, Shape, arith, row};
@@ -15,8 +16,8 @@ pub(crate) use rows::{Action, Query, Row, Scalars, Shape, arith, row};
 use cranelift_entity::SecondaryMap;
 use nc_dialects::machine::{Address, Base, Block, Class, Instruction, Mnemonic, Operand, Register, Touch};
 use nc_dialects::{
-    Arith, Diagnostic, Dialect, Function, Kind, Memory, Op, OpData, Region, Scalar, Signature, Span, Target,
-    Type, Value,
+    Arith, Diagnostic, Dialect, Effect, Function, Kind, Memory, Op, OpData, Region, Scalar, Signature, Span,
+    Target, Type, Value,
 };
 
 use crate::isa::{Isa, Unsupported};
@@ -61,6 +62,7 @@ pub(crate) struct Selector<'f, I> {
     /// Inside an innermost loop, the block that leads into it.
     preheader: Option<Region>,
     constants: constants::Constants,
+    reusable: reuse::Reusable,
     /// For the kernel and each `Attempt` in progress, where its checks go when they fail.
     failures: Vec<control::Failures>,
 }
@@ -157,6 +159,7 @@ impl<'f, I: Isa> Selector<'f, I> {
             depth: 0,
             preheader: None,
             constants,
+            reusable: reuse::Reusable::default(),
             failures,
         }
     }
@@ -222,6 +225,9 @@ impl<'f, I: Isa> Selector<'f, I> {
                 I::select(self, &node).map_err(|Unsupported| self.unsupported(data))?.into_iter().collect()
             }
         };
+        if data.kind.effect() == Effect::Writes {
+            self.reusable.fields = None;
+        }
         data.results.iter().zip(results).for_each(|(&value, register)| self.define(value, register));
         Ok(())
     }

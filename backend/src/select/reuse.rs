@@ -1,0 +1,54 @@
+//! Registers that several ops can share, though no source value stands for them.
+
+use nc_dialects::machine::Register;
+use nc_dialects::{Access, Field, Region, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::{Node, Selector};
+use crate::isa::Isa;
+
+#[derive(Default)]
+pub(super) struct Reusable {
+    /// The fields of the latest records to be read, unless memory may have changed since.
+    pub fields: Option<(Records, Vec<Register>)>,
+    derived: FxHashMap<(Region, Value), Register>,
+}
+
+#[derive(PartialEq, Eq)]
+pub(super) struct Records {
+    block: Region,
+    address: Value,
+    access: Access,
+    count: u32,
+    ty: Type,
+}
+
+impl<I: Isa> Selector<'_, I> {
+    /// The register for a `ReadField`. `read` gives those of all the fields, unless the last one already has.
+    pub fn field(
+        &mut self,
+        node: &Node,
+        access: Access,
+        field: Field,
+        read: impl FnOnce(&mut Self) -> Vec<Register>,
+    ) -> Register {
+        let records =
+            Records { block: self.block, address: node.operands[0], access, count: field.count, ty: node.ty };
+        let known = self.reusable.fields.take().filter(|(latest, _)| *latest == records);
+        let registers = known.map_or_else(|| read(self), |(_, registers)| registers);
+        self.reusable.fields.insert((records, registers)).1[field.index as usize]
+    }
+
+    /// What `make` gives for the register of `value`, made once and as [`Selector::hoisted`] places it. All
+    /// callers must make the same of the same value.
+    pub fn derived(&mut self, value: Value, make: impl FnOnce(&mut Self, Register) -> Register) -> Register {
+        let register = self.register(value);
+        self.hoisted(value, |selector| {
+            let key = (selector.block, value);
+            let derived =
+                selector.reusable.derived.get(&key).copied().unwrap_or_else(|| make(selector, register));
+            selector.reusable.derived.insert(key, derived);
+            derived
+        })
+    }
+}
