@@ -1,10 +1,14 @@
 //! The `nc` command, run as a user runs it.
 
 mod compile;
+mod debugging;
 mod errors;
 mod header;
 mod npy;
+mod objects;
 mod opt;
 mod run;
 mod sandbox;
 mod structs;
+mod symbols;
+mod toolchain;

@@ -68,22 +68,20 @@ struct State {
     /// How far above the CFA the stack pointer and the frame pointer are, where that is known.
     pointers: [Option<i32>; 2],
     saved: Vec<(Class, u8, i32)>,
-    /// By class, a bit for each register that is no argument and still has its caller's value.
+    /// By class, a bit for each register that the caller needs back and that is yet to be saved.
     untouched: [u32; 3],
 }
 
 impl State {
     fn on_entry<I: Isa>() -> State {
-        let return_address = match I::ARCHITECTURE {
-            Architecture::X86_64 => 8,
-            Architecture::Aarch64 => 0,
+        // The return address is on the stack or in a register.
+        let (pushed, link) = match I::ARCHITECTURE {
+            Architecture::X86_64 => (8, 0),
+            Architecture::Aarch64 => (0, 1 << 30),
         };
-        let others = |numbers: &[u8]| numbers.iter().fold(u32::MAX, |bits, number| bits & !(1 << number));
-        State {
-            pointers: [Some(-return_address), None],
-            saved: Vec::new(),
-            untouched: I::CONVENTION.arguments.map(others),
-        }
+        let mut untouched = I::CONVENTION.preserved;
+        untouched[Class::General as usize] |= link | 1 << I::CONVENTION.frame_pointer;
+        State { pointers: [Some(-pushed), None], saved: Vec::new(), untouched }
     }
 
     /// Forgets what other blocks may change.

@@ -27,6 +27,12 @@ fn write(image: &Image) -> object::write::Result<Vec<u8>> {
     // Without this, the linker gives the whole program an executable stack.
     object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
 
+    if image.architecture == Architecture::Aarch64 {
+        // This marks instructions, among which the linker works around the errata of some processors.
+        let (kind, scope, section) =
+            (SymbolKind::Label, SymbolScope::Compilation, SymbolSection::Section(code));
+        object.add_symbol(Symbol { kind, scope, section, ..function("$x") });
+    }
     for symbol in image.functions() {
         let (value, size, section) = (symbol.offset as u64, symbol.size as u64, SymbolSection::Section(code));
         object.add_symbol(Symbol { value, size, section, ..function(&symbol.name) });
