@@ -1,7 +1,7 @@
 //! What the shared selector, scheduler and allocator ask of an architecture.
 
 use nc_dialects::machine::{Address, Architecture, Class, Instruction, Mnemonic, Operand, Register};
-use nc_dialects::{Type, Value};
+use nc_dialects::{Function, Type, Value};
 
 use crate::allocate::Frame;
 use crate::select::{Node, Selector};
@@ -41,6 +41,10 @@ pub(crate) trait Isa: Copy {
 
     /// One instruction that does the work of both `user` and `producer`, which defines `value` for it.
     fn fold(self, user: &Instruction, value: Value, producer: &Instruction) -> Option<Instruction>;
+
+    /// Joins instructions that [`Isa::fold`] cannot, as neither feeds the other. It runs after selection, and
+    /// again after allocation.
+    fn combine(self, _function: &mut Function) {}
 
     /// How many vector registers an instruction can name, if not all.
     fn register_limit(self, instruction: &Instruction) -> Option<usize>;

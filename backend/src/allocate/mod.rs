@@ -39,6 +39,7 @@ pub(crate) fn allocate<I: Isa>(isa: I, function: &Function) -> Result<Function, 
     }
     let mut allocated = Writer::new(isa, function, &problem, frame).write(&output);
     layout::tidy(&mut allocated);
+    isa.combine(&mut allocated);
     Ok(allocated)
 }
 

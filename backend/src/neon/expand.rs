@@ -1,7 +1,9 @@
 //! From an instruction of the machine dialect to those of the processor. Most are one and the same, but the
 //! dialect may name any number and any address, and those can take several.
 
-use nc_dialects::machine::{Address, Base, Class, Constant, Instruction, Mnemonic, Operand, Register, Touch};
+use nc_dialects::machine::{
+    Address, Base, Class, Constant, Instruction, Mnemonic, Operand, Place, Register, Touch,
+};
 use smallvec::SmallVec;
 
 use super::form::Filled;
@@ -141,6 +143,13 @@ impl Expansion<'_> {
 
     /// A load or a store, by way of the scratch register if its address is out of reach.
     fn access(&mut self, instruction: &Instruction, address: Address) -> Option<()> {
+        // A number after the address is a step, which changes the base. The instruction has to say so.
+        if let [.., Operand::Immediate(_)] = instruction.operands[..] {
+            let Base::Register(base @ Register { place: Place::Physical(_), .. }) = address.base else {
+                return None;
+            };
+            return self.exactly(Some(instruction).filter(|_| instruction.implicit == [Operand::Def(base)])?);
+        }
         if let Some(filled) = direct(instruction) {
             self.steps.push(Step { filled, reference: None });
             return Some(());
@@ -169,10 +178,7 @@ impl Expansion<'_> {
         let near = direct(&from_scratch(low))
             .filter(|_| address.offset != low && !matches!(address.base, Base::Constant(_)));
         self.address(scratch, address.plus(if near.is_some() { -low } else { 0 }))?;
-        // A step that follows the access would be added to the scratch register, and be lost.
-        let filled = near
-            .or_else(|| direct(&from_scratch(0)))
-            .filter(|_| matches!(instruction.operands.last(), Some(Operand::Memory(_))))?;
+        let filled = near.or_else(|| direct(&from_scratch(0)))?;
         self.steps.push(Step { filled, reference: None });
         Some(())
     }

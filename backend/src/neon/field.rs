@@ -277,7 +277,8 @@ impl Field {
             Field::Float => format!("#{:?}", argument.float()),
             Field::Page => symbol.unwrap_or(".").into(),
             Field::Keyword(keyword) => keyword.into(),
-            Field::Indexed(..) if number == 0 => format!("[{}, x{index}]", base()),
+            // dynasm marks the index of a byte as shifted, if by nothing.
+            Field::Indexed(_, 2..) if number == 0 => format!("[{}, x{index}]", base()),
             Field::Indexed(..) => format!("[{}, x{index}, lsl #{number}]", base()),
             Field::Bare(..) | Field::Scaled(..) | Field::Unscaled(..) | Field::Paired(..) => {
                 match (number, symbol) {

@@ -1,5 +1,6 @@
 //! AArch64 with NEON, as ARMv8.0-A has it.
 
+mod accesses;
 mod assemble;
 mod blocks;
 mod conditions;
@@ -21,6 +22,8 @@ mod records;
 mod scalars;
 mod shuffles;
 mod table;
+#[cfg(test)]
+mod tests;
 mod vectors;
 
 pub(crate) use assemble::assemble;
@@ -29,7 +32,7 @@ pub(crate) use listing::listing;
 use std::sync::Arc;
 
 use nc_dialects::machine::{Address, Architecture, Base, Class, Instruction, Mnemonic, Operand, Register};
-use nc_dialects::{Arith, Target, Type, Value};
+use nc_dialects::{Arith, Function, Target, Type, Value};
 
 use crate::allocate::Frame;
 use crate::isa::{Convention, Isa, Unsupported};
@@ -130,6 +133,14 @@ impl Isa for Neon {
 
     fn fold(self, user: &Instruction, value: Value, producer: &Instruction) -> Option<Instruction> {
         folding::fold(user, value, producer).or_else(|| shuffles::fold_load(user, producer))
+    }
+
+    fn combine(self, function: &mut Function) {
+        if function.layout.allocated {
+            accesses::combine_allocated(function)
+        } else {
+            accesses::pair_values(function)
+        }
     }
 
     fn register_limit(self, instruction: &Instruction) -> Option<usize> {

@@ -189,6 +189,11 @@ fn avx512() {
 }
 
 #[test]
+fn neon() {
+    check_target("neon");
+}
+
+#[test]
 fn extensions_of_the_host() {
     let mut rng = Rng::with_seed(2);
     for target in targets().iter().filter(|target| target.name == "native") {

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod harness;
 mod memory;
+mod neon;
 mod programs;
 mod quality;
 mod text;

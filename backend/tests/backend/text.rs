@@ -28,6 +28,29 @@ machine kernel @sum(%n: size, %x: mut [f32; %n]) {
 }
 ";
 
+const NEON_SUM: &str = "\
+machine kernel @sum(%n: size, %x: mut [f32; %n]) {
+  target neon aarch64
+  slot 0 align 64 size 5000
+  constant 0 align 4 = #0000803f
+^0:
+  arguments with =%0: i64 in x0, =%1: i64 in x1
+  mov =%2: i64, -81985529216486895
+  ldr =%3.4: f32x4, read 4 [constant 0]
+  jump ^1(%2, %3)
+^1(%4: i64, %5: f32x4):
+  ldp =%6: f32x4, =%7: f32x4, read 32 [%1 - 32] @1
+  fmla.4s =%8: f32x4 <- %5, %6, %7, 3
+  add.lsl =%9: i64, %4, %0, 8
+  cmp %9, 0
+  & b.lt ^1(%9, %8), ^2
+^2 cold:
+  str %8, write 16 [slot 0 + 4900]
+  call read 8 [import free] with %1 in x0
+  return with %9.4 in w0
+}
+";
+
 fn compile(text: &str) -> Result<String, Vec<Diagnostic>> {
     let mut function: Function = text.parse()?;
     if !function.layout.allocated {
@@ -39,7 +62,9 @@ fn compile(text: &str) -> Result<String, Vec<Diagnostic>> {
 
 #[test]
 fn every_stage_parses_back_and_compiles_to_the_same_code() {
-    assert_eq!(SUM.parse::<Function>().unwrap().to_string(), SUM);
+    for text in [SUM, NEON_SUM] {
+        assert_eq!(text.parse::<Function>().unwrap().to_string(), text);
+    }
     for (target, seed) in targets().iter().zip(0..) {
         let [selected, _, allocated] = stages(&program(seed, target), target).map(|function| {
             let parsed: Function = function.to_string().parse().unwrap();
@@ -78,6 +103,15 @@ fn mistakes_are_named() {
     ] {
         assert_eq!(compile(&SUM.replace(right, wrong)).unwrap_err()[0].message, message);
     }
+    for (right, wrong, message) in [
+        ("%7, 3", "%7, 4", "neon has no `fmla.4s` with these operands"),
+        ("%0, 8", "%0, 64", "neon has no `add.lsl` with these operands"),
+        ("[%1 - 32] @1", "[%1] @1, 32", "neon has no `ldp` with these operands"),
+        ("i64 in x1", "i64 in x18", "neon has no `arguments` with these operands"),
+        ("target neon", "target avx2", "`sum` has a target whose architecture is x86-64"),
+    ] {
+        assert_eq!(compile(&NEON_SUM.replace(right, wrong)).unwrap_err()[0].message, message);
+    }
     let function: Function = SUM.parse().unwrap();
     assert_eq!(
         nc_backend::encode(&[function]).unwrap_err()[0].message,
@@ -87,9 +121,10 @@ fn mistakes_are_named() {
 
 #[test]
 fn mutated_text_compiles_or_is_refused() {
-    let allocated = nc_backend::allocate(&SUM.parse().unwrap()).unwrap().to_string();
+    let allocated =
+        [SUM, NEON_SUM].map(|text| nc_backend::allocate(&text.parse().unwrap()).unwrap().to_string());
     let (mut rng, mut compiled) = (Rng::with_seed(1), 0);
-    for text in [SUM, &allocated] {
+    for text in [SUM, &allocated[0], NEON_SUM, &allocated[1]] {
         let words: Vec<&str> = text.split_inclusive([' ', '\n', '(', '[']).collect();
         let lines: Vec<&str> = text.split_inclusive('\n').collect();
         for _ in 0..3000 {
@@ -103,5 +138,5 @@ fn mutated_text_compiles_or_is_refused() {
             compiled += usize::from(compile(&pieces.concat()).is_ok());
         }
     }
-    assert!((100..5000).contains(&compiled), "{compiled} compiled");
+    assert!((200..10_000).contains(&compiled), "{compiled} compiled");
 }
