@@ -14,12 +14,14 @@ mod child;
 mod guarded;
 mod loaded;
 mod processor;
+mod stages;
 mod tools;
 
 use nc_dialects::Target;
 
 pub use loaded::Loaded;
 pub use processor::Processor;
+pub use stages::{Stages, catch_panic, interpret};
 pub use tools::has_tool;
 
 /// How much processor time one call may take.

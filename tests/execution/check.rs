@@ -1,44 +1,33 @@
 //! Checks one compiled kernel on its cases, and finds what to blame for a wrong outcome.
 
 use nc_backend::Position;
-use nc_dialects::{FpModel, Function, Outcome, Scalar, Signature, Status, interpret_with_fuel};
+use nc_dialects::{FpModel, Outcome, Scalar, Signature, Status};
+use nc_testing::interpret;
 
 use crate::cases::{Case, CaseKind};
 use crate::compiled::Compiled;
 
-/// Ends a loop that a wrong pass has made endless.
-const FUEL: u64 = 200_000_000;
-
-/// From here on, no model lets a pass change a value.
-const LAST_VALUE_CHANGING_PASS: &str = "fuse";
-
 /// How far reordering and fusing may move a moderate value. A lost or repeated term moves it farther.
 const TOLERANCE: f64 = 1e-3;
 
-pub fn interpret(function: &Function, case: &Case) -> Result<Outcome, String> {
-    interpret_with_fuel(function, &case.arguments, FUEL).map_err(|fault| fault.to_string())
-}
-
 /// `source` is the outcome of the case in the front end's IR.
 pub fn check(compiled: &Compiled, model: FpModel, case: &Case, source: &Outcome) -> Result<(), String> {
-    let stages = &compiled.stages[..];
-    let signature = &stages[0].1.signature;
+    let (stages, arguments) = (&compiled.stages, &case.arguments);
+    let signature = &stages.first().signature;
     let (optimised, later_stages);
     let oracle = if model == FpModel::Consistent {
-        later_stages = stages;
+        later_stages = stages.clone();
         source
     } else {
-        let last =
-            stages.iter().rposition(|(pass, _)| *pass == LAST_VALUE_CHANGING_PASS).expect("the pass runs");
+        later_stages = stages.once_values_are_settled();
         let follows_source = |outcome: &Outcome| match &case.kind {
             CaseKind::Stated(stated) => stated.check(outcome, signature),
             CaseKind::Ordinary => expect_close(source, outcome, signature),
             CaseKind::Special => Ok(()),
         };
-        optimised = interpret(&stages[last].1, case)
+        optimised = interpret(later_stages.first(), arguments)
             .and_then(|outcome| follows_source(&outcome).map(|()| outcome))
-            .map_err(|problem| blame(stages, case, follows_source, problem))?;
-        later_stages = &stages[last..];
+            .map_err(|problem| stages.blame(arguments, follows_source, problem))?;
         &optimised
     };
     let agrees = |outcome: &Outcome| {
@@ -50,9 +39,7 @@ pub fn check(compiled: &Compiled, model: FpModel, case: &Case, source: &Outcome)
     };
     // Compiled code can hide what is wrong with its IR, such as a read just past an array.
     let mut verdict = match case.kind {
-        CaseKind::Stated(_) => {
-            interpret(&stages[stages.len() - 1].1, case).and_then(|outcome| agrees(&outcome))
-        }
+        CaseKind::Stated(_) => interpret(stages.last(), arguments).and_then(|outcome| agrees(&outcome)),
         CaseKind::Ordinary | CaseKind::Special => Ok(()),
     };
     for position in Position::ALL {
@@ -64,21 +51,7 @@ pub fn check(compiled: &Compiled, model: FpModel, case: &Case, source: &Outcome)
                 .map_err(|problem| format!("{problem}, with arrays at {position:?}"))
         });
     }
-    verdict.map_err(|problem| blame(later_stages, case, agrees, problem))
-}
-
-/// Names the first pass after which the interpreter's outcome is not right, or else the back end.
-fn blame(
-    stages: &[(&str, Function)],
-    case: &Case,
-    is_right: impl Fn(&Outcome) -> Result<(), String>,
-    problem: String,
-) -> String {
-    let first = stages.iter().find_map(|(pass, function)| {
-        let problem = interpret(function, case).and_then(|outcome| is_right(&outcome)).err()?;
-        Some(format!("wrong after `{pass}`: {problem}"))
-    });
-    first.unwrap_or_else(|| format!("wrong in the back end: {problem}"))
+    verdict.map_err(|problem| later_stages.blame(arguments, agrees, problem))
 }
 
 /// As [`Outcome::expect_same`], but floats need only be close.

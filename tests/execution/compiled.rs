@@ -1,22 +1,20 @@
 //! One kernel as a loaded shared object, with the IR that it went through.
 
 use nc::{Program, pipeline};
-use nc_dialects::{Dialect, Function, Target};
-use nc_testing::Loaded;
+use nc_dialects::Target;
+use nc_testing::{Loaded, Stages};
 
 pub struct Compiled {
-    /// Each function that the interpreter can run, after the pass that made it.
-    pub stages: Vec<(&'static str, Function)>,
+    pub stages: Stages,
     pub loaded: Loaded,
 }
 
 impl Compiled {
     /// Compiles a program that has one kernel.
     pub fn new(mut program: Program, target: &Target) -> Result<Compiled, String> {
-        let mut stages = vec![("the front end", program.module.kernels[0].clone())];
+        let mut stages = Stages::new(&program.module.kernels[0]);
         let passes = program.run_observed(pipeline::PASSES, target, |pass, module, _| {
-            let interpretable = module.kernels.iter().filter(|kernel| kernel.dialect != Dialect::Machine);
-            stages.extend(interpretable.map(|kernel| (pass.name, kernel.clone())));
+            stages.record(pass.name, &module.kernels[0])
         });
         passes.map_err(|error| error.render(false))?;
         let library = nc::Library::new(&program, target).map_err(|error| error.render(false))?;

@@ -1,17 +1,16 @@
 //! Goes through the files, their types and models, their kernels, and the targets.
 
 use std::io::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nc::{Options, Program};
 use nc_dialects::{FpModel, Function, Outcome, Status};
-use nc_testing::targets;
+use nc_testing::{catch_panic, interpret, targets};
 
 use crate::cases::{self, Case, CaseKind};
-use crate::check::{check, interpret};
+use crate::check::check;
 use crate::compiled::Compiled;
 use crate::directives::{Directive, directives, variants};
 
@@ -56,14 +55,9 @@ struct Tally {
 impl Tally {
     /// Runs a step, and reports its error or panic at once.
     fn attempt<T>(&self, context: &str, step: impl FnOnce() -> Result<T, String>) -> Option<T> {
-        let problem = match catch_unwind(AssertUnwindSafe(step)) {
-            Ok(Ok(value)) => return Some(value),
-            Ok(Err(problem)) => problem,
-            Err(panic) => {
-                let message =
-                    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                format!("panicked: {}", message.unwrap_or_default())
-            }
+        let problem = match catch_panic(step) {
+            Ok(value) => return Some(value),
+            Err(problem) => problem,
         };
         self.failed.fetch_add(1, Ordering::Relaxed);
         std::io::stderr().write_all(format!("FAILED {context}: {problem}\n").as_bytes()).unwrap();
@@ -132,7 +126,7 @@ impl File<'_> {
 /// Interprets the front end's IR on each case, and checks the stated values.
 fn with_outcomes(kernel: &Function, cases: Vec<Case>) -> Result<Vec<(Case, Outcome)>, String> {
     let run = |case: Case| {
-        let outcome = interpret(kernel, &case).and_then(|outcome| match &case.kind {
+        let outcome = interpret(kernel, &case.arguments).and_then(|outcome| match &case.kind {
             CaseKind::Stated(stated) => stated.check(&outcome, &kernel.signature).map(|()| outcome),
             CaseKind::Ordinary | CaseKind::Special => Ok(outcome),
         });

@@ -1,0 +1,75 @@
+//! Compares every target with the interpreter on random programs. `docs/testing.md` is the manual.
+
+mod calls;
+mod campaign;
+mod choices;
+mod generate;
+mod shrink;
+#[cfg(test)]
+mod tests;
+mod totals;
+mod trial;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Parser;
+use nc::Target;
+
+use campaign::Campaign;
+use choices::Choices;
+
+const DEFAULT_COUNT: u64 = 1000;
+
+/// Compares nc's targets with its interpreter on random programs, and shrinks those that fail
+#[derive(Parser)]
+struct Options {
+    /// The seed of the first program; each later one has the next
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// How many programs to try [default: 1000, or with --seconds no limit]
+    #[arg(long)]
+    count: Option<u64>,
+    /// Start no program after this long
+    #[arg(long)]
+    seconds: Option<u64>,
+    /// The targets, with commas between them [default: all that can run here]
+    #[arg(long, value_delimiter = ',', value_parser = runnable_target)]
+    targets: Vec<Target>,
+    /// How many programs to try at once [default: one for each processor]
+    #[arg(long)]
+    threads: Option<std::num::NonZero<usize>>,
+    /// Start no program once this many have failed
+    #[arg(long)]
+    max_failures: Option<usize>,
+    /// Print the programs, and do not try them
+    #[arg(long)]
+    print: bool,
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    let count = options.count.unwrap_or(if options.seconds.is_some() { u64::MAX } else { DEFAULT_COUNT });
+    let seeds = options.seed..options.seed.saturating_add(count);
+    if options.print {
+        seeds.for_each(|seed| {
+            println!("// seed {seed}\n{}", generate::generate(Choices::seeded(seed)).source)
+        });
+        return ExitCode::SUCCESS;
+    }
+    let mut campaign = Campaign::new(seeds, options.targets);
+    campaign.duration = options.seconds.map_or(campaign.duration, Duration::from_secs);
+    campaign.threads = options.threads.map_or(campaign.threads, usize::from);
+    campaign.max_failures = options.max_failures.unwrap_or(campaign.max_failures);
+    // Shrinking repeats a panic hundreds of times, and the report gives its message.
+    std::panic::set_hook(Box::new(|_| {}));
+    let totals = campaign.run();
+    println!("{totals}");
+    if totals.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn runnable_target(name: &str) -> Result<Target, String> {
+    let target =
+        nc::target(name).ok_or_else(|| format!("the targets are {}", nc::TARGET_NAMES.join(", ")))?;
+    nc_testing::Processor::for_target(&target).map(|_| target).ok_or_else(|| "it cannot run here".into())
+}

@@ -1,0 +1,35 @@
+//! The fixed batch, and the generator's own promises.
+
+use crate::campaign::Campaign;
+use crate::choices::Choices;
+use crate::generate::generate;
+use crate::shrink::smallest;
+
+#[test]
+fn a_fixed_batch_agrees_with_the_interpreter_and_tests_what_it_should() {
+    let totals = Campaign::new(0..200, Vec::new()).run();
+    assert!(totals.failed.is_empty(), "{totals}");
+    assert!(totals.discarded * 20 < totals.passed, "{totals}");
+    assert!(totals.coverage.successes.percent() >= 85, "{totals}");
+    assert!(totals.coverage.vectorised.percent() >= 50, "{totals}");
+    assert!(totals.coverage.live.percent() >= 95, "{totals}");
+}
+
+#[test]
+fn the_choices_of_a_seed_give_the_same_program_again() {
+    for seed in 0..300 {
+        let program = generate(Choices::seeded(seed));
+        assert_eq!(generate(Choices::scripted(program.choices.made)).source, program.source);
+    }
+}
+
+#[test]
+fn shrinking_leaves_little_but_what_is_asked_for() {
+    for word in ["mul_high(", "while ", "interleave("] {
+        let mut programs = (0..).map(|seed| generate(Choices::seeded(seed)));
+        let large =
+            programs.find(|program| program.source.contains(word) && program.source.len() > 900).unwrap();
+        let small = smallest(large, |program| program.source.contains(word)).source;
+        assert!(small.contains(word) && small.len() < 400, "{small}");
+    }
+}
