@@ -30,8 +30,10 @@ impl Array {
             .map_err(|cause| failed(&cause).help("write the file with `numpy.save`"))?;
         let unfit = |found: String| {
             let (path, wanted) = (path.display(), element_name(element));
+            let is_bits = *element == Element::Scalar(Scalar::Bf16);
+            let method = if is_bits { ".astype(\"bfloat16\").view" } else { ".astype" };
             Error::input(format!("`{parameter}` needs `{wanted}` elements, but `{path}` holds {found}"))
-                .help(format!("convert the array with `.astype({})` before saving it", python_type(element)))
+                .help(format!("convert the array with `{method}({})` before saving it", python_type(element)))
         };
         let stored = match (header.dtype(), element) {
             (DType::Record(fields), Element::Struct(layout)) => {
@@ -110,6 +112,8 @@ fn python_type(element: &Element) -> String {
 pub(super) fn numpy_type(element: &Element) -> (String, String) {
     let (letter, family) = match element {
         Element::Scalar(Scalar::Bool) => return ("b1".into(), "bool".into()),
+        // NumPy has no such type, so files hold the bits.
+        Element::Scalar(Scalar::Bf16) => ('u', "uint"),
         Element::Scalar(scalar) if scalar.is_float() => ('f', "float"),
         Element::Scalar(scalar) if scalar.is_signed() => ('i', "int"),
         Element::Scalar(_) => ('u', "uint"),

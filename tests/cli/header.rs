@@ -82,6 +82,24 @@ fn complex_and_bool_values_cross_from_c_and_cpp() {
 }
 
 #[test]
+fn halves_go_by_pointer_from_c_and_cpp() {
+    let sandbox = Sandbox::with("kernel k(a: f16) -> bf16 { a as bf16 * 2 }");
+    sandbox.nc("compile k.nc").succeeds();
+    sandbox.write(
+        "main.c",
+        "#include \"k.h\"\n\
+         int main(void) { nc_f16 a = {0x3c00}; nc_bf16 b; return k(&a, &b) || b.bits != 0x4000; }\n",
+    );
+    if sandbox.has(&["gcc", "g++"]) {
+        for compiler in [COMPILERS[0], COMPILERS[2]] {
+            sandbox
+                .shell(&format!("{compiler} {STRICT} main.c -L. -lk && LD_LIBRARY_PATH=. ./a.out"))
+                .succeeds();
+        }
+    }
+}
+
+#[test]
 fn ignoring_the_status_draws_a_warning() {
     let sandbox = Sandbox::with("kernel k() {}");
     sandbox.nc("compile k.nc").succeeds();

@@ -39,6 +39,18 @@ fn reads_scalars_complex_numbers_and_bools() {
 }
 
 #[test]
+fn f16_is_float16_and_bf16_is_its_bits() {
+    let sandbox = Sandbox::with("kernel k(a: f16, x: mut [f16; 2], y: mut [bf16; 1]) { x += a; y *= 2; }");
+    sandbox.write("x.npy", npy("<f2", "False", "(2,)", [0, 0, 0, 0x3c]));
+    sandbox.write("y.npy", npy(">u2", "False", "(1,)", [0x40, 0x49]));
+    assert_eq!(sandbox.nc("run k.nc a=0.1 x=x.npy y=y.npy").succeeds(), "x = [0.1, 1.1]\ny = [6.28]\n");
+    sandbox.nc("run k.nc a=1 x=1,2 y=1 --save x=x.npy --save y=y.npy").succeeds();
+    assert_eq!(sandbox.nc("run k.nc a=1 x=x.npy y=y.npy").succeeds(), "x = [3.0, 4.0]\ny = [4.0]\n");
+    sandbox.nc("run k.nc a=1 x=1,2 y=x.npy").fails(1, &["holds float16", ".view(\"uint16\")"]);
+    sandbox.nc("run k.nc a=65520 x=1,2 y=1").fails(1, &["65520", "`f16`"]);
+}
+
+#[test]
 fn saves_what_it_can_read_back() {
     let sandbox = Sandbox::new();
     let x: Vec<f32> = (0..100_000).map(|k| k as f32).collect();

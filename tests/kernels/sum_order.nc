@@ -24,6 +24,8 @@ kernel double_precision(n: size, x: [f64; n]) -> f64 {
 
 // run consistent: n=65 x=2048,0*31,1,0*31,-2048 y=256,0*31,1,0*31,-256 -> 1 1
 // run consistent: n=129 x=2048,0*63,1,0*63,-2048 y=256,0*63,1,0*63,-256 -> 0 0
+// sweep consistent:
+// sweep fast: x=1,-1,2 y=1,-1 n=0..200
 kernel half_precision(n: size, x: [f16; n], y: [bf16; n]) -> (f16, bf16) {
     (sum(x), sum(y))
 }

@@ -108,3 +108,22 @@ fn wrong_constants() {
     refuses("kernel k() -> f32 { 1e39 }", "out of range for `f32`", "1e39");
     refuses("kernel k() -> i32 { 1.5 }", "expected `i32`, found `f64`", "1.5");
 }
+
+#[test]
+fn halves_are_rounded_once() {
+    evaluates("f16", "1.00048828125", "1");
+    evaluates("f16", "1.000488281250000000000000000001", "0x3c01");
+    evaluates("f16", "0x1.00200000000000001p0f16", "0x3c01");
+    evaluates("f16", "0x1.8p-25", "0x1");
+    evaluates("bf16", "4629700416936869889bf16", "0x5e81");
+    evaluates("f32", "(2048f16 + 1 + 1) as f32", "2048");
+    evaluates("u16", "to_bits(-2bf16)", "49152");
+    evaluates("bf16", "from_bits(0x4000)", "2");
+    evaluates("f32", "from_bits(0x4200u16) as f32", "3");
+    for (value, cause) in
+        [("65520f16", "out of range for `f16`"), ("complex(1f16, 2)", "needs `f32` or `f64`")]
+    {
+        let errors = crate::compile(&format!("kernel k() {{ {value}; }}")).unwrap_err();
+        assert!(errors[0].message.contains(cause), "{errors:?}");
+    }
+}
