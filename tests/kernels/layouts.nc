@@ -89,3 +89,9 @@ kernel by_other_strides(n: size, x: [T; n, n], y: out [T; n, n] stride(1, n) may
 kernel rows_in_place(m: size, n: size, x: [T; m, n], y: out [T; m, n] may_be x) {
     for i in 0..m, j in 0..n { y[i, j] = 2 * x[i, j]; }
 }
+
+// run: n=2 x=&y[0] y=1..7 -> y=0*6 21
+kernel clear_rows(n: size, x: [f32; n, 3], y: out [f32; n, 3] may_be x) -> f32 {
+    y[..] = 0;
+    sum(x)
+}

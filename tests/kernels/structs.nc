@@ -56,7 +56,7 @@ kernel mixed(n: size, samples: mut [Sample; n]) {
     }
 }
 
-// run: n=1 source=1,2,3,true,4 -> target=1,2,3,true,4
+// run: n=1 source=1,2,3,true,4 target=0*5 -> target=1,2,3,true,4
 kernel copy(n: size, source: [Sample; n], target: out [Sample; n]) {
     target[..] = source;
 }
@@ -116,4 +116,9 @@ kernel mirror(n: size, source: [Body; n], target: out [Body; n] may_be source) {
     for i in 0..n {
         target[i] = Body { x: source[i].y, y: source[i].x, mass: source[i].mass };
     }
+}
+
+// run: n=2 source=&target[0] target=1,2,3,true,4,5,6,7,false,8 -> target=5,6,7,false,8,1,2,3,true,4
+kernel backwards(n: size, source: [Sample; n], target: out [Sample; n] may_be source) {
+    target[..] = reverse(source);
 }

@@ -171,7 +171,7 @@ impl<'p> Lowering<'p> {
         let shape = self.common_shape(&operands)?;
         let scalars = operands.iter().map(|operand| self.scalar(operand.element)).collect();
         let (span, model) = (self.builder.span, self.builder.model);
-        let map = Map { formula: Box::new(formula), operands, scalars, dear, span, model };
+        let map = Map { formula: Rc::new(formula), operands, scalars, dear, span, model };
         if shape.is_empty() {
             return Ok(Data::scalar(element, self.apply(&map, &[], None)));
         }

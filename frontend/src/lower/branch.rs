@@ -319,9 +319,15 @@ impl<'p> Lowering<'p> {
         axis: usize,
     ) -> Lowered<Value> {
         let mut extents = Vec::new();
-        for (arm, data) in arms.iter().zip(sides).filter_map(|(arm, side)| Some((arm, side.as_ref()?))) {
-            extents.push(self.hoist(data.shape[axis], arm.region).ok_or_else(|| {
-                let error = Diagnostic::new("the shape of this array depends on what its branch reads");
+        for ((arm, data), side) in arms.iter().zip(sides).zip([true, false]) {
+            let Some(extent) = data.as_ref().map(|data| data.shape[axis]) else { continue };
+            let extent = self
+                .hoist(extent, arm.region)
+                .or_else(|| self.look_ahead(condition, side, extent, arm.region));
+            extents.push(extent.ok_or_else(|| {
+                let error = Diagnostic::new(
+                    "the shape of this array is found only after its branch has written to memory",
+                );
                 self.report(
                     error
                         .label(self.builder.span, "gives an array")
@@ -338,6 +344,18 @@ impl<'p> Lowering<'p> {
         let (beyond, zero) = (self.builder.index(nc_dialects::MAX_EXTENT + 1), self.builder.index(0));
         let is_sound = self.builder.is_below(extent, beyond);
         Ok(self.builder.select(is_sound, extent, zero))
+    }
+
+    /// What `value` will be in the arm for one side of a condition, or zero if that arm will not run.
+    fn look_ahead(&mut self, condition: Value, side: bool, value: Value, arm: Region) -> Option<Value> {
+        let mut is_possible = true;
+        let found = self.either(condition, |this, taken| {
+            let zero = this.builder.index(0);
+            let found = if taken == side { this.rehearse(value, arm) } else { Some(zero) };
+            is_possible &= found.is_some();
+            vec![found.unwrap_or(zero)]
+        });
+        is_possible.then_some(found[0])
     }
 
     /// Adds to the end of an arm.

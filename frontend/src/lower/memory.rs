@@ -83,7 +83,7 @@ impl Lowering<'_> {
     }
 
     /// The operands of a row-major `View`.
-    fn layout(&mut self, address: Value, shape: &[Value], complex: bool) -> Vec<Value> {
+    pub(super) fn layout(&mut self, address: Value, shape: &[Value], complex: bool) -> Vec<Value> {
         let mut extents = shape.to_vec();
         extents.extend(complex.then(|| self.builder.index(2)));
         let strides: Vec<Value> = (1..=extents.len()).map(|axis| self.product(&extents[axis..])).collect();

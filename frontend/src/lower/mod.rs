@@ -17,6 +17,7 @@ mod constant;
 mod expression;
 mod extents;
 mod fieldwise;
+mod flatten;
 mod generics;
 mod integers;
 mod kernel;

@@ -2,6 +2,7 @@
 
 use nc_dialects::{Arith, Builder, Control, Demand, Scalar, Type, Value, combine_by_halving, partial_sums};
 
+use super::arrays::SMALL;
 use super::slice::Pick;
 use super::value::{Data, DataType, Numeric, Parts};
 use super::{Lowered, Lowering, complex};
@@ -9,7 +10,10 @@ use super::{Lowered, Lowering, complex};
 impl Lowering<'_> {
     /// Combines all elements by `op`, which is associative on everything but floats.
     pub(super) fn reduce(&mut self, op: Arith, array: &Data) -> Lowered<Data> {
-        let scalar = self.scalar(array.element);
+        // A small array is better off with the constant indices that unrolling will give it.
+        let has_rows = array.shape.len() > 1 && !self.at_most(&array.shape, SMALL);
+        let flat = has_rows.then(|| self.flattened(array)).flatten();
+        let (array, scalar) = (flat.as_ref().unwrap_or(array), self.scalar(array.element));
         let total = if !scalar.is_float() || !matches!(op, Arith::Add | Arith::Mul) {
             let initial =
                 self.builder.bits(scalar, op.identity(scalar).expect("a reduction has an identity"));

@@ -104,6 +104,24 @@ impl Lowering<'_> {
         instance.values.extend(data.results.into_iter().zip(results));
     }
 
+    /// `value`, from a copy of as much of a closed region as leads up to it. `None` if that writes anything.
+    pub(super) fn rehearse(&mut self, value: Value, region: Region) -> Option<Value> {
+        let mut ops = self.builder[region].ops.clone();
+        ops.truncate(ops.iter().position(|&op| self.builder[op].results.contains(&value))? + 1);
+        let inner = ops
+            .iter()
+            .flat_map(|&op| &self.builder[op].regions)
+            .flat_map(|&inner| self.builder.ops_within(inner));
+        if inner.chain(ops.iter().copied()).any(|op| self.builder[op].kind.effect() == Effect::Writes) {
+            return None;
+        }
+        self.spend(ops.len()).ok()?;
+        let (mut instance, outer) = (Instance::default(), (self.builder.span, self.builder.model));
+        ops.into_iter().for_each(|op| self.replay_op(op, &mut instance));
+        (self.builder.span, self.builder.model) = outer;
+        Some(instance.get(&[value])[0])
+    }
+
     /// `value`, computed outside a closed region that may hold it. `None` if it depends on a parameter of
     /// the region, or on an op that cannot move.
     pub(super) fn hoist(&mut self, value: Value, region: Region) -> Option<Value> {

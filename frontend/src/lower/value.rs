@@ -278,9 +278,10 @@ pub struct Axis {
     pub along: Option<(usize, Value)>,
 }
 
-pub type Formula = Box<dyn Fn(&mut Builder, &[Parts]) -> Parts>;
+pub type Formula = Rc<dyn Fn(&mut Builder, &[Parts]) -> Parts>;
 
 /// A formula, element by element. A scalar operand is repeated.
+#[derive(Clone)]
 pub struct Map {
     pub formula: Formula,
     pub operands: Vec<Data>,

@@ -147,3 +147,19 @@ fn what_is_always_wrong_does_not_compile() {
     refuses(&source("[for i in 0..4, j in 0..i { 1 }]"), "rectangular", "i");
     refuses(&source("[for i in 0..n { z[..i] }]"), "rectangular", "z[..i]");
 }
+
+#[test]
+fn a_branch_may_load_the_length_of_its_array() {
+    run(
+        "kernel k(n: size, ends: [i64; n], x: [i32; 4]) -> (i32, i64) {
+            let part = if n > 0 { x[..ends[0]] * 2 } else { x[1..] };
+            (sum(part), len(part))
+        }",
+        &[
+            "n=1 ends=2 x=1,2,3,4 -> result0=6 result1=2",
+            "n=0 x=1,2,3,4 -> result0=9 result1=3",
+            "n=1 ends=5 -> NC_ERR_BOUNDS",
+            "n=1 ends=-1 -> NC_ERR_BOUNDS",
+        ],
+    );
+}

@@ -70,3 +70,17 @@ fn the_order_depends_only_on_type_and_count() {
         }
     }
 }
+
+#[test]
+fn contiguous_rows_are_reduced_as_one_axis() {
+    let source = "kernel k(n: size, a: mut [f32; 2, n, 3], z: [c32; n, 2]) -> (f32, c32, f32) {
+        let old = a[1, 1..];
+        (sum(old * old + 1), sum(z), sum(a[.., .., 1..]))
+    }";
+    let function = crate::kernel(source);
+    let reductions = function.ops_within(function.body).into_iter().map(|op| &function[op]);
+    let reductions =
+        reductions.filter(|op| op.kind == nc_dialects::Control::Reduce(nc_dialects::Arith::Add).into());
+    assert_eq!(reductions.map(|op| op.operands.len()).collect::<Vec<_>>(), [1, 1, 3]);
+    run(source, &["n=2 a=1,1,1,1,1,1,1,1,1,2,3,4 z=1,2,3,4,5,6,7,8 -> result0=32 result1=16,20 result2=13"]);
+}
