@@ -140,6 +140,8 @@ impl Rewrite for Copies {
         let (original, outputs) = (rewriter.get(data.results[0]), rewriter.get_all(outputs));
         let mut operands = rewriter.get_all(&data.operands);
         let (builder, input) = (&mut rewriter.new, operands[0]);
+        // Every view of an array spans all its bytes, and a later one may come after a write.
+        let is_first = !self.copies.contains_key(&input);
         let (coincides, copy) =
             *self.copies.entry(input).or_insert_with(|| allocate(builder, original, &outputs));
         operands[0] = copy;
@@ -149,7 +151,7 @@ impl Rewrite for Copies {
             Type::I64,
         );
         builder.if_else(coincides, |builder, coincides| {
-            if coincides {
+            if coincides && is_first {
                 copy_elements(builder, original, scratch, &[]);
             }
             Vec::new()

@@ -122,3 +122,13 @@ kernel mirror(n: size, source: [Body; n], target: out [Body; n] may_be source) {
 kernel backwards(n: size, source: [Sample; n], target: out [Sample; n] may_be source) {
     target[..] = reverse(source);
 }
+
+struct Compact { a: f16, b: bf16, c: u16, d: u8 }
+
+// run: n=1 items=1,2,3,4 -> items=2,4,7,5
+kernel halves(n: size, items: mut [Compact; n]) {
+    for i in 0..n {
+        let old = items[i];
+        items[i] = Compact { a: old.a + 1, b: old.b * 2, c: old.c + old.d as u16, d: old.d + 1 };
+    }
+}

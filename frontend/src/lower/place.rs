@@ -221,6 +221,8 @@ impl<'p> Lowering<'p> {
                 });
                 self.store_together(&together);
             }
+            // Scalars have been read already, so arrays go first, while their sources are still intact.
+            pairs.sort_by_key(|(_, data)| data.is_scalar());
             self.write_each(pairs);
         }
     }
