@@ -30,10 +30,8 @@ impl Array {
             .map_err(|cause| failed(&cause).help("write the file with `numpy.save`"))?;
         let unfit = |found: String| {
             let (path, wanted) = (path.display(), element_name(element));
-            let is_bits = *element == Element::Scalar(Scalar::Bf16);
-            let method = if is_bits { ".astype(\"bfloat16\").view" } else { ".astype" };
             Error::input(format!("`{parameter}` needs `{wanted}` elements, but `{path}` holds {found}"))
-                .help(format!("convert the array with `{method}({})` before saving it", python_type(element)))
+                .help(remedy(element))
         };
         let stored = match (header.dtype(), element) {
             (DType::Record(fields), Element::Struct(layout)) => {
@@ -97,15 +95,16 @@ pub(super) fn dtype(element: &Element) -> DType {
     DType::Plain(format!("{byte_order}{}", numpy_type(element).0).parse().expect("NumPy has this type"))
 }
 
-/// The type as an argument of `astype`.
-fn python_type(element: &Element) -> String {
-    match dtype(element) {
-        DType::Record(mut fields) => {
-            fields.retain(|field| !field.name.is_empty());
-            DType::Record(fields).descr().replace(", ]", "]")
-        }
-        _ => format!("\"{}\"", numpy_type(element).1),
+/// How to get an array of these elements in Python.
+fn remedy(element: &Element) -> String {
+    if let DType::Record(mut fields) = dtype(element) {
+        // `astype` would match the fields by position.
+        fields.retain(|field| !field.name.is_empty());
+        return format!("save an array with `dtype={}`", DType::Record(fields).descr().replace(", ]", "]"));
     }
+    let is_bits = *element == Element::Scalar(Scalar::Bf16);
+    let method = if is_bits { ".astype(\"bfloat16\").view" } else { ".astype" };
+    format!("convert the array with `{method}(\"{}\")` before saving it", numpy_type(element).1)
 }
 
 /// NumPy's code for a type, without the byte order, and its name.

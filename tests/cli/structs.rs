@@ -86,7 +86,7 @@ fn packed_records_are_matched_by_name() {
     write("('b', '>i4'), ('a', '|u1')");
     assert_eq!(sandbox.nc("run k.nc s=s.npy").succeeds(), "s = [{a: 7, b: 256}]\n");
     write("('b', '<f4'), ('a', '|u1')");
-    sandbox.nc("run k.nc s=s.npy").fails(1, &["field `b` is '<f4'", ".astype([('a', '|u1'), ('b', '<i4')])"]);
+    sandbox.nc("run k.nc s=s.npy").fails(1, &["field `b` is '<f4'", "dtype=[('a', '|u1'), ('b', '<i4')]"]);
     write("('b', '<i4'), ('', '|V1')");
     sandbox.nc("run k.nc s=s.npy").fails(1, &["without the field `a`"]);
 }

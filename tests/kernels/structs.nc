@@ -9,6 +9,7 @@ struct Filter { gain: f32, last: f32 }
 
 // run: n=2 dx=10 bodies=1,2,3,4,5,6 -> bodies=11,6,3,14,30,6
 kernel push(n: size, dx: f32, bodies: mut [Body; n]) {
+    #[must_vectorize]
     for i in 0..n {
         bodies[i].x += dx;
         bodies[i].y *= bodies[i].mass;
@@ -63,6 +64,7 @@ kernel copy(n: size, source: [Sample; n], target: out [Sample; n]) {
 
 // run: n=1 dt=2 particles=1,2,3,4,5,6,7 -> particles=9,12,15,4,5,6,8
 kernel advance(n: size, dt: f32, particles: mut [Particle; n]) {
+    #[must_vectorize]
     for i in 0..n {
         particles[i].at += dt * particles[i].speed;
         particles[i].age += 1;

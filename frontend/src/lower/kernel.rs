@@ -168,10 +168,10 @@ impl<'p> Lowering<'p> {
             })
         };
         let mut ports: Vec<Port> = ports.into_iter().filter_map(resolve).collect();
-        let arrays: Vec<&str> = ports
+        let arrays: Vec<(&str, Type)> = ports
             .iter()
             .filter(|port| port.is_array())
-            .filter_map(|port| Some(&*port.source?.name.text))
+            .filter_map(|port| Some((&*port.source?.name.text, port.ty.clone())))
             .collect();
         for (port, parameter) in ports.iter_mut().filter_map(|port| port.source.map(|source| (port, source)))
         {

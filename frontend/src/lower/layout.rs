@@ -31,15 +31,18 @@ impl<'p> Lowering<'p> {
         &mut self,
         kernel: &'p Routine,
         parameter: &'p Parameter,
-        arrays: &[&str],
+        arrays: &[(&str, Type)],
     ) -> Lowered<Option<usize>> {
         let Some(name) = &parameter.may_be else { return Ok(None) };
         let names = kernel.parameters.iter().map(|other| other.name.text.as_str());
         let Some(position) = names.clone().position(|other| other == name.text) else {
             return Err(self.report(not_found("the parameter", &name.text, name.span, names)));
         };
+        let type_of = |parameter: &Parameter| {
+            arrays.iter().find(|(name, _)| *name == parameter.name.text).map(|(_, ty)| ty)
+        };
         let is = |parameter: &Parameter, read_only| {
-            arrays.contains(&&*parameter.name.text) && (parameter.mode == Mode::In) == read_only
+            type_of(parameter).is_some() && (parameter.mode == Mode::In) == read_only
         };
         let other = &kernel.parameters[position];
         if !is(parameter, false) {
@@ -50,6 +53,12 @@ impl<'p> Lowering<'p> {
             let error = Diagnostic::new("`may_be` must name an array that the kernel only reads");
             return Err(
                 self.report(error.label(name.span, "this is not one").label(other.ty.span, "its type"))
+            );
+        } else if type_of(parameter).zip(type_of(other)).is_some_and(|(ours, theirs)| !ours.matches(theirs)) {
+            // Later passes take fields of different types to lie apart.
+            let error = Diagnostic::new("an array of structs can only be another array of the same struct");
+            return Err(
+                self.report(error.label(name.span, "has other elements").label(other.ty.span, "its type"))
             );
         }
         Ok(Some(position))

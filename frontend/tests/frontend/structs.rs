@@ -178,5 +178,6 @@ fn wrong_structs_are_refused() {
     refused("kernel k(p: P) -> P { p + 1 }", "found `P`", "p");
     refused("kernel k(p: P) -> f32 { p[0] }", "cannot index `P`", "p");
     refused("kernel k(p: [P; 2], m: Mixed) { let a = [p[0], m]; }", "expected `P`, found `Mixed`", "m");
+    refused("kernel k(a: [P; 4], b: out [Mixed; 1] may_be a) {}", "of the same struct", "a");
     refused("kernel k() { let a = f32 { x: 1 }; }", "not a struct", "f32");
 }
