@@ -29,6 +29,9 @@ pub(crate) trait Isa: Copy {
     /// Adds a loop's step to its index.
     fn advance(selector: &mut Selector<Self>, index: Register, step: Value) -> Register;
 
+    /// Subtracts a value, and names the branch that is taken if it was the lower as an unsigned number.
+    fn count_down(selector: &mut Selector<Self>, count: Register, step: Value) -> (Register, Mnemonic);
+
     /// Whether one operand can express this address.
     fn can_address(self, address: &Address) -> bool;
 
@@ -42,8 +45,8 @@ pub(crate) trait Isa: Copy {
     /// One instruction that does the work of both `user` and `producer`, which defines `value` for it.
     fn fold(self, user: &Instruction, value: Value, producer: &Instruction) -> Option<Instruction>;
 
-    /// Joins instructions that [`Isa::fold`] cannot, as neither feeds the other. It runs after selection, and
-    /// again after allocation.
+    /// Joins instructions that [`Isa::fold`] cannot, as neither feeds the other. It runs once they are in
+    /// order, and again after allocation.
     fn combine(self, _function: &mut Function) {}
 
     /// How many vector registers an instruction can name, if not all.

@@ -7,8 +7,8 @@ use super::expand::direct;
 use super::form::Filled;
 use crate::overlap::Footprint;
 
-/// How many accesses back a partner may be. Values would wait in registers for one that is further off.
-const WINDOW: usize = 8;
+/// How many instructions back a partner may be. Values would wait in registers for one that is further off.
+const WINDOW: usize = 16;
 
 /// How many instructions back a step may move. It keeps the time linear.
 const LONGEST_MOVE: usize = 256;
@@ -24,7 +24,8 @@ pub(super) fn pair_values(function: &mut Function) {
                 ops.push(Some(op));
                 continue;
             };
-            let partner = (accesses.len().saturating_sub(WINDOW)..accesses.len()).find_map(|index| {
+            let nearest = accesses.partition_point(|&(position, _)| position + WINDOW < ops.len());
+            let partner = (nearest..accesses.len()).find_map(|index| {
                 let (position, earlier) = accesses[index];
                 let both = pair(function.instruction(ops[position]?), function.instruction(op))?;
                 let moved = if footprint.writes() { earlier } else { footprint };

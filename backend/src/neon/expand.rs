@@ -78,6 +78,9 @@ impl Expansion<'_> {
     /// Puts a number in a register: as a pattern of bits, or else 16 bits at a time on top of all zeros or
     /// all ones.
     fn number(&mut self, to: Register, number: i64) -> Option<()> {
+        if to.class != Class::General {
+            return None;
+        }
         // Writing 32 bits clears the rest.
         let to = if u32::try_from(number).is_ok() { to.view(4) } else { to };
         let pieces = (0..i64::from(to.bytes) * 8).step_by(16).map(|shift| (number >> shift & 0xffff, shift));

@@ -7,9 +7,6 @@ use nc_dialects::machine::{Address, Base, Class, Operand, Register, Touch};
 
 use super::SP;
 
-/// Products by a 16-bit element can name only so many registers for it.
-pub(super) const LOW_REGISTERS: u8 = 16;
-
 /// How an instruction names a register, in dynasm's words.
 ///
 /// A general or scalar view wants a [`Register`] of its own width. An arrangement takes any width.
@@ -51,8 +48,6 @@ pub(super) enum Field {
     InOut(View),
     /// A register and a lane's number: `v1.s[2]`.
     Element(Usage, View),
-    /// The same, read from one of the [`LOW_REGISTERS`].
-    LowElement(View),
     /// So many consecutive registers: `{v1.4s, v2.4s}`. If the view is an element, a lane's number follows.
     List(Usage, View, u8),
     /// A number from the first to the second.
@@ -165,7 +160,7 @@ impl Field {
             Field::In(view) | Field::Out(view) | Field::InOut(view) if view.lanes().is_none() => {
                 Some(view.row().0)
             }
-            Field::Element(_, view) | Field::LowElement(view) | Field::List(_, view, _) => Some(view.row().0),
+            Field::Element(_, view) | Field::List(_, view, _) => Some(view.row().0),
             _ => None,
         }
     }
@@ -184,9 +179,6 @@ impl Field {
             Field::Out(view) => (take_register(operands, Usage::Writes, view)?.unwrap_or(0), 0),
             Field::InOut(view) => (take_register(operands, Usage::Updates, view)?.unwrap_or(0), 0),
             Field::Element(usage, view) => take_list(operands, usage, view, 1)?,
-            Field::LowElement(view) => {
-                take_list(operands, Usage::Reads, view, 1).filter(|&(first, _)| first < LOW_REGISTERS)?
-            }
             Field::List(usage, view, count) => take_list(operands, usage, view, count)?,
             Field::Keyword(_) => (0, 0),
             Field::Bare(..)
@@ -262,7 +254,7 @@ impl Field {
         let base = || View::Xsp.text(register);
         match self {
             Field::In(view) | Field::Out(view) | Field::InOut(view) => view.text(register),
-            Field::Element(_, view) | Field::LowElement(view) => {
+            Field::Element(_, view) => {
                 format!("v{register}.{}[{number}]", view.row().0)
             }
             Field::List(_, view, count) => {

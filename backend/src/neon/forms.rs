@@ -25,6 +25,8 @@ pub(super) fn integers(forms: &mut Forms) {
         [add sub] (d: Out($V), n: In($V), i: Number(0, 4095), s: Shift("lsl", 12, 12, 1)) => ($P(d), $P(n), i.unsigned(), LSL 12);
         for ($V $P) in [(Wsp WSP) (Xsp XSP)]
         [cmp cmn] (n: In($V), i: Number(0, 4095)) => ($P(n), i.unsigned());
+        [subs] (d: Out(X), n: In(Xsp), i: Number(0, 4095)) => (X(d), XSP(n), i.unsigned());
+        [subs] (d: Out(X), n: In(X), m: In(X)) => (X(d), X(n), X(m));
         [and orr eor] (d: Out(W), n: In(W), i: Logical(W)) => (WSP(d), W(n), i.unsigned());
         [and orr eor] (d: Out(Xsp), n: In(X), i: Logical(X)) => (XSP(d), X(n), i.bits());
         [tst] (n: In(W), i: Logical(W)) => (W(n), i.unsigned());

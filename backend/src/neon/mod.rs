@@ -38,8 +38,6 @@ use crate::allocate::Frame;
 use crate::isa::{Convention, Isa, Unsupported};
 use crate::select::Node;
 use conditions::Condition;
-use field::{Field, LOW_REGISTERS};
-use form::Filled;
 
 type Selector<'f> = crate::select::Selector<'f, Neon>;
 
@@ -116,6 +114,12 @@ impl Isa for Neon {
         scalars::add_to(selector, Arith::Add, index, step)
     }
 
+    fn count_down(selector: &mut Selector, count: Register, step: Value) -> (Register, Mnemonic) {
+        let small = selector.source.integer(step).filter(|step| (0..4096).contains(step));
+        let step = small.map_or_else(|| selector.register(step).into(), Operand::from);
+        (selector.op("subs", Type::I64, [count.into(), step]), Condition::Higher.after("b"))
+    }
+
     /// Any offset will do, since `expand.rs` reaches those that no instruction can hold.
     fn can_address(self, address: &Address) -> bool {
         let has_unit = address.scale == 1 || address.scale == address.bytes;
@@ -143,10 +147,8 @@ impl Isa for Neon {
         }
     }
 
-    fn register_limit(self, instruction: &Instruction) -> Option<usize> {
-        let has_lane = matches!(instruction.operands[..], [_, _, _, Operand::Immediate(_)]);
-        let fields = has_lane.then(|| Filled::new(instruction))??.form.fields;
-        fields.iter().any(|field| matches!(field, Field::LowElement(_))).then_some(LOW_REGISTERS.into())
+    fn register_limit(self, _: &Instruction) -> Option<usize> {
+        None
     }
 
     fn has_instruction(self, instruction: &Instruction) -> bool {

@@ -38,7 +38,6 @@ impl Sampler {
             Field::Out(view) => vec![used(Usage::Writes, self.register(view))],
             Field::InOut(view) => vec![used(Usage::Updates, self.register(view))],
             Field::Element(usage, view) => self.list(usage, view, 1),
-            Field::LowElement(view) => self.list(Usage::Reads, view, 1),
             Field::List(usage, view, count) => self.list(usage, view, count),
             Field::Keyword(_) => Vec::new(),
             _ => vec![match field.access() {

@@ -28,6 +28,7 @@ pub(crate) fn schedule<I: Isa>(isa: I, function: &Function) -> Function {
                 order.into_iter().flat_map(|unit| graph.units[unit].ops).copied().collect();
         }
     }
+    isa.combine(&mut function);
     if relief::relieve(isa, &mut function, &lifetimes) {
         sweep(&mut function);
     }

@@ -90,13 +90,21 @@ impl<I: Isa> Selector<'_, I> {
     fn for_loop(&mut self, attributes: For, data: &OpData, after: Region) -> Result<(), Diagnostic> {
         let (start, end, step, body) =
             (data.operands[0], data.operands[1], data.operands[2], data.regions[0]);
-        let initial = self.arguments(&[&[start], &data.operands[3..]].concat());
+        let mut initial = self.arguments(&[&[start], &data.operands[3..]].concat());
         let bounds = self.source.integer(start).zip(self.source.integer(end));
         if bounds.is_none_or(|(start, end)| start >= end) {
             let preheader = self.code.add_region();
             let below = I::test_index(self, initial[0], end);
             self.branch_on_flags(below, Edge(preheader, &[]), Edge(after, &initial[1..]));
             self.start(preheader);
+        }
+        // An index that nothing reads gives way to what is left of its range, which needs no comparison.
+        let counts_down = self.use_counts[self.source[body].parameters[0]] == 0;
+        if counts_down {
+            initial[0] = self.arguments(&[end])[0];
+            if self.source.integer(start) != Some(0) {
+                initial[0] = I::count_down(self, initial[0], start).0;
+            }
         }
         self.in_loop(data, body, &initial, |selector, header, parameters| {
             let yields = selector.region(body, parameters)?;
@@ -107,10 +115,14 @@ impl<I: Isa> Selector<'_, I> {
                 selector.branch(stop, Edge(after, &next), Edge(latch, &[]));
                 selector.start(latch);
             }
-            let index = I::advance(selector, parameters[0], step);
-            let below = I::test_index(selector, index, end);
+            let (index, goes_on) = if counts_down {
+                I::count_down(selector, parameters[0], step)
+            } else {
+                let index = I::advance(selector, parameters[0], step);
+                (index, I::test_index(selector, index, end))
+            };
             selector.branch_on_flags(
-                below,
+                goes_on,
                 Edge(header, &[&[index], &next[..]].concat()),
                 Edge(after, &next),
             );

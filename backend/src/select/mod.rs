@@ -37,7 +37,6 @@ pub(crate) fn select<I: Isa>(isa: I, source: &Function, target: &Target) -> Resu
     let mut code = selector.code;
     sweep(&mut code);
     folding::fold(isa, &mut code);
-    isa.combine(&mut code);
     Ok(code)
 }
 

@@ -129,6 +129,11 @@ impl Isa for X86 {
         selector.op("add", Type::I64, [index.into(), step])
     }
 
+    fn count_down(selector: &mut Selector, count: Register, step: Value) -> (Register, Mnemonic) {
+        let step = scalars::operand(selector, step);
+        (selector.op("sub", Type::I64, [count.into(), step]), conditions::Condition::Above.jump())
+    }
+
     fn can_address(self, address: &Address) -> bool {
         // Constants are reached from the instruction pointer, which takes no index.
         let is_near = address.index.is_none() && (0..1 << 30).contains(&address.offset);

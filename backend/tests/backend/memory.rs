@@ -1,4 +1,4 @@
-//! Masked and indexed accesses, masks, arguments and the frame.
+//! Masked and indexed accesses, masks, arguments, the frame and the counters of loops.
 
 use fastrand::Rng;
 use nc_dialects::{Argument, Arith, Memory, Scalar, Target, Type, Vector};
@@ -214,4 +214,27 @@ fn tables_and_stack_slots_are_aligned() {
         copy(builder, from, to);
     });
     targets().iter().for_each(|target| check(&function, target, &[random_arguments(&mut rng, &function)]));
+}
+
+#[test]
+fn a_loop_that_counts_down_runs_as_often_as_its_index_would() {
+    for (target, step) in targets().iter().flat_map(|target| [1, 3, 5000, 1 << 61].map(|step| (target, step)))
+    {
+        let function = kernel(
+            [by_value(Scalar::I64), by_value(Scalar::I64), array(Scalar::I64, 1)],
+            |builder, arguments| {
+                let (bounds, zero) = ([arguments[0], arguments[1], builder.index(step)], builder.index(0));
+                let trips = builder.for_loop(bounds, &[zero], |builder, _, trips| {
+                    vec![builder.arith_with(Arith::Add, trips[0], 1)]
+                });
+                write(builder, arguments[2], zero, trips[0]);
+            },
+        );
+        let widest = if step == 1 << 61 { i64::MIN } else { -step };
+        let ranges = [(0, 0), (5, -5), (-4, 2), (0, step), (1, 2 * step + 2), (widest, 2 * step)];
+        let call = |(start, end): (i64, i64)| {
+            vec![Argument::scalar(start), Argument::scalar(end), Argument::array(&[7_i64])]
+        };
+        check(&function, target, &ranges.map(call));
+    }
 }

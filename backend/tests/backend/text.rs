@@ -72,7 +72,9 @@ fn every_stage_parses_back_and_compiles_to_the_same_code() {
             [function, parsed]
         });
         compile(&selected[1].to_string()).unwrap();
-        assert_eq!(nc_backend::encode(&allocated[..1]), nc_backend::encode(&allocated[1..]));
+        // The lines differ, since the text is a source of its own.
+        let [built, parsed] = allocated.map(|function| nc_backend::encode(&[function]).unwrap());
+        assert_eq!((built.code, built.data, built.fixups), (parsed.code, parsed.data, parsed.fixups));
     }
 }
 
