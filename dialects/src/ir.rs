@@ -255,15 +255,23 @@ impl Function {
 
     /// The ops of `region` and of the regions inside it, in program order, owners first.
     pub fn ops_within(&self, region: Region) -> Vec<Op> {
-        fn collect(function: &Function, region: Region, found: &mut Vec<Op>) {
-            for &op in &function[region].ops {
-                found.push(op);
-                function[op].regions.iter().for_each(|&inner| collect(function, inner, found));
+        self.ops_in(&[region]).collect()
+    }
+
+    /// The same for several regions, one op at a time. A search of each op's regions must stop early,
+    /// or it takes time in the square of the depth.
+    pub fn ops_in(&self, regions: &[Region]) -> impl Iterator<Item = Op> + use<'_> {
+        let ops_of = |&region: &Region| self[region].ops.iter();
+        let mut open: SmallVec<[_; 8]> = regions.iter().rev().map(ops_of).collect();
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(&op) = open.last_mut()?.next() {
+                    open.extend(self[op].regions.iter().rev().map(ops_of));
+                    return Some(op);
+                }
+                open.pop();
             }
-        }
-        let mut found = Vec::new();
-        collect(self, region, &mut found);
-        found
+        })
     }
 
     /// How often each value is an operand or is yielded.

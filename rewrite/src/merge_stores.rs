@@ -73,7 +73,9 @@ fn merges_of(facts: &Facts, op: Op) -> Vec<Merge> {
 fn final_stores(function: &Function, region: Region) -> FxHashMap<Space, Vec<Op>> {
     let mut stores: FxHashMap<Space, Vec<Op>> = FxHashMap::default();
     let mut touched = FxHashSet::default();
-    for &op in function[region].ops.iter().rev() {
+    let ops = &function[region].ops;
+    let first_store = ops.iter().position(|&op| function[op].kind == Kind::Memory(Memory::Store));
+    for &op in ops[first_store.unwrap_or(ops.len())..].iter().rev() {
         match function.space(op) {
             Some(Space::SHARED) => break,
             Some(space) if function[op].kind == Kind::Memory(Memory::Store) && !touched.contains(&space) => {
@@ -81,7 +83,7 @@ fn final_stores(function: &Function, region: Region) -> FxHashMap<Space, Vec<Op>
             }
             space => touched.extend(space),
         }
-        let inner = function[op].regions.iter().flat_map(|&inner| function.ops_within(inner));
+        let inner = function.ops_in(&function[op].regions);
         touched.extend(inner.filter_map(|inner| function.space(inner)));
         if touched.contains(&Space::SHARED) {
             break;

@@ -1,7 +1,7 @@
 //! Casts and bitcasts, but for those between the widths of integer vectors. `fcvtzs` and `fcvtzu` saturate
 //! and make a NaN 0, just as a cast does.
 
-use nc_dialects::Arith::{Bitcast, Cast};
+use nc_dialects::Arith::{Bitcast, Cast, FromF16, ToF16};
 use nc_dialects::machine::{Class, Register};
 use nc_dialects::{Scalar, Type};
 
@@ -27,6 +27,8 @@ pub(super) static ROWS: &[Row] = &[
     row(&[Cast],    Shape::Vector, S::INTEGERS, (1.25, 6.0), Idiom(lanes_to_floats)).when(gives_wider_float),
     row(&[Cast],    Shape::Vector, S::FLOATS,   (1.0, 4.0),  Idiom(lanes_to_integers)).when(gives_integer_as_wide),
     row(&[Cast],    Shape::Vector, S::FLOATS,   (1.5, 8.0),  Idiom(lanes_to_integers)).when(gives_integer),
+    row(&[FromF16], Shape::Both,   S::INT16,    (1.0, 4.0),  Idiom(widen_halves)),
+    row(&[ToF16],   Shape::Both,   S::FLOATS,   (1.0, 4.0),  Idiom(narrow_to_halves)),
 ];
 
 fn stays_in_class(query: &Query) -> bool {
@@ -98,6 +100,20 @@ fn resize_float(selector: &mut Selector, node: &Node) -> Register {
         (true, false) => half_arranged("fcvtn", to.scalar),
     };
     selector.op(mnemonic, to, operands![value])
+}
+
+fn widen_halves(selector: &mut Selector, node: &Node) -> Register {
+    let mut bits = selector.register(node.operands[0]);
+    if !node.ty.is_vector() {
+        bits = selector.op("fmov", Scalar::F32.into(), operands![bits.view(4)]);
+    }
+    selector.op("fcvtl.4s", node.ty, operands![bits])
+}
+
+fn narrow_to_halves(selector: &mut Selector, node: &Node) -> Register {
+    let value = selector.register(node.operands[0]);
+    let lanes = selector.op("fcvtn.4h", Scalar::U16.by(node.ty.lanes.max(2)), operands![value]);
+    if node.ty.is_vector() { lanes } else { selector.op("fmov", Type::I32, operands![lanes.view(4)]) }
 }
 
 /// The integer types from one width up to another, without the last.

@@ -2,6 +2,9 @@
 
 use nc_dialects::machine::Touch::{Read, Write};
 
+use dynasmrt::DynasmApi as _;
+
+use super::field::{Field, View};
 use super::form::{Forms, declare};
 
 /// Repeats rows for each condition, as `$C`.
@@ -116,11 +119,16 @@ pub(super) fn floats(forms: &mut Forms) {
         for ($F) in [(S) (D)] for ($R) in [(W) (X)] [scvtf ucvtf] (d: Out($F), n: In($R)) => ($F(d), $R(n));
         for ($F) in [(S) (D)] for ($R) in [(W) (X)] [fcvtzs fcvtzu] (d: Out($R), n: In($F)) => ($R(d), $F(n));
         for ($D $N) in [(S D) (D S)] [fcvt] (d: Out($D), n: In($N)) => ($D(d), $N(n));
-        [fcvtl] (d: Out(D2), n: In(S2)) => (V(d).D2, V(n).S2);
+        for ($D $N) in [(D2 S2) (S4 H4)] [fcvtl] (d: Out($D), n: In($N)) => (V(d).$D, V(n).$N);
         [fcvtn] (d: Out(S2), n: In(D2)) => (V(d).S2, V(n).D2);
         for ($D $N) in [(S W) (W S) (D X) (X D)] [fmov] (d: Out($D), n: In($N)) => ($D(d), $N(n));
         for ($T) in [(S4) (D2)] [fmov] (d: Out($T), i: Float) => (V(d).$T, i.float());
     }
+    // dynasm lacks this form.
+    forms.add("fcvtn", &[Field::Out(View::H4), Field::In(View::S4)], |assembler, arguments| {
+        let [to, from] = [0, 1].map(|position| u32::from(arguments[position].register));
+        assembler.push_u32(0x0e21_6800 | from << 5 | to);
+    });
 }
 
 pub(super) fn vectors(forms: &mut Forms) {

@@ -179,7 +179,7 @@ impl<I: Isa> Selector<'_, I> {
         emit: impl FnOnce(&mut Self, Region, &[Register]) -> Result<(), Diagnostic>,
     ) -> Result<(), Diagnostic> {
         let source = self.source;
-        let mut inside = data.regions.iter().flat_map(|&region| source.ops_within(region));
+        let mut inside = source.ops_in(&data.regions);
         let preheader = self.block;
         self.preheader = inside.all(|op| !source[op].kind.is_loop()).then_some(preheader);
         let (header, parameters) = self.new_block(&source[first].parameters);

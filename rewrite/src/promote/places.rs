@@ -68,8 +68,7 @@ impl<'f> Places<'f> {
 
     /// The loads and stores anywhere in these regions, in program order.
     pub fn accesses_within(&self, regions: &[Region]) -> Vec<Op> {
-        let ops = regions.iter().flat_map(|&region| self.function.ops_within(region));
-        ops.filter(|&op| self.find(op).is_some()).collect()
+        self.function.ops_in(regions).filter(|&op| self.find(op).is_some()).collect()
     }
 
     /// Whether `other`, whenever it runs, is proved to miss the element of `access`, which must not vary

@@ -144,9 +144,7 @@ impl<'a> Survey<'a> {
     }
 
     fn has_effects(&self, op: Op) -> bool {
-        let inner = self.function[op].regions.iter().flat_map(|&branch| self.function.ops_within(branch));
-        inner
-            .into_iter()
+        self.function.ops_in(&self.function[op].regions)
             .any(|op| matches!(self.function[op].kind, Kind::Memory(_) | Kind::Control(Control::Check(_))))
     }
 

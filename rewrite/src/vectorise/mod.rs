@@ -80,7 +80,7 @@ impl Vectoriser<'_> {
             }
         });
         let (_, span) = demands.into_iter().next().filter(|&(demand, _)| demand == Demand::MustVectorise)?;
-        let mut inner = function[op].regions.iter().flat_map(|&region| function.ops_within(region));
+        let mut inner = function.ops_in(&function[op].regions);
         inner.all(|inner| !function[inner].kind.is_loop()).then_some(span)
     }
 

@@ -149,7 +149,7 @@ impl Lanes<'_, '_, '_> {
     /// could fault or fail, which no mask can hold back.
     fn needs_a_lane(&self, region: Region) -> bool {
         let function = self.body.function;
-        let ops = function.ops_within(region);
+        let ops: Vec<Op> = function.ops_in(&[region]).take(LONG_BRANCH + 1).collect();
         let is_unmaskable = |&op: &Op| {
             self.body.is_uniform(op)
                 && function.effect(&function[op].kind, &function[op].operands) != Effect::None
