@@ -61,7 +61,8 @@ impl Lifetimes {
             function[block.region].parameters.iter().for_each(|&value| first[value] = position);
             for &op in &function[block.region].ops {
                 for &value in &function[op].operands {
-                    let entered = around.iter().find(|blocks| *blocks.start() > first[value]);
+                    let entered =
+                        around.get(around.partition_point(|blocks| *blocks.start() <= first[value]));
                     last[value] =
                         last[value].max(entered.map_or((position, false), |blocks| (*blocks.end(), true)));
                 }
@@ -73,6 +74,10 @@ impl Lifetimes {
 
     pub fn first_block(&self, value: Value) -> usize {
         self.first[value]
+    }
+
+    pub fn last_block(&self, value: Value) -> usize {
+        self.last[value].0
     }
 
     /// Whether a value is still needed once the block at this position has run.

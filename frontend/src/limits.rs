@@ -21,6 +21,7 @@ pub const CONSTANT_SIZE: Limit = Limit { name: "constant size", most: 1 << 20, u
 pub const RANK: Limit = Limit { name: "rank", most: 32, unit: "axes" };
 pub const TUPLE_SIZE: Limit = Limit { name: "tuple size", most: 1024, unit: "parts" };
 pub const STRUCT_FIELDS: Limit = Limit { name: "struct size", most: 1024, unit: "fields" };
+pub const ARRAY_PAIRS: Limit = Limit { name: "overlap checks", most: 10_000, unit: "pairs of arrays" };
 pub const INFERENCE_ROUNDS: Limit = Limit { name: "type inference", most: 32, unit: "rounds" };
 
 impl Limit {

@@ -53,6 +53,9 @@ fn sharing(function: &Function, input: Value, outputs: &[Value]) -> Option<Funct
     Some(shared)
 }
 
+/// A loop with more is not examined, since each pair of them may be a dependence.
+const MAX_ACCESSES: usize = 1024;
+
 /// Looks for a read of the input that may come after a write to the same element of an output.
 struct Order<'a> {
     facts: &'a Facts<'a>,
@@ -87,7 +90,9 @@ impl Order<'_> {
         let ops = if function[looped].kind.is_loop() { self.with_inner(looped) } else { Vec::new() };
         if !(ops.iter().any(|&op| self.reads(op)) && ops.iter().any(|&op| self.writes(op))) {
             return true;
-        } else if function[looped].kind == Control::While.into() {
+        } else if function[looped].kind == Control::While.into()
+            || ops.iter().filter(|&&op| self.array(op).is_some()).count() > MAX_ACCESSES
+        {
             return false;
         }
         Dependences::new(self.facts, looped).graph().edge_weights().all(|dependence| {
@@ -102,9 +107,7 @@ impl Order<'_> {
 
     fn with_inner(&self, op: Op) -> Vec<Op> {
         let function = self.facts.function();
-        [op].into_iter()
-            .chain(function[op].regions.iter().flat_map(|&region| function.ops_within(region)))
-            .collect()
+        [op].into_iter().chain(function.ops_in(&function[op].regions)).collect()
     }
 
     fn array(&self, op: Op) -> Option<Value> {

@@ -1,5 +1,7 @@
 //! Names that C and C++ keep for themselves, and what parameters are called instead.
 
+use std::collections::HashSet;
+
 use nc_dialects::{Element, Signature, Struct};
 
 const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue default do \
@@ -60,18 +62,16 @@ pub fn struct_name(layout: &Struct) -> String {
 
 /// None of the names hides one of `types`.
 fn distinct_names(originals: &[&str], types: &[String]) -> Vec<String> {
-    let mut names: Vec<String> = Vec::new();
-    for &original in originals {
+    let mut taken: HashSet<String> = types.iter().cloned().collect();
+    let written: HashSet<&str> = originals.iter().copied().collect();
+    let distinct = |&original: &&str| {
         let mut name = safe_spelling(original);
-        while names.contains(&name)
-            || types.contains(&name)
-            || name != original && originals.contains(&&name[..])
-        {
+        while name != original && written.contains(&name[..]) || !taken.insert(name.clone()) {
             name.push('_');
         }
-        names.push(name);
-    }
-    names
+        name
+    };
+    originals.iter().map(distinct).collect()
 }
 
 fn safe_spelling(name: &str) -> String {

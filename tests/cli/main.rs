@@ -4,6 +4,7 @@ mod compile;
 mod debugging;
 mod errors;
 mod header;
+mod large;
 mod npy;
 mod objects;
 mod opt;

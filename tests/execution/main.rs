@@ -8,6 +8,7 @@
 mod cases;
 mod check;
 mod compiled;
+mod damaged;
 mod directives;
 mod far_elements;
 mod files;

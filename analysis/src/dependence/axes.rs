@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use nc_dialects::Value;
-use rustc_hash::FxHashMap;
+use nc_dialects::{Op, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Dependences;
 use super::family::{Access, Family, Member, Offsets, Subscript};
@@ -61,11 +61,16 @@ impl Axes {
         &self,
         first: &'s Family,
         second: &'s Family,
+        skipped: &FxHashSet<Op>,
         mut visit: impl FnMut([Access<'s>; 2]) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let mut buckets: FxHashMap<Offsets, Vec<Access>> = FxHashMap::default();
-        second.accesses().for_each(|access| buckets.entry(self.key(access.member)).or_default().push(access));
-        for a in first.accesses() {
+        let counts = |access: &Access| !skipped.contains(&access.member.op);
+        second
+            .accesses()
+            .filter(counts)
+            .for_each(|access| buckets.entry(self.key(access.member)).or_default().push(access));
+        for a in first.accesses().filter(counts) {
             for &b in buckets.get(&self.key(a.member)).into_iter().flatten() {
                 if !std::ptr::eq(first, second) || a.member.op <= b.member.op {
                     visit([a, b])?;

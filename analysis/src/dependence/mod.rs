@@ -7,11 +7,12 @@ mod axes;
 mod family;
 mod separate;
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use nc_dialects::{Control, Kind, Memory, Op, Value};
 use petgraph::graph::DiGraph;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Facts;
 use axes::{Axes, Meeting};
@@ -20,6 +21,12 @@ use family::{Access, Family};
 /// How many pairs of accesses the prover is asked about in one search. The rest are taken as dependent.
 const MAX_PROOFS: u32 = 2048;
 
+/// How many pairs [`Dependences::max_lanes`] looks at, for each access, before it gives up and allows one lane.
+const PAIRS_FOR_EACH_ACCESS: usize = 256;
+
+/// Of more accesses than this with the very same subscripts, it looks at only the first and the last.
+const MAX_REPEATS: usize = 32;
+
 /// `sink` may touch an element after `source` has, and at least one of them writes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dependence {
@@ -27,6 +34,17 @@ pub struct Dependence {
     pub sink: Op,
     pub kind: DependenceKind,
     pub distance: Distance,
+}
+
+impl Dependence {
+    fn between(source: Access, sink: Access, distance: Distance) -> Dependence {
+        let kind = match (source.family.writes, sink.family.writes) {
+            (true, true) => DependenceKind::Output,
+            (true, false) => DependenceKind::Flow,
+            (false, _) => DependenceKind::Anti,
+        };
+        Dependence { source: source.member.op, sink: sink.member.op, kind, distance }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,6 +111,8 @@ impl<'a> Dependences<'a> {
         let mut graph = DiGraph::new();
         let nodes: FxHashMap<Op, _> = ops.into_iter().map(|op| (op, graph.add_node(op))).collect();
         let _ = self.search(
+            &FxHashSet::default(),
+            usize::MAX,
             |_| true,
             |dependence| {
                 graph.add_edge(nodes[&dependence.source], nodes[&dependence.sink], dependence);
@@ -111,7 +131,7 @@ impl<'a> Dependences<'a> {
                 && (self.facts.nesting().precedes(sink, source) || self.shared_loop(source, sink).is_some())
         };
         let mut tightest: Option<LaneLimit> = None;
-        let _ = self.search(limits, |cause| {
+        let _ = self.search(&self.repeats(), PAIRS_FOR_EACH_ACCESS * self.places.len(), limits, |cause| {
             let lanes = if let Distance::Constant(lanes) = cause.distance { lanes } else { 1 };
             if tightest.is_none_or(|limit| lanes < limit.lanes) {
                 tightest = Some(LaneLimit { lanes, cause });
@@ -135,22 +155,39 @@ impl<'a> Dependences<'a> {
         }
     }
 
-    /// Hands `found` each dependence that would be `wanted`, until it breaks off.
+    /// The accesses in the middle of a long series with the same subscripts. The ends limit lanes as much.
+    fn repeats(&self) -> FxHashSet<Op> {
+        let mut series: FxHashMap<_, Vec<Op>> = FxHashMap::default();
+        for (position, family) in self.families.iter().enumerate() {
+            for member in family.members.iter().filter(|_| family.members.len() > MAX_REPEATS) {
+                if self.facts.nesting().innermost_loop(member.op) == Some(self.looped) {
+                    series.entry((position, &member.offsets)).or_default().push(member.op);
+                }
+            }
+        }
+        let long = series.values().filter(|ops| ops.len() > MAX_REPEATS);
+        long.flat_map(|ops| &ops[1..ops.len() - 1]).copied().collect()
+    }
+
+    /// Hands `found` each dependence that would be `wanted`, until it breaks off. Once it has looked at so
+    /// many `pairs`, it takes the next ones as dependent at any distance.
     fn search(
         &self,
+        skipped: &FxHashSet<Op>,
+        pairs: usize,
         wanted: impl Fn(&Dependence) -> bool,
         mut found: impl FnMut(Dependence) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let mut proofs = 0..MAX_PROOFS;
+        // What is proved of one access says nothing of those that it stands for.
+        let mut proofs = 0..if skipped.is_empty() { MAX_PROOFS } else { 0 };
+        let left = Cell::new(pairs);
+        let spend = |pairs: usize| left.replace(left.get().saturating_sub(pairs)) > 0;
         let mut consider = |axes: &Axes, pair: [Access; 2]| {
+            if !spend(1) {
+                return found(Dependence::between(pair[0], pair[1], Distance::Unknown));
+            }
             for (source, sink, distance) in self.candidates(axes, pair) {
-                let kind = match (source.family.writes, sink.family.writes) {
-                    (true, true) => DependenceKind::Output,
-                    (true, false) => DependenceKind::Flow,
-                    (false, _) => DependenceKind::Anti,
-                };
-                let dependence =
-                    Dependence { source: source.member.op, sink: sink.member.op, kind, distance };
+                let dependence = Dependence::between(source, sink, distance);
                 let is_certain = distance == Distance::Zero && axes.are_uniform();
                 if wanted(&dependence)
                     && (is_certain || proofs.next().is_none() || !self.are_separate(source, sink, distance))
@@ -165,7 +202,13 @@ impl<'a> Dependences<'a> {
                 let is_repeat = others.writes && other_position < position;
                 if !is_repeat && writers.may_overlap(others, self.facts.function()) {
                     let axes = Axes::new(self, writers, others);
-                    axes.join(writers, others, |pair| consider(&axes, pair))?;
+                    if !spend(writers.members.len() + others.members.len()) {
+                        consider(
+                            &axes,
+                            [writers, others].map(|family| Access { family, member: &family.members[0] }),
+                        )?;
+                    }
+                    axes.join(writers, others, skipped, |pair| consider(&axes, pair))?;
                 }
             }
         }

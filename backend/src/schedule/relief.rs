@@ -12,7 +12,7 @@ use nc_dialects::{Definition, Function, Op, Region, Value};
 use rustc_hash::FxHashMap;
 
 use super::bundles;
-use super::shortage::{Stretch, stretches};
+use super::shortage::{Stretch, crowded_out, stretches};
 use crate::flow::Lifetimes;
 use crate::isa::Isa;
 use crate::overlap::Footprint;
@@ -23,7 +23,9 @@ const REACH: usize = 8;
 /// Whether anything has changed.
 pub(super) fn relieve<I: Isa>(isa: I, function: &mut Function, lifetimes: &Lifetimes) -> bool {
     let stretches = stretches(isa, function, lifetimes);
-    let evicted: BTreeSet<Value> = stretches.iter().flat_map(|stretch| &stretch.evicted).copied().collect();
+    let mut evicted: BTreeSet<Value> =
+        stretches.iter().flat_map(|stretch| &stretch.evicted).copied().collect();
+    evicted.extend(crowded_out(function, lifetimes));
     if evicted.is_empty() {
         return false;
     }

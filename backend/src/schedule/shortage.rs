@@ -1,7 +1,7 @@
 //! Finds where registers are short, and which values should give theirs up: in an innermost loop, those
 //! that only pass through it and then its invariants, and in any other block its constants.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use nc_dialects::machine::{Address, Base, Class, Operand, Register, Role, Touch};
@@ -14,6 +14,13 @@ use crate::isa::Isa;
 
 /// How many registers of a class to keep free for the values that have to be fetched into one.
 const SPARE: usize = 2;
+
+/// How many values the allocator may have to carry from one block to the next. Its time and memory grow
+/// with that number times the blocks, and no target has nearly so many registers.
+const MOST_CARRIED: usize = 128;
+
+/// A value that lasts no more blocks than this is not counted among them.
+const SHORT_LIFE: usize = 32;
 
 /// An innermost loop, or a block outside any.
 pub(super) struct Stretch {
@@ -67,6 +74,24 @@ pub(super) fn stretches<I: Isa>(isa: I, function: &Function, lifetimes: &Lifetim
         stretches.push(Stretch { blocks, is_loop, evicted });
     }
     stretches
+}
+
+/// The values to keep in memory outside their own blocks, since too many outlast a block with them.
+pub(super) fn crowded_out(function: &Function, lifetimes: &Lifetimes) -> Vec<Value> {
+    let (mut carried, mut crowded) = (BTreeSet::new(), Vec::new());
+    for (position, block) in function.layout.blocks.iter().enumerate() {
+        let region = &function[block.region];
+        let defined = region.parameters.iter().chain(region.ops.iter().flat_map(|&op| &function[op].results));
+        let ends = defined.map(|&value| (lifetimes.last_block(value), value));
+        carried.extend(ends.filter(|&(last, _)| last > position + SHORT_LIFE));
+        while carried.first().is_some_and(|&(last, _)| last <= position) {
+            carried.pop_first();
+        }
+        while carried.len() > MOST_CARRIED {
+            crowded.extend(carried.pop_last().map(|(_, value)| value));
+        }
+    }
+    crowded
 }
 
 /// The cheapest of the candidates to evict, so that the others fit beside `peaks`.

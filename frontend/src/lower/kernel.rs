@@ -354,6 +354,11 @@ impl<'p> Lowering<'p> {
         if self.demand_scalar_contract(kernel, ports).is_ok() {
             self.require_contract(kernel).ok();
         }
+        let inputs = arrays.iter().filter(|(_, port, _)| port.mode() == Mode::In).count();
+        let pairs = |count: usize| count * count.saturating_sub(1) / 2;
+        if self.within(&crate::limits::ARRAY_PAIRS, pairs(arrays.len()) - pairs(inputs)).is_err() {
+            return;
+        }
         for (count, (position, port, footprint)) in arrays.iter().enumerate() {
             if port.mode() != Mode::In && footprint.is_strided {
                 self.require_distinct_elements(footprint);

@@ -34,6 +34,9 @@ fn limits_are_named() {
     exceeds(&returning(&format!("{} x", "if x == 1 { return 1; }".repeat(3000))), "control flow");
     exceeds(&returning(&format!("let t = x; {} x", "let t = (t, t);".repeat(40))), "tuple size");
     exceeds(&returning(&format!("let t = x; {} x", "let t = [t];".repeat(40))), "rank");
+    let arrays: String = (0..150).map(|number| format!("a{number}: mut [f32; 1],")).collect();
+    exceeds(&format!("kernel k({arrays}) {{}}"), "overlap checks");
+    exceeds("fn f(x: i64) -> i64 { f(x) } kernel k(x: i64) -> i64 { f(x) }", "inlining depth");
     exceeds("const A = [for i in 0..1 << 30 { i }];", "constant size");
     exceeds(
         "fn f() -> i64 { let mut i = 1; while i != 0 { i |= 2; } i } const A = f();",

@@ -20,8 +20,7 @@ const MAX_VERSIONED_OPS: usize = 2000;
 
 pub fn hoist_checks(function: &Function) -> Function {
     let has_check = |region: Region| {
-        function
-            .ops_in(&[region]).any(|op| matches!(function[op].kind, Kind::Control(Control::Check(_))))
+        function.ops_in(&[region]).any(|op| matches!(function[op].kind, Kind::Control(Control::Check(_))))
     };
     let is_checked_loop =
         |&op: &Op| function[op].kind.is_loop() && function[op].regions.iter().copied().any(has_check);

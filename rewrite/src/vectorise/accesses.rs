@@ -144,7 +144,8 @@ impl<'a> Survey<'a> {
     }
 
     fn has_effects(&self, op: Op) -> bool {
-        self.function.ops_in(&self.function[op].regions)
+        self.function
+            .ops_in(&self.function[op].regions)
             .any(|op| matches!(self.function[op].kind, Kind::Memory(_) | Kind::Control(Control::Check(_))))
     }
 

@@ -13,11 +13,15 @@ use nc_analysis::Nesting;
 use nc_dialects::{Arith, Definition, FpModel, Function, Kind, Op, Value};
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{EdgeReference, NodeIndex};
-use petgraph::visit::EdgeRef;
+use petgraph::visit::{Dfs, EdgeRef, Walker};
 use rustc_hash::FxHashMap;
 
 use super::reassociate::is_zero;
 use flow::{Flow, Link};
+
+/// How often the searches may come to a vertex, on average. In a long sum with shared terms each of them
+/// covers most of the graph, so past this all that the remaining sources reach is kept.
+const VISITS_FOR_EACH_VERTEX: usize = 64;
 
 pub fn keep_compensation(function: &Function) -> Function {
     let mut kept = function.clone();
@@ -31,11 +35,18 @@ pub fn keep_compensation(function: &Function) -> Function {
         |&vertex: &NodeIndex| flow.edges(vertex).nth(1).is_some() && !is_zero(function, flow[vertex].value);
     let sources: Vec<NodeIndex> = flow.node_indices().filter(forks).collect();
     let mut is_kept = SecondaryMap::new();
+    let (mut visits, mut unsearched) = (0, Dfs::empty(&flow));
     for sources in sources.chunks(u64::BITS as usize) {
+        if visits > VISITS_FOR_EACH_VERTEX * flow.node_count() {
+            unsearched.stack.extend(sources);
+            continue;
+        }
         let mut search = Search { flow: &flow, nesting: &nesting, sources, reached: FxHashMap::default() };
         search.spread();
         search.paths_to_meetings().for_each(|vertex| is_kept[flow[vertex].value] = true);
+        visits += search.reached.len();
     }
+    unsearched.iter(&flow).for_each(|vertex| is_kept[flow[vertex].value] = true);
     keep_split_products(function, &ops, &mut is_kept);
     for (value, _) in is_kept.iter().filter(|(_, is_kept)| **is_kept) {
         if let Definition::Result(op, _) = function.definition(value)
