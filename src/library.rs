@@ -29,7 +29,8 @@ pub enum Linkage {
 impl<'p> Library<'p> {
     /// Encodes a program that was compiled for `target`.
     pub fn new(program: &'p Program, target: &'p Target) -> Result<Library<'p>> {
-        let image = nc_backend::encode(program.kernels()?).map_err(|errors| program.error(errors))?;
+        program.kernels()?;
+        let image = nc_backend::encode(&program.versions()).map_err(|errors| program.error(errors))?;
         Ok(Library { image: Image { files: program.file_lines(), ..image }, program, target })
     }
 
@@ -68,7 +69,7 @@ impl<'p> Library<'p> {
     pub fn call(&self, call: &Call) -> Result<Outcome> {
         let (signature, target) = (call.signature(), self.target.name);
         let kernel = self.program.kernel(Some(&signature.name))?;
-        if kernel.signature != *signature || kernel.layout.target != target {
+        if kernel.signature != *signature || kernel.layout.target != nc_backend::levels(self.target)[0].name {
             return Err(Error::usage(format!(
                 "`{}` was compiled for other parameters or another target",
                 signature.name

@@ -1,11 +1,13 @@
 //! A file's kernels on their way from source to machine code.
 
+use std::borrow::Cow;
+use std::iter::once;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nc_backend::FileLines;
 use nc_dialects::{
-    Argument, Diagnostic, Fault, FileId, Function, Module, Outcome, Signature, Sources, Target,
+    Argument, Diagnostic, Dialect, Fault, FileId, Function, Module, Outcome, Signature, Sources, Target,
 };
 use nc_frontend::Options;
 
@@ -20,7 +22,10 @@ const STACK_BYTES: usize = 256 << 20;
 /// Each method that walks the IR does so on a thread of its own, whatever stack the caller has.
 #[derive(Clone, Debug)]
 pub struct Program {
+    /// For a target with several levels, as compiled for the lowest.
     pub module: Module,
+    /// The name of each level above that, and the kernels as compiled for it.
+    higher_levels: Vec<(&'static str, Module)>,
     /// Whether to verify the IR after each pass. It starts as true in debug builds, and for IR text.
     pub verify_each: bool,
     sources: Sources,
@@ -58,7 +63,7 @@ impl Program {
             if errors.is_empty() { Ok(module) } else { Err(errors) }
         });
         let module = module.map_err(|errors| Error::located(errors, &sources))?;
-        Ok(Program { module, verify_each, sources, prefix: String::new() })
+        Ok(Program { module, higher_levels: Vec::new(), verify_each, sources, prefix: String::new() })
     }
 
     /// Parses and verifies what [`Program::text`] gives. `path` is only for messages.
@@ -70,7 +75,7 @@ impl Program {
             pipeline::for_each_kernel(&module, nc_dialects::verify).map(|_| module)
         });
         let module = module.map_err(|errors| Error::located(errors, &sources))?;
-        Ok(Program { module, verify_each: true, sources, prefix: String::new() })
+        Ok(Program { module, higher_levels: Vec::new(), verify_each: true, sources, prefix: String::new() })
     }
 
     /// Runs these passes, such as [`pipeline::PASSES`].
@@ -83,20 +88,54 @@ impl Program {
         &mut self,
         passes: &[Pass],
         target: &Target,
-        observe: impl FnMut(&Pass, &Module, Duration) + Send,
+        mut observe: impl FnMut(&Pass, &Module, Duration) + Send,
     ) -> Result<()> {
-        with_large_stack(|| pipeline::run(&mut self.module, passes, target, self.verify_each, observe))
-            .map_err(|errors| self.error(errors))
+        let levels = nc_backend::levels(target);
+        if self.higher_levels.is_empty() && !self.is_selected() {
+            self.higher_levels = levels[1..].iter().map(|level| (level.name, self.module.clone())).collect();
+        }
+        let (verify_each, modules) = (self.verify_each, self.modules());
+        with_large_stack(|| {
+            modules.zip(&levels).try_for_each(|(module, level)| {
+                pipeline::run(module, passes, level, verify_each, &mut observe)
+            })
+        })
+        .map_err(|errors| self.error(errors))
     }
 
-    /// The IR as text.
+    fn modules(&mut self) -> impl Iterator<Item = &mut Module> {
+        once(&mut self.module).chain(self.higher_levels.iter_mut().map(|(_, module)| module))
+    }
+
+    /// Machine IR names its own target.
+    fn is_selected(&self) -> bool {
+        self.module.kernels.iter().any(|kernel| kernel.dialect == Dialect::Machine)
+    }
+
+    /// Each kernel at each of its levels, as the back end takes them.
+    pub(crate) fn versions(&self) -> Cow<'_, [Function]> {
+        if self.higher_levels.is_empty() {
+            return Cow::Borrowed(&self.module.kernels);
+        }
+        let versions = self.module.kernels.iter().enumerate().flat_map(|(position, kernel)| {
+            once(kernel).chain(self.higher_levels.iter().map(move |(_, module)| &module.kernels[position]))
+        });
+        versions.cloned().collect()
+    }
+
+    /// The IR as text. A kernel's versions for higher levels follow, with names such as `saxpy_avx2`.
     pub fn text(&self) -> String {
-        with_large_stack(|| self.module.to_string())
+        let renamed = self.higher_levels.iter().map(|(level, module)| {
+            let mut module = module.clone();
+            module.kernels.iter_mut().for_each(|kernel| kernel.signature.name += &format!("_{level}"));
+            format!("\n{module}")
+        });
+        with_large_stack(|| once(self.module.to_string()).chain(renamed).collect())
     }
 
     /// The machine code as assembly text, once the program has been through every pass.
     pub fn assembly(&self) -> Result<String> {
-        nc_backend::assembly(&self.module.kernels).map_err(|errors| self.error(errors))
+        nc_backend::assembly(&self.versions()).map_err(|errors| self.error(errors))
     }
 
     /// The C and C++ header for these kernels.
@@ -112,7 +151,9 @@ impl Program {
             return Err(Error::usage(format!("the prefix `{prefix}` cannot start a name in C"))
                 .help("use ASCII letters, digits and `_`, and do not start with a digit"));
         }
-        self.module.kernels.iter_mut().for_each(|kernel| kernel.signature.name.insert_str(0, prefix));
+        for kernel in self.modules().flat_map(|module| &mut module.kernels) {
+            kernel.signature.name.insert_str(0, prefix);
+        }
         self.prefix.insert_str(0, prefix);
         Ok(())
     }
@@ -154,7 +195,9 @@ impl Program {
     /// Drops all but [`Program::kernel`], so that no time goes on the others, and gives its signature.
     pub fn keep_only(&mut self, name: Option<&str>) -> Result<Signature> {
         let signature = self.kernel(name)?.signature.clone();
-        self.module.kernels.retain(|kernel| kernel.signature.name == signature.name);
+        for module in self.modules() {
+            module.kernels.retain(|kernel| kernel.signature.name == signature.name);
+        }
         Ok(signature)
     }
 

@@ -19,7 +19,11 @@ pub struct Image {
     pub code: Vec<u8>,
     /// Read-only constants.
     pub data: Vec<u8>,
+    /// How many writable bytes the code needs. They start as zeros, and are aligned like the data.
+    pub state_bytes: usize,
     pub kernels: Vec<Symbol>,
+    /// The functions that only the image's own code reaches.
+    pub locals: Vec<Symbol>,
     /// The functions of the C library that the code calls.
     pub imports: Vec<&'static str>,
     pub fixups: Vec<Fixup>,
@@ -69,6 +73,8 @@ pub enum FixupTarget {
     Data(usize),
     /// The slot that holds the address of the import at this position.
     Import(usize),
+    /// The start of the writable bytes.
+    State,
 }
 
 /// The addresses of an image's parts, from any common base that is a multiple of 4 KiB.
@@ -77,6 +83,7 @@ pub(crate) struct Placement {
     pub code: usize,
     pub data: usize,
     pub imports: usize,
+    pub state: usize,
 }
 
 impl Image {
@@ -88,9 +95,9 @@ impl Image {
         }))
     }
 
-    /// Every function in the code.
-    pub(crate) fn functions(&self) -> impl Iterator<Item = &Symbol> {
-        self.kernels.iter()
+    /// Every function in the code and whether it is exported, the local ones first as ELF lists them.
+    pub(crate) fn functions(&self) -> impl Iterator<Item = (&Symbol, bool)> {
+        self.locals.iter().map(|local| (local, false)).chain(self.kernels.iter().map(|kernel| (kernel, true)))
     }
 
     /// The code, with every fix-up made.
@@ -100,6 +107,7 @@ impl Image {
             let target = match fixup.target {
                 FixupTarget::Data(offset) => placement.data + offset,
                 FixupTarget::Import(position) => placement.imports + position * IMPORT_BYTES,
+                FixupTarget::State => placement.state,
             };
             let distance = |from: usize, to: usize| {
                 i32::try_from(to as i64 - from as i64).expect("an image is smaller than 2 GiB") as u32
@@ -126,23 +134,17 @@ impl Image {
 
 /// Where the constants of functions are in an image's data. Equal ones share a place.
 #[derive(Default)]
-pub(crate) struct Pool<'f>(FxHashMap<&'f Constant, usize>);
+pub(crate) struct Pool(FxHashMap<Constant, usize>);
 
-impl<'f> Pool<'f> {
+impl Pool {
     /// What a function's constant or import stands for, once the image has it.
-    pub fn target(
-        &mut self,
-        image: &mut Image,
-        function: &'f Function,
-        base: Base,
-        offset: i32,
-    ) -> FixupTarget {
+    pub fn target(&mut self, image: &mut Image, function: &Function, base: Base, offset: i32) -> FixupTarget {
         let constant = match base {
             Base::Constant(index) => &function.layout.constants[index as usize],
             Base::Import(name) => return image.import(name),
             Base::Register(_) | Base::Slot(_) | Base::Arguments => unreachable!("it needs no fix-up"),
         };
-        let start = *self.0.entry(constant).or_insert_with(|| {
+        let start = *self.0.entry(constant.clone()).or_insert_with(|| {
             let start = image.data.len().next_multiple_of(constant.alignment as usize);
             image.data.resize(start, 0);
             image.data.extend_from_slice(&constant.bytes);

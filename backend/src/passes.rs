@@ -31,7 +31,7 @@ pub fn allocate(function: &Function) -> Outcome<Function> {
         .map_err(|error| vec![error])
 }
 
-/// The code and data of allocated functions.
+/// The code and data of allocated functions. Neighbours of one name are the [`levels`](crate::levels) of one kernel.
 pub fn encode(functions: &[Function]) -> Outcome<Image> {
     by_architecture(functions, x86::assemble, neon::assemble)
 }

@@ -15,7 +15,10 @@ const LEVELS: [(&str, Features); 4] = [
     ("avx512", Features::AVX512),
 ];
 
-/// What `--target` accepts.
+/// The target that stands for all of x86-64's levels, of which a kernel picks one when it is first called.
+pub const EVERY_LEVEL: &str = "x86-64";
+
+/// What `--target` accepts besides [`EVERY_LEVEL`].
 pub const TARGET_NAMES: [&str; 6] = [NATIVE, LEVELS[0].0, LEVELS[1].0, LEVELS[2].0, LEVELS[3].0, NEON];
 
 /// The tables of a target.
@@ -38,8 +41,16 @@ pub(crate) use with_isa;
 
 /// The target of this name. `native` has all that this processor has.
 pub fn target(name: &str) -> Option<Target> {
-    let name = TARGET_NAMES.into_iter().find(|&known| known == name)?;
+    let name = TARGET_NAMES.into_iter().chain([EVERY_LEVEL]).find(|&known| known == name)?;
     Some(with_isa!(isa(name).ok()?, |isa| isa.describe(name)))
+}
+
+/// The targets that each kernel is compiled for, the lowest first: all but [`EVERY_LEVEL`] have just one.
+pub fn levels(target: &Target) -> Vec<Target> {
+    if target.name != EVERY_LEVEL {
+        return vec![target.clone()];
+    }
+    LEVELS.map(|(name, features)| X86 { features }.describe(name)).into()
 }
 
 /// Whether this processor can run code for a target.
@@ -54,6 +65,7 @@ pub(crate) fn isa(name: &str) -> Result<AnyIsa, Diagnostic> {
     if name == NEON || name == NATIVE && cfg!(target_arch = "aarch64") {
         return Ok(AnyIsa::Neon(Neon));
     }
+    let name = if name == EVERY_LEVEL { LEVELS[0].0 } else { name };
     let level = LEVELS.into_iter().find(|&(known, _)| known == name).map(|(_, features)| features);
     let features = if name == NATIVE { Features::of_host() } else { level };
     features.map(|features| AnyIsa::X86(X86 { features })).ok_or_else(|| {

@@ -21,7 +21,7 @@ pub struct SourceOptions {
 /// How to run the passes.
 #[derive(Args)]
 pub struct PassOptions {
-    /// The instruction set: native, sse2, sse4, avx2 or avx512
+    /// The instruction set: native, sse2, sse4, avx2, avx512, neon, or x86-64 for every x86 level in one
     #[arg(long, default_value = "native", value_parser = target, overrides_with = "target")]
     pub target: Target,
     /// Report on standard error how long each pass takes
@@ -71,5 +71,5 @@ fn fp_model(name: &str) -> std::result::Result<FpModel, String> {
 }
 
 fn target(name: &str) -> std::result::Result<Target, String> {
-    nc::target(name).ok_or_else(|| refusal(name, &["x86-64"], &nc::TARGET_NAMES))
+    nc::target(name).ok_or_else(|| refusal(name, &[], &[&nc::TARGET_NAMES[..], &[nc::EVERY_LEVEL]].concat()))
 }

@@ -8,6 +8,7 @@ mod large;
 mod npy;
 mod objects;
 mod opt;
+mod processors;
 mod run;
 mod sandbox;
 mod structs;

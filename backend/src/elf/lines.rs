@@ -35,11 +35,11 @@ pub(super) fn debugging_sections(image: &Image) -> Vec<Table> {
     ] {
         dwarf.unit.get_mut(unit).set(attribute, value);
     }
-    for symbol in image.functions() {
+    for (symbol, is_exported) in image.functions() {
         let entry = dwarf.unit.add(unit, dwarf::DW_TAG_subprogram);
         let entry = dwarf.unit.get_mut(entry);
         entry.set(dwarf::DW_AT_name, text(&symbol.name));
-        entry.set(dwarf::DW_AT_external, AttributeValue::Flag(true));
+        entry.set(dwarf::DW_AT_external, AttributeValue::Flag(is_exported));
         entry.set(dwarf::DW_AT_low_pc, AttributeValue::Address(address_of(symbol)));
         entry.set(dwarf::DW_AT_high_pc, AttributeValue::Udata(symbol.size as u64));
         if let Some((file, line)) = files.locate(symbol.span) {

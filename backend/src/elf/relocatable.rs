@@ -24,6 +24,8 @@ fn write(image: &Image) -> object::write::Result<Vec<u8>> {
     object.set_section_data(code, &image.code[..], IMAGE_ALIGNMENT as u64);
     let data = object.section_id(StandardSection::ReadOnlyData);
     object.set_section_data(data, &image.data[..], IMAGE_ALIGNMENT as u64);
+    let state = object.section_id(StandardSection::UninitializedData);
+    object.append_section_bss(state, image.state_bytes as u64, IMAGE_ALIGNMENT as u64);
     // Without this, the linker gives the whole program an executable stack.
     object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
 
@@ -33,15 +35,17 @@ fn write(image: &Image) -> object::write::Result<Vec<u8>> {
             (SymbolKind::Label, SymbolScope::Compilation, SymbolSection::Section(code));
         object.add_symbol(Symbol { kind, scope, section, ..function("$x") });
     }
-    for symbol in image.functions() {
+    for (symbol, is_exported) in image.functions() {
+        let scope = if is_exported { SymbolScope::Dynamic } else { SymbolScope::Compilation };
         let (value, size, section) = (symbol.offset as u64, symbol.size as u64, SymbolSection::Section(code));
-        object.add_symbol(Symbol { value, size, section, ..function(&symbol.name) });
+        object.add_symbol(Symbol { value, size, scope, section, ..function(&symbol.name) });
     }
     let imports: Vec<SymbolId> = image.imports.iter().map(|name| object.add_symbol(function(name))).collect();
     for fixup in &image.fixups {
         let (symbol, offset) = match fixup.target {
             FixupTarget::Data(offset) => (object.section_symbol(data), offset as i64),
             FixupTarget::Import(position) => (imports[position], 0),
+            FixupTarget::State => (object.section_symbol(state), 0),
         };
         let (r_type, bias) = relocation(fixup);
         let (flags, addend) = (RelocationFlags::Elf { r_type }, offset + bias);

@@ -4,9 +4,9 @@
 //! |---|---|
 //! | read | the headers, `.gnu.hash`, `.dynsym`, `.dynstr`, `.rela.dyn`, `.rodata`, `.eh_frame_hdr`, `.eh_frame` |
 //! | read, execute | `.text` |
-//! | read, and write until it is loaded | `.dynamic`, `.got` |
+//! | read, and write until it is loaded | `.dynamic`, `.got`; and on the next page `.bss`, which stays writable |
 //!
-//! The debugging sections follow, and are not loaded.
+//! The debugging sections and the symbol table follow, and are not loaded.
 
 use object::write::StringId;
 use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
@@ -88,7 +88,11 @@ struct Plan<'i> {
     dynamic: u64,
     dynamic_entries: Vec<(elf::DynamicTag, u64)>,
     imports: Section,
+    /// It takes no room in the file.
+    state: Section,
     debugging: Vec<(Section, Table)>,
+    /// Of each of the image's functions.
+    names: Vec<StringId>,
 }
 
 impl<'i> Plan<'i> {
@@ -143,9 +147,15 @@ impl<'i> Plan<'i> {
         let dynamic = writer.reserve_dynamic(dynamic_entries.len());
         let imports =
             Section::reserve(writer, ".got", import_count * IMPORT_BYTES as u64, IMPORT_BYTES as u64);
+        let state = Section {
+            address: imports.end().next_multiple_of(conventions.page),
+            size: image.state_bytes as u64,
+            ..Section::reserve(writer, ".bss", 0, 1)
+        };
         let debugging = (lines::debugging_sections(image).into_iter())
             .map(|table| (Section::reserve(writer, table.id.name(), table.bytes().len() as u64, 1), table))
             .collect();
+        let names = reserve_symbol_table(image, writer, code.index)?;
         writer.reserve_shstrtab_section_index();
         writer.reserve_shstrtab()?;
         writer.reserve_section_headers();
@@ -165,7 +175,9 @@ impl<'i> Plan<'i> {
             dynamic,
             dynamic_entries,
             imports,
+            state,
             debugging,
+            names,
         })
     }
 
@@ -188,8 +200,8 @@ impl<'i> Plan<'i> {
                 Rel { r_offset, r_sym: position as u32 + 1, r_type: self.conventions.import, r_addend: 0 };
             writer.write_relocation(true, &slot);
         }
-        let [code, data, imports] =
-            [&self.code, &self.data, &self.imports].map(|section| section.address as usize);
+        let [code, data, imports, state] =
+            [&self.code, &self.data, &self.imports, &self.state].map(|section| section.address as usize);
         writer.pad_until(self.data.address);
         writer.write(&self.image.data);
         let addresses = [self.frame_index.address, self.frames.0.address, self.code.address];
@@ -197,11 +209,12 @@ impl<'i> Plan<'i> {
         writer.write(&unwind::index(&self.frames.1, addresses));
         self.write_table(writer, &self.frames);
         writer.pad_until(self.code.address);
-        writer.write(&self.image.placed_code(Placement { code, data, imports }));
+        writer.write(&self.image.placed_code(Placement { code, data, imports, state }));
         writer.pad_until(self.dynamic);
         self.dynamic_entries.iter().try_for_each(|&(tag, value)| writer.write_dynamic(tag, value))?;
         writer.pad_until(self.imports.end());
         self.debugging.iter().for_each(|table| self.write_table(writer, table));
+        self.write_symbol_table(writer);
         writer.write_shstrtab();
         self.write_section_headers(writer);
         Ok(())
@@ -236,7 +249,10 @@ impl<'i> Plan<'i> {
         [
             segment(elf::PT_LOAD, read, 0, self.frames.0.end(), page),
             segment(elf::PT_LOAD, read | elf::PF_X, self.code.address, self.code.end(), page),
-            whole_pages(segment(elf::PT_LOAD, writable, self.dynamic, self.imports.end(), page)),
+            ProgramHeader {
+                p_memsz: self.state.end() - self.dynamic,
+                ..segment(elf::PT_LOAD, writable, self.dynamic, self.imports.end(), page)
+            },
             segment(elf::PT_DYNAMIC, writable, self.dynamic, self.imports.address, 8),
             whole_pages(segment(elf::PT_GNU_RELRO, read, self.dynamic, self.imports.end(), 1)),
             segment(elf::PT_GNU_EH_FRAME, read, self.frame_index.address, self.frame_index.end(), 4),
@@ -280,6 +296,24 @@ impl<'i> Plan<'i> {
         writer.write_dynstr();
     }
 
+    /// It names the functions that are not exported too, for debuggers and profilers.
+    fn write_symbol_table(&self, writer: &mut Writer<'i>) {
+        writer.write_null_symbol();
+        for ((symbol, is_exported), &name) in self.image.functions().zip(&self.names) {
+            let binding = if is_exported { elf::STB_GLOBAL } else { elf::STB_LOCAL };
+            writer.write_symbol(&Sym {
+                section: Some(self.code.index.0),
+                st_name: writer.string_offset(Some(name)),
+                st_info: elf::SymbolInfo::new(binding, elf::STT_FUNC),
+                st_other: Default::default(),
+                st_shndx: elf::SHN_UNDEF,
+                st_value: self.code.address + symbol.offset as u64,
+                st_size: symbol.size as u64,
+            });
+        }
+        writer.write_strtab();
+    }
+
     /// The loader needs none of these; `ld`, `objdump` and debuggers do.
     fn write_section_headers(&self, writer: &mut Writer) {
         writer.write_null_section_header();
@@ -300,6 +334,8 @@ impl<'i> Plan<'i> {
         writer.write_section_header(&self.code.header(writer, elf::SHF_EXECINSTR, IMAGE_ALIGNMENT));
         writer.write_dynamic_section_header(self.dynamic);
         writer.write_section_header(&self.imports.header(writer, elf::SHF_WRITE, IMPORT_BYTES));
+        let plain = self.state.header(writer, elf::SHF_WRITE, IMAGE_ALIGNMENT);
+        writer.write_section_header(&SectionHeader { sh_type: elf::SHT_NOBITS, ..plain });
         for (section, _) in &self.debugging {
             let loaded = section.header(writer, elf::SHF_ALLOC, 1);
             writer.write_section_header(&SectionHeader {
@@ -308,6 +344,25 @@ impl<'i> Plan<'i> {
                 ..loaded
             });
         }
+        writer.write_symtab_section_header(1 + self.image.locals.len() as u32);
+        writer.write_strtab_section_header();
         writer.write_shstrtab_section_header();
     }
+}
+
+fn reserve_symbol_table<'i>(
+    image: &'i Image,
+    writer: &mut Writer<'i>,
+    code: SectionIndex,
+) -> object::write::Result<Vec<StringId>> {
+    let mut names = Vec::new();
+    writer.reserve_null_symbol_index();
+    for (symbol, _) in image.functions() {
+        names.push(writer.add_string(symbol.name.as_bytes()));
+        writer.reserve_symbol_index(Some(code));
+    }
+    writer.reserve_symtab_section_index();
+    writer.reserve_symtab();
+    writer.reserve_strtab_section_index();
+    writer.reserve_strtab().map(|()| names)
 }

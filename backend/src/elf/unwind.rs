@@ -15,7 +15,7 @@ const BEFORE_ADDRESS: u64 = 8;
 pub(super) fn frames(image: &Image) -> Table {
     let mut frames = FrameTable::default();
     let common = frames.add_cie(on_entry(image.architecture));
-    for symbol in image.functions() {
+    for (symbol, _) in image.functions() {
         let mut entry = FrameDescriptionEntry::new(address_of(symbol), symbol.size as u32);
         for &(offset, rule) in &symbol.unwind {
             entry.add_instruction(offset as u32, instruction(image.architecture, rule));

@@ -33,13 +33,26 @@ impl Jit {
     pub fn new(image: &Image) -> io::Result<Jit> {
         let data = image.code.len().next_multiple_of(IMAGE_ALIGNMENT);
         let imports = (data + image.data.len()).next_multiple_of(IMPORT_BYTES);
-        let mut memory = MmapMut::map_anon(imports + image.imports.len() * IMPORT_BYTES)?;
-        memory[..image.code.len()].copy_from_slice(&image.placed_code(Placement { code: 0, data, imports }));
+        let state = (imports + image.imports.len() * IMPORT_BYTES).next_multiple_of(FENCE);
+        let mut memory = MmapMut::map_anon(state + image.state_bytes)?;
+        memory[..image.code.len()].copy_from_slice(&image.placed_code(Placement {
+            code: 0,
+            data,
+            imports,
+            state,
+        }));
         memory[data..][..image.data.len()].copy_from_slice(&image.data);
         for (slot, name) in memory[imports..].chunks_mut(IMPORT_BYTES).zip(&image.imports) {
             slot.copy_from_slice(&resolve(name)?.to_le_bytes());
         }
-        Ok(Jit { memory: process::executable(memory)?, kernels: image.kernels.clone() })
+        let (writable, memory) = (memory[state..].as_mut_ptr(), process::executable(memory)?);
+        // SAFETY: these pages are the end of the mapping, and only the image's code reads or writes them.
+        if unsafe { libc::mprotect(writable.cast(), image.state_bytes, libc::PROT_READ | libc::PROT_WRITE) }
+            != 0
+        {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Jit { memory, kernels: image.kernels.clone() })
     }
 
     /// The address of a kernel, which is good for as long as `self` lives.

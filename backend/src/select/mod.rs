@@ -275,3 +275,14 @@ fn check_types(source: &Function, target: &Target) -> Result<(), Diagnostic> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+impl<I: Isa> Selector<'_, I> {
+    /// What `emit` adds to a function that is otherwise empty.
+    pub fn emitted(isa: I, target: &Target, emit: impl FnOnce(&mut Selector<I>)) -> Vec<Instruction> {
+        let source = Function::new(Signature::default(), Span::default(), Dialect::Vector);
+        let mut selector = Selector::new(isa, &source, target);
+        emit(&mut selector);
+        selector.code.machine_ops().map(|op| selector.code.instruction(op).clone()).collect()
+    }
+}

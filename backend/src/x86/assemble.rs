@@ -7,9 +7,10 @@ use nc_dialects::machine::Architecture;
 use nc_dialects::{Diagnostic, Function};
 
 use super::blocks::lay_out;
+use super::dispatch::{self, Dispatch};
 use super::{X86, frame};
 use crate::image::Pool;
-use crate::{Fixup, FixupKind, IMAGE_ALIGNMENT, Image, describe};
+use crate::{Fixup, FixupKind, IMAGE_ALIGNMENT, Image, Symbol, describe};
 
 const BREAKPOINT: u8 = 0xcc;
 
@@ -26,13 +27,38 @@ const NOPS: [&[u8]; 9] = [
     &[0x66, 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
 ];
 
+pub(super) type Assembler = VecAssembler<X64Relocation>;
+
+/// The image of these functions. Neighbours of one name are a kernel's versions, the lowest level first.
 pub(crate) fn assemble(functions: &[(X86, &Function)]) -> Result<Image, Diagnostic> {
-    let mut image = Image { architecture: Architecture::X86_64, ..Image::default() };
-    let mut assembler = VecAssembler::<X64Relocation>::new(0);
-    let mut pool = Pool::default();
-    for &(isa, function) in functions {
-        assembler.align(IMAGE_ALIGNMENT, BREAKPOINT);
-        let (start, blocks) = (assembler.offset().0, lay_out(isa, function)?);
+    let image = Image { architecture: Architecture::X86_64, ..Image::default() };
+    let mut writer = Writer { image, code: Assembler::new(0), pool: Pool::default() };
+    let mut dispatch = Dispatch::new(functions, &mut writer);
+    dispatch::kernels(functions).try_for_each(|versions| dispatch.kernel(&mut writer, versions))?;
+    dispatch.finish(&mut writer)?;
+    let code = writer.code.finalize();
+    let code = code.map_err(|error| Diagnostic::new(format!("a branch cannot be encoded: {error}")))?;
+    Ok(Image { code, ..writer.image })
+}
+
+pub(super) struct Writer {
+    /// All but its code.
+    pub image: Image,
+    pub code: Assembler,
+    pool: Pool,
+}
+
+impl Writer {
+    /// Moves on to where a function may start.
+    pub fn align(&mut self) -> usize {
+        self.code.align(IMAGE_ALIGNMENT, BREAKPOINT);
+        self.code.offset().0
+    }
+
+    /// Appends a function, and describes the code from `start` to its end.
+    pub fn function(&mut self, isa: X86, function: &Function, start: usize) -> Result<Symbol, Diagnostic> {
+        let Writer { image, code: assembler, pool } = self;
+        let blocks = lay_out(isa, function, assembler.offset().0 - start)?;
         let labels: Vec<_> = blocks.iter().map(|_| assembler.new_dynamic_label()).collect();
         let mut starts = Vec::new();
         for (block, &label) in blocks.iter().zip(&labels) {
@@ -43,7 +69,7 @@ pub(crate) fn assemble(functions: &[(X86, &Function)]) -> Result<Image, Diagnost
             let origin = assembler.offset().0;
             starts.extend(block.starts.iter().map(|&(op, start)| (op, origin + start)));
             for reference in &block.references {
-                let target = pool.target(&mut image, function, reference.base, reference.offset);
+                let target = pool.target(image, function, reference.base, reference.offset);
                 let kind = FixupKind::Relative32 { origin: origin + reference.end };
                 image.fixups.push(Fixup { offset: origin + reference.field, kind, target });
             }
@@ -55,15 +81,6 @@ pub(crate) fn assemble(functions: &[(X86, &Function)]) -> Result<Image, Diagnost
                 assembler.dynamic_relocation(labels[branch.target], 0, size as u8, 0, relocation);
             }
         }
-        image.kernels.push(describe::symbol::<X86>(
-            function,
-            start..assembler.offset().0,
-            &starts,
-            frame::steps,
-        ));
+        Ok(describe::symbol::<X86>(function, start..assembler.offset().0, &starts, frame::steps))
     }
-    image.code = assembler
-        .finalize()
-        .map_err(|error| Diagnostic::new(format!("a branch cannot be encoded: {error}")))?;
-    Ok(image)
 }

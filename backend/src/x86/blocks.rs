@@ -65,7 +65,8 @@ impl Code {
     }
 }
 
-pub(super) fn lay_out(isa: X86, function: &Function) -> Result<Vec<Code>, Diagnostic> {
+/// The blocks of a function that starts so many bytes into a line.
+pub(super) fn lay_out(isa: X86, function: &Function, start: usize) -> Result<Vec<Code>, Diagnostic> {
     let (positions, mut encoder) = (function.block_positions(), Encoder::new(64));
     let mut blocks = Vec::new();
     for (position, block) in function.layout.blocks.iter().enumerate() {
@@ -89,7 +90,7 @@ pub(super) fn lay_out(isa: X86, function: &Function) -> Result<Vec<Code>, Diagno
         }
         blocks.push(code);
     }
-    relax(&mut blocks, &innermost_loops(function));
+    relax(&mut blocks, &innermost_loops(function), start);
     Ok(blocks)
 }
 
@@ -123,9 +124,9 @@ fn branches(mnemonic: Mnemonic, targets: &[usize], next: usize) -> Vec<Branch> {
 }
 
 /// Aligns the loops, and lengthens branches until all reach. None ever shrinks, so this ends.
-fn relax(blocks: &mut [Code], loops: &[RangeInclusive<usize>]) {
+fn relax(blocks: &mut [Code], loops: &[RangeInclusive<usize>], start: usize) {
     loop {
-        let (mut starts, mut end, mut loops) = (Vec::new(), 0, loops.iter().peekable());
+        let (mut starts, mut end, mut loops) = (Vec::new(), start, loops.iter().peekable());
         for position in 0..blocks.len() {
             if let Some(body) = loops.next_if(|body| *body.start() == position) {
                 blocks[position].padding =

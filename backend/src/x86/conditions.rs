@@ -32,7 +32,7 @@ use Condition::{
 };
 
 /// Each condition, how mnemonics spell it, and the one that holds when the operands swap.
-const CONDITIONS: [(Condition, &str, Condition); 14] = [
+pub(super) const CONDITIONS: [(Condition, &str, Condition); 14] = [
     (Below, "b", Above),
     (AboveOrEqual, "ae", BelowOrEqual),
     (Equal, "e", Equal),

@@ -13,7 +13,7 @@ pub(super) const LOW_REGISTERS: u8 = 16;
 
 /// EVEX renamed some instructions. Their old names stand for the new ones too, when there is no mask, so
 /// that they reach all 32 registers and every width.
-const RENAMED: &[(&str, &[&str])] = &[
+pub(super) const RENAMED: &[(&str, &[&str])] = &[
     ("vpand", &["vpandd", "vpandq"]),
     ("vpandn", &["vpandnd", "vpandnq"]),
     ("vpor", &["vpord", "vporq"]),
@@ -80,8 +80,11 @@ pub(super) fn is_evex(code: Code) -> bool {
 
 fn accepts(code: Code, instruction: &Instruction) -> bool {
     let info = code.op_code();
+    let can_zero = || {
+        info.can_use_zeroing_masking() && !matches!(instruction.operands.first(), Some(Operand::Memory(_)))
+    };
     let mask_fits = match instruction.mask {
-        Some(mask) => info.can_use_op_mask_register() && (!mask.zeroing || info.can_use_zeroing_masking()),
+        Some(mask) => info.can_use_op_mask_register() && (!mask.zeroing || can_zero()),
         None => !info.require_op_mask_register(),
     };
     mask_fits

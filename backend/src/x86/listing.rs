@@ -6,31 +6,32 @@ use iced_x86::{Formatter, IntelFormatter, NumberBase};
 use nc_dialects::machine::Base;
 use nc_dialects::{Diagnostic, Function};
 
-use super::X86;
 use super::blocks::lay_out;
 use super::conditions::Condition;
+use super::{X86, dispatch};
 use crate::listing::{block_label, constant_label, constant_lines};
 
 pub(crate) fn listing(functions: &[(X86, &Function)]) -> Result<String, Diagnostic> {
-    let mut formatter = IntelFormatter::new();
-    let options = formatter.options_mut();
-    options.set_rip_relative_addresses(true);
-    options.set_space_after_operand_separator(true);
-    options.set_number_base(NumberBase::Decimal);
-    options.set_signed_immediate_operands(true);
+    let mut formatter = formatter();
     let mut lines = Vec::new();
-    for &(isa, function) in functions {
-        let (name, blocks) = (&function.signature.name, lay_out(isa, function)?);
+    let kernels = dispatch::kernels(functions);
+    for (versions, &(isa, function)) in kernels.flat_map(|versions| std::iter::repeat(versions).zip(versions))
+    {
+        let (name, guard) = (dispatch::version_name(versions, function), dispatch::guard_bytes(versions));
+        let blocks = lay_out(isa, function, guard)?;
+        // Labels are named after their function.
+        let function = &mut function.clone();
+        function.signature.name.clone_from(&name);
         let mut is_target = vec![false; blocks.len()];
         blocks.iter().flat_map(|block| &block.branches).for_each(|branch| is_target[branch.target] = true);
         let mut constants = BTreeSet::new();
         lines.push(format!("{name}:"));
+        lines.extend((guard > 0).then(|| format!("# {guard} bytes that test the processor")));
         for (position, block) in blocks.iter().enumerate() {
             lines.extend((block.padding > 0).then(|| format!("    .nops {}", block.padding)));
             lines.extend(is_target[position].then(|| format!("{}:", block_label(function, position))));
             for (op, instruction) in &block.instructions {
-                let mut line = String::from("    ");
-                formatter.format(instruction, &mut line);
+                let line = format!("    {}", text(&mut formatter, instruction));
                 lines.push(
                     match function.instruction(*op).address().map(|address| (address.base, address.offset)) {
                         Some((Base::Constant(index), offset)) => {
@@ -59,4 +60,25 @@ pub(crate) fn listing(functions: &[(X86, &Function)]) -> Result<String, Diagnost
         lines.push(String::new());
     }
     Ok(lines.join("\n"))
+}
+
+pub(super) fn text(formatter: &mut IntelFormatter, instruction: &iced_x86::Instruction) -> String {
+    let mut text = String::new();
+    formatter.format(instruction, &mut text);
+    if !instruction.is_vsib() || !instruction.has_op_mask() {
+        return text;
+    }
+    // iced makes the mask of a gather or a scatter an operand, which assemblers refuse.
+    let mask = formatter.format_register(instruction.op_mask());
+    text.replace(&format!(", {mask},"), &format!("{{{mask}}},"))
+}
+
+pub(super) fn formatter() -> IntelFormatter {
+    let mut formatter = IntelFormatter::new();
+    let options = formatter.options_mut();
+    options.set_rip_relative_addresses(true);
+    options.set_space_after_operand_separator(true);
+    options.set_number_base(NumberBase::Decimal);
+    options.set_signed_immediate_operands(true);
+    formatter
 }

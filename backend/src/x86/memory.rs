@@ -9,14 +9,14 @@ use super::{Features as F, Selector, X86, masks, moves, table};
 use crate::select::Action::{self, Any, FirstLanes, Gather, MaskedRead, MaskedWrite, Read, Scatter, Write};
 use crate::select::{Node, Query, Scalars as S, Shape, operands, row};
 
-type Row = table::Row<Action, fn(&mut Selector, &Node) -> Option<Register>>;
+pub(super) type Row = table::Row<Action, fn(&mut Selector, &Node) -> Option<Register>>;
 
 const WORDS: S = S::WIDE.or(S::FLOATS);
 const MASKS: S = S::SIGNED.or(S::BOOL);
 
 /// The throughput of a gather or a scatter is for each lane.
 #[rustfmt::skip]
-static ROWS: &[Row] = &[
+pub(super) static ROWS: &[Row] = &[
     row(&[Read],        Shape::Both,   S::NUMBERS, F::SSE2,   (0.5, 6.0),  read),
     row(&[Write],       Shape::Both,   S::NUMBERS, F::SSE2,   (1.0, 1.0),  write),
     row(&[MaskedRead],  Shape::Vector, S::NUMBERS, F::AVX512, (0.5, 8.0),  masked_read),

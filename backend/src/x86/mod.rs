@@ -4,6 +4,7 @@ mod assemble;
 mod blocks;
 mod conditions;
 mod conversions;
+mod dispatch;
 mod emit;
 mod encode;
 mod features;
@@ -20,6 +21,8 @@ mod scalars;
 mod shifts;
 mod shuffles;
 mod table;
+#[cfg(test)]
+mod tests;
 mod variants;
 mod vectors;
 

@@ -22,7 +22,7 @@ pub(super) enum Lowering {
     Idiom(fn(&mut Selector, &Node) -> Register),
 }
 
-static TABLES: &[&[Row]] =
+pub(super) static TABLES: &[&[Row]] =
     &[floats::ROWS, scalars::ROWS, vectors::ROWS, logic::ROWS, shifts::ROWS, masks::ROWS, conversions::ROWS];
 
 impl Instructions for X86 {

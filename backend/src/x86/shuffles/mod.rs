@@ -4,6 +4,8 @@ mod lanes;
 mod masks;
 mod programs;
 mod table;
+#[cfg(test)]
+pub(super) mod tests;
 
 use nc_dialects::machine::Register;
 use nc_dialects::{Arith, Cost, Kind, Scalar, Type, Vector};

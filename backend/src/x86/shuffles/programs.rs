@@ -29,13 +29,23 @@ pub(super) fn shuffle(
     scalar: Scalar,
     sources: [Register; 2],
 ) -> Register {
-    let program = program(selector.isa, request);
+    emit(selector, &program(selector.isa, request), request.pattern.size(), scalar, sources)
+}
+
+/// Emits a program whose result has this size.
+pub(super) fn emit(
+    selector: &mut Selector,
+    program: &Program,
+    size: usize,
+    scalar: Scalar,
+    sources: [Register; 2],
+) -> Register {
     let mut emitter = Emitter { selector, scalar, sources, results: Vec::new() };
     for step in &program.steps {
         let result = emitter.step(step);
         emitter.results.push(result);
     }
-    emitter.register(program.result, request.pattern.size())
+    emitter.register(program.result, size)
 }
 
 struct Emitter<'s, 'f> {
