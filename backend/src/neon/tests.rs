@@ -156,3 +156,32 @@ fn every_form_is_encoded_as_gnu_as_encodes_its_text() {
         words.filter(|((ours, theirs), _)| ours != theirs).map(|pair| format!("{pair:02x?}")).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+/// Branches and fix-ups are encoded outside the forms.
+#[test]
+fn a_listing_assembles_to_the_code_of_its_image() {
+    if !nc_testing::has_tool(ASSEMBLER, "the check of NEON listings") {
+        return;
+    }
+    let conditions = ["eq", "ne", "hs", "lo", "mi", "pl", "hi", "ls", "ge", "lt", "gt", "le"];
+    let comparisons = ["cmp x1, x2", "cmp x3, 0", "cmp w4, 0", "tst w5, 4", "tst x6, 1099511627776"];
+    let mut text = String::from(
+        "machine kernel @test() {\n  target neon aarch64 allocated\n  constant 0 align 8 = #0102030405060708\n",
+    );
+    let tests = comparisons.iter().flat_map(|comparison| conditions.map(|condition| (comparison, condition)));
+    let last = tests.clone().count();
+    for (block, (comparison, condition)) in tests.enumerate() {
+        // Those that go forwards have too far to go for a test of one bit.
+        let target = if block % 7 == 0 { last + 1 } else { block / 2 };
+        text += &format!("^{block}:\n  {comparison}\n  & b.{condition} ^{target}, ^{}\n", block + 1);
+    }
+    text +=
+        &format!("^{last}:\n{}  jump ^0\n^{}:\n", "  mov =x2, 81985529216486895\n".repeat(2048), last + 1);
+    text += "  ldr =d0, read 8 [constant 0]\n  ldr =s0, read 4 [constant 0 + 1]\n  call read 8 [import free]\n  return\n}\n";
+    let functions = [text.parse().unwrap()];
+    let (image, listing) = (crate::encode(&functions).unwrap(), crate::assembly(&functions).unwrap());
+    assert!(
+        ["cbz w4", "cbnz x3", "tbnz w5", "tbz x6", ".+8", ":got:"].iter().all(|part| listing.contains(part))
+    );
+    assert!(assembled(&[listing]).starts_with(&image.code));
+}
