@@ -3,7 +3,10 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use crate::{Kind, Type};
+use crate::{Access, Field, Kind, Memory, Space, Type};
+
+/// What an access costs does not depend on where it goes.
+const ANYWHERE: Access = Access { space: Space::SHARED, offset: 0 };
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -50,5 +53,26 @@ impl Target {
     /// How many lanes of this many bytes fill a register.
     pub fn lanes(&self, lane_bytes: u32) -> u32 {
         self.vector_bytes / lane_bytes
+    }
+
+    /// The cycles to read `count` fields of some records into registers of this type, if one access does that.
+    pub fn cost_of_reading_fields(&self, count: u32, register: Type) -> Option<f32> {
+        let kind = Memory::ReadField(ANYWHERE, Field { index: 0, count }).into();
+        Some(self.instructions.cost(&kind, &[Type::I64], &[], Some(register))?.throughput)
+    }
+
+    /// The same for writing them.
+    pub fn cost_of_writing_fields(&self, count: u32, register: Type) -> Option<f32> {
+        let operands: Vec<Type> = std::iter::repeat_n(register, count as usize).chain([Type::I64]).collect();
+        Some(self.instructions.cost(&Memory::WriteFields(ANYWHERE).into(), &operands, &[], None)?.throughput)
+    }
+
+    /// The cycles to read one register, and to write one.
+    pub fn costs_of_plain_accesses(&self, register: Type) -> Option<[f32; 2]> {
+        let read =
+            self.instructions.cost(&Memory::Read(ANYWHERE).into(), &[Type::I64], &[], Some(register))?;
+        let write =
+            self.instructions.cost(&Memory::Write(ANYWHERE).into(), &[register, Type::I64], &[], None)?;
+        Some([read.throughput, write.throughput])
     }
 }

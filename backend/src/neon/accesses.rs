@@ -3,7 +3,6 @@
 use nc_dialects::machine::{Address, Base, Instruction, Operand, Register};
 use nc_dialects::{Function, Op};
 
-use super::expand::direct;
 use super::form::Filled;
 use crate::overlap::Footprint;
 
@@ -59,13 +58,10 @@ pub(super) fn combine_allocated(function: &mut Function) {
         let mut ops: Vec<Op> = Vec::new();
         for op in std::mem::take(&mut function[block.region].ops) {
             let instruction = function.instruction(op);
-            let paired = ops
-                .last()
-                .and_then(|&last| Some(vec![(last, pair(function.instruction(last), instruction)?)]));
+            let paired =
+                ops.last().and_then(|&last| Some((last, pair(function.instruction(last), instruction)?)));
             match paired.or_else(|| with_step(function, &ops, instruction)) {
-                Some(changes) => {
-                    changes.into_iter().for_each(|(op, changed)| function.set_instruction(op, changed))
-                }
+                Some((earlier, changed)) => function.set_instruction(earlier, changed),
                 None => ops.push(op),
             }
         }
@@ -96,9 +92,9 @@ fn pair(first: &Instruction, second: &Instruction) -> Option<Instruction> {
     Filled::new(&both).map(|_| Instruction { glued: first.glued, ..both })
 }
 
-/// If an instruction steps a pointer, the changes to the earlier ones that do so in its place: the latest
-/// access right at the pointer takes the step, and those after it make up for that in their offsets.
-fn with_step(function: &Function, earlier: &[Op], step: &Instruction) -> Option<Vec<(Op, Instruction)>> {
+/// If an instruction steps a pointer, the latest access to use that pointer, with the step added to it. An
+/// earlier one could take it too, but then the others would wait for it.
+fn with_step(function: &Function, earlier: &[Op], step: &Instruction) -> Option<(Op, Instruction)> {
     let [Operand::Def(pointer), Operand::Use(old), Operand::Immediate(size)] = step.operands[..] else {
         return None;
     };
@@ -107,30 +103,19 @@ fn with_step(function: &Function, earlier: &[Op], step: &Instruction) -> Option<
         "sub" if pointer == old => -size,
         _ => return None,
     };
-    let mut changes = Vec::new();
-    for &op in earlier.iter().rev().take(LONGEST_MOVE) {
+    let is_in_the_way = |&&op: &&Op| {
         let instruction = function.instruction(op);
-        if matches!(Footprint::of(instruction), Some(Footprint::Everywhere)) {
-            return None;
-        }
-        if !names(instruction, pointer) {
-            continue;
-        }
-        let address = *instruction.address().filter(|address| address.base == Base::Register(pointer))?;
-        if names(&instruction.clone().with_address(Address { base: Base::Arguments, ..address }), pointer) {
-            return None;
-        }
-        let mut stepping = instruction.clone().with_implicit([Operand::Def(pointer)]);
-        stepping.operands.push(bytes.into());
-        if Filled::new(&stepping).is_some() {
-            changes.push((op, stepping));
-            return Some(changes);
-        }
-        let later = instruction.clone().with_address(address.plus(-bytes as i32));
-        direct(&later)?;
-        changes.push((op, later));
+        names(instruction, pointer) || matches!(Footprint::of(instruction), Some(Footprint::Everywhere))
+    };
+    let &op = earlier.iter().rev().take(LONGEST_MOVE).find(is_in_the_way)?;
+    let instruction = function.instruction(op);
+    let address = *instruction.address().filter(|address| address.base == Base::Register(pointer))?;
+    if names(&instruction.clone().with_address(Address { base: Base::Arguments, ..address }), pointer) {
+        return None;
     }
-    None
+    let mut stepping = instruction.clone().with_implicit([Operand::Def(pointer)]);
+    stepping.operands.push(bytes.into());
+    Filled::new(&stepping).map(|_| (op, stepping))
 }
 
 /// Whether an instruction reads or writes any view of a register.

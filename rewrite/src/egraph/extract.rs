@@ -7,6 +7,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::accesses::Accesses;
 use super::emit::{Plan, Step};
 use super::import::Import;
 use super::select::{Choice, Problem};
@@ -22,12 +23,13 @@ const LATENCY_WEIGHT: f64 = 0.005;
 
 pub struct Prices<'c, 't> {
     pub costs: &'c mut Costs<'t>,
+    pub accesses: Accesses<'c>,
     /// Ops are priced as if they had this many times their lanes.
     pub lanes: u32,
 }
 
 impl Prices<'_, '_> {
-    fn of(&mut self, graph: &Graph, node: &Node) -> f64 {
+    fn of(&mut self, graph: &Graph, class: Id, node: &Node) -> f64 {
         let Some(kind) = node.head.kind().filter(|_| !node.is_given()) else { return 0.0 };
         // The lanes of a mask can only be moved as integers, at a conversion each way.
         let moves_mask = node.indices().is_some() && node.ty.scalar == Scalar::Bool;
@@ -38,6 +40,9 @@ impl Prices<'_, '_> {
             children.map(|child| child.uniform_constant().filter(|_| !moves_mask)).collect();
         let cost = self.costs.of(&kind, &operands, &constants, Some(priced(node.ty)));
         let mut throughput = f64::from(cost.throughput) * if moves_mask { 3.0 } else { 1.0 };
+        if let Some(extra) = self.accesses.extra_cycles(graph, class, node) {
+            throughput = throughput.min(extra.into());
+        }
         // A permute of a product, even a free one, keeps it from fusing into an addition.
         let may_fuse = |origin: Node| origin.arith() == Some(Arith::Mul) && origin.model.may_fuse();
         if node.indices().is_some() && node.all(|child| may_fuse(graph.origin(child))) {
@@ -59,7 +64,8 @@ pub fn cheaper(import: &Import, prices: &mut Prices) -> Option<Plan> {
     let operands = import.ops.iter().flat_map(|imported| &imported.node.children);
     operands.chain(&import.roots).filter_map(|&class| slot(class)).for_each(|used| uses[used] += 1);
 
-    let before: f64 = import.ops.iter().map(|imported| prices.of(graph, &imported.node)).sum();
+    let before: f64 =
+        import.ops.iter().map(|imported| prices.of(graph, imported.class, &imported.node)).sum();
     let picks = Problem { choices: &layout.choices, roots: &roots }.solve(&uses, before)?;
     let step = |((pick, &class), choices): ((&Option<usize>, &Id), &Vec<Choice>)| {
         let choice = &choices[(*pick)?];
@@ -133,7 +139,7 @@ impl<'g> Layout<'g> {
         let choice = |node: &'g Node| {
             let operands =
                 node.children.iter().map(|child| self.slots.get(child).copied()).collect::<Option<_>>()?;
-            let choice = Choice { node, operands, cost: prices.of(graph, node) };
+            let choice = Choice { node, operands, cost: prices.of(graph, class, node) };
             deadline.is_none_or(|&deadline| self.ready(import, &choice) < deadline).then_some(choice)
         };
         let mut choices: Vec<Choice> = candidates(graph, class).filter_map(choice).collect();

@@ -4,6 +4,7 @@
 //! and the cheapest DAG (`extract`) replaces the region's ops (`emit`) if it costs less than they do.
 //! Limits count nodes and rounds, never time, so the output does not depend on the machine's load.
 
+mod accesses;
 mod emit;
 mod extract;
 mod graph;
@@ -18,6 +19,7 @@ use nc_analysis::Nesting;
 use nc_dialects::{Function, OpData, Target, rebuild};
 
 use crate::{Costs, dce};
+use accesses::Accesses;
 use emit::Replacements;
 use extract::Prices;
 pub use graph::{Graph, Head, Node};
@@ -51,7 +53,8 @@ pub fn optimise(function: &Function, target: &Target, phase: &Phase) -> Function
         }
         let mut import = Import::new(function, &nesting, &uses, region);
         if saturate(&mut import.graph, phase) {
-            let mut prices = Prices { costs: &mut costs, lanes: import.likely_lanes(target) };
+            let accesses = Accesses::new(function, target, region, &import);
+            let mut prices = Prices { costs: &mut costs, accesses, lanes: import.likely_lanes(target) };
             replacements.extend(extract::cheaper(&import, &mut prices));
         }
     }

@@ -3,6 +3,7 @@
 use nc_dialects::{Arith, Scalar};
 
 use super::retype::opposite;
+use super::site::Form;
 use super::term::{Case, Term, require};
 
 pub fn by_power_of_two(case: Case) -> Option<Term> {
@@ -59,6 +60,30 @@ fn wide_operands(case: Case) -> Option<[Term; 2]> {
 
 fn low_product<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
     if b.uniform() == Some(0) { b } else { a.with(Arith::MulHalves, b) }
+}
+
+/// For factors that fit the low halves of their lanes.
+pub fn of_extended(case: Case) -> Option<Term> {
+    let [a, b] = case.integers()?;
+    require(case.scalar().bits() == 64)?;
+    let fits = |form: &Form, half: Scalar| {
+        let (lowest, highest) = half.integer_range();
+        let within = |number: i128| (lowest..=highest).contains(&number);
+        match form {
+            Form::Extended(from) => <[i128; 2]>::from(from.integer_range()).into_iter().all(within),
+            Form::Constant(lanes) => lanes.iter().all(|&bits| within(Scalar::I64.to_integer(bits))),
+            Form::Unknown | Form::FirstLanes | Form::SplatCount => false,
+        }
+    };
+    let is_possible = |&is_signed: &bool| {
+        case.has(Arith::MulHalves, Scalar::integer(64, is_signed))
+            && case.site.operands.iter().all(|(_, form)| fits(form, Scalar::integer(32, is_signed)))
+    };
+    let wide = Scalar::integer(
+        64,
+        [case.scalar().is_signed(), !case.scalar().is_signed()].into_iter().find(is_possible)?,
+    );
+    Some(a.bitcast(wide).with(Arith::MulHalves, b.bitcast(wide)).bitcast(case.scalar()))
 }
 
 pub fn from_halves(case: Case) -> Option<Term> {

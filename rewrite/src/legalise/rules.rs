@@ -50,6 +50,7 @@ fn arithmetic(op: Arith) -> &'static [Rule] {
             multiply::by_two_shifts,
             multiply::bytes_in_pairs,
             multiply::words_in_pairs,
+            multiply::of_extended,
             multiply::from_halves,
             widen,
         ],

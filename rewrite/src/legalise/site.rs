@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nc_dialects::{Arith, Builder, Function, Kind, Op, Type, Value, Vector};
+use nc_dialects::{Arith, Builder, Function, Kind, Op, Scalar, Type, Value, Vector};
 use smallvec::SmallVec;
 
 use super::half::held;
@@ -23,6 +23,8 @@ pub enum Form {
     FirstLanes,
     /// The count of a shift that is the same in all lanes, though not a constant.
     SplatCount,
+    /// A factor that was cast from this integer type.
+    Extended(Scalar),
 }
 
 impl Site {
@@ -32,6 +34,9 @@ impl Site {
             Some(Kind::Const(lanes)) => Form::Constant(lanes.clone()),
             Some(Kind::Vector(Vector::FirstLanes)) if matches!(kind, Kind::Memory(_)) => Form::FirstLanes,
             Some(Kind::Vector(Vector::Splat)) if is_count(value) => Form::SplatCount,
+            _ if *kind == Arith::Mul.into() => {
+                original_integer(function, value).map_or(Form::Unknown, Form::Extended)
+            }
             _ => Form::Unknown,
         };
         let operands = operands.iter().map(|&value| (function.ty(value), form(value))).collect();
@@ -52,7 +57,7 @@ impl Site {
     /// Operands on which to try a rule, with new parameters for whatever is unknown.
     pub fn stand_ins(&self, builder: &mut Builder) -> Vec<Value> {
         let stand_in = |(ty, form): &(Type, Form)| match form {
-            Form::Unknown => builder.add_parameter(*ty),
+            Form::Unknown | Form::Extended(_) => builder.add_parameter(*ty),
             Form::Constant(lanes) => builder.lanes(ty.scalar, lanes.clone()),
             Form::SplatCount => {
                 let count = builder.add_parameter(ty.scalar.into());
@@ -75,13 +80,19 @@ impl Site {
     }
 }
 
+/// The integer type that the lanes of `value` were cast from.
+fn original_integer(function: &Function, value: Value) -> Option<Scalar> {
+    let lane = function.operands_of(value, Vector::Splat).map_or(value, |scalar| scalar[0]);
+    Some(function.ty(function.operands_of(lane, Arith::Cast)?[0]).scalar).filter(|scalar| scalar.is_integer())
+}
+
 impl Form {
     /// The constant to tell the target of. A count that is a splat goes wherever a constant one does.
     pub fn uniform(&self) -> Option<u64> {
         match self {
             Form::Constant(lanes) => lanes.iter().all(|&lane| lane == lanes[0]).then_some(lanes[0]),
             Form::SplatCount => Some(1),
-            Form::Unknown | Form::FirstLanes => None,
+            Form::Unknown | Form::FirstLanes | Form::Extended(_) => None,
         }
     }
 }

@@ -65,7 +65,11 @@ impl Splitter<'_> {
             && to.scalar.bytes() > from.scalar.bytes();
         // The zeros come free with a shuffle that is needed anyway.
         let is_shuffled = match self.held[value] {
-            Some(_) => several && !self.can_read_again(value),
+            Some(_) => {
+                several
+                    && (!self.can_read_again(value)
+                        || adds_zeros && self.shuffle_beats_cast(from.scalar, piece))
+            }
             None => matches!(
                 self.old.producer(value),
                 Some(OpData { kind: Kind::Vector(Vector::Permute(_)), .. })
@@ -76,6 +80,22 @@ impl Splitter<'_> {
         }
         let operand = self.pieces(value, from.scalar.by(lanes));
         self.piecewise(op, &[operand], piece)
+    }
+
+    /// Whether to extend unsigned lanes by shuffling zeros into a whole register, and not a piece at a time.
+    fn shuffle_beats_cast(&self, from: Scalar, piece: Type) -> bool {
+        let (spread, whole) = (piece.scalar.bytes() / from.bytes(), from.by(piece.bytes() / from.bytes()));
+        let indices =
+            (0..whole.lanes).map(|lane| if lane % spread == 0 { lane / spread } else { whole.lanes });
+        let instructions = &self.target.instructions;
+        let shuffle = instructions.cost(
+            &Vector::Permute(indices.collect()).into(),
+            &[whole; 2],
+            &[None, Some(0)],
+            Some(whole),
+        );
+        let cast = instructions.cost(&Arith::Cast.into(), &[piece.of(from)], &[], Some(piece));
+        shuffle.zip(cast).is_some_and(|(shuffle, cast)| shuffle.throughput < cast.throughput)
     }
 
     /// The low part of each of the first `lanes` integers in `wide`.

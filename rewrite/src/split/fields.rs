@@ -1,6 +1,6 @@
 //! Accesses that sort the fields of records into registers as they go, where that beats shuffling.
 
-use nc_dialects::{ANY_LANE, Access, Field, Kind, Memory, OpData, Type, Value, Values, Vector};
+use nc_dialects::{ANY_LANE, Access, Field, Kind, Memory, OpData, Value, Values, Vector};
 
 use super::permute::LOAD_COST;
 use super::route::sources_of;
@@ -36,7 +36,7 @@ impl<'a> Splitter<'a> {
         records.dedup();
         let cost = records
             .iter()
-            .map(|&(_, count)| self.cost_of_reading(access, count, piece))
+            .map(|&(_, count)| self.target.cost_of_reading_fields(count, piece))
             .sum::<Option<f32>>()?;
         let (_, problem) = self.in_pieces(&data.operands, &indices, piece);
         let loading = LOAD_COST * sources_of(&problem.outputs).len() as f32;
@@ -65,7 +65,7 @@ impl<'a> Splitter<'a> {
         let mut options = Vec::new();
         for count in Field::COUNTS.filter(|&count| lanes.is_multiple_of(count) && lanes > count) {
             let piece = scalar.by(self.piece_lanes(scalar.by(lanes / count), scalar.bytes()));
-            let each = self.cost_of_writing(access, count, piece);
+            let each = self.target.cost_of_writing_fields(count, piece);
             let Some(each) = each.filter(|_| (lanes / count).is_multiple_of(piece.lanes)) else { continue };
             let sorted: Vec<u32> = (0..count as usize)
                 .flat_map(|field| indices[field..].iter().step_by(count as usize).copied())
@@ -75,45 +75,19 @@ impl<'a> Splitter<'a> {
             options.push((self.router.plan(&problem).cost + writing, count, registers, problem));
         }
         let (cost, count, registers, problem) = options.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
-        (cost <= self.cost_of_plain_write(access, value, &data.operands, indices)?).then_some(())?;
+        let piece = self.usual_type(value);
+        let ([_, each], (_, whole)) =
+            (self.target.costs_of_plain_accesses(piece)?, self.in_pieces(&data.operands, indices, piece));
+        (cost <= self.router.plan(&whole).cost + each * whole.outputs.len() as f32).then_some(())?;
         let pieces = self.connect(&registers, &problem);
         let fields: Vec<Pieces> = pieces.chunks(pieces.len() / count as usize).map(Pieces::from).collect();
         self.write_pieces_of_fields(access, &fields, address);
         Some(())
     }
 
-    fn cost_of_reading(&self, access: Access, count: u32, piece: Type) -> Option<f32> {
-        let kind = Memory::ReadField(access, Field { index: 0, count }).into();
-        Some(self.target.instructions.cost(&kind, &[Type::I64], &[], Some(piece))?.throughput)
-    }
-
-    fn cost_of_writing(&self, access: Access, count: u32, piece: Type) -> Option<f32> {
-        let operands: Vec<Type> = std::iter::repeat_n(piece, count as usize).chain([Type::I64]).collect();
-        Some(
-            self.target
-                .instructions
-                .cost(&Memory::WriteFields(access).into(), &operands, &[], None)?
-                .throughput,
-        )
-    }
-
-    fn cost_of_plain_write(
-        &mut self,
-        access: Access,
-        value: Value,
-        operands: &[Value],
-        indices: &[u32],
-    ) -> Option<f32> {
-        let piece = self.usual_type(value);
-        let each =
-            self.target.instructions.cost(&Memory::Write(access).into(), &[piece, Type::I64], &[], None)?;
-        let (_, problem) = self.in_pieces(operands, indices, piece);
-        Some(self.router.plan(&problem).cost + each.throughput * problem.outputs.len() as f32)
-    }
-
     pub(super) fn read_field(&mut self, access: Access, field: Field, data: &OpData) {
         let (value, piece) = (data.results[0], self.usual_type(data.results[0]));
-        let is_native = self.cost_of_reading(access, field.count, piece).is_some();
+        let is_native = self.target.cost_of_reading_fields(field.count, piece).is_some();
         let mut pieces = Vec::new();
         for first in (0..self.piece_count(value, piece) as u32).map(|k| k * field.count) {
             let mut read = |kind: &dyn Fn(Access) -> Memory, position: u32| {
@@ -142,7 +116,7 @@ impl<'a> Splitter<'a> {
 
     fn write_pieces_of_fields(&mut self, access: Access, fields: &[Pieces], address: Value) {
         let (count, piece) = (fields.len() as u32, self.new.ty(fields[0][0]));
-        let is_native = self.cost_of_writing(access, count, piece).is_some();
+        let is_native = self.target.cost_of_writing_fields(count, piece).is_some();
         for (k, first) in (0..fields[0].len()).zip((0..).step_by(fields.len())) {
             let parts: Values = fields.iter().map(|pieces| pieces[k]).collect();
             let write = |splitter: &mut Self, kind: fn(Access) -> Memory, data: &[Value], position: u32| {

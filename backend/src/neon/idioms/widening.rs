@@ -1,6 +1,6 @@
 //! Sums, differences and products of lanes that have just been widened: `saddl`, `uaddw2`, `smlal`.
 
-use nc_dialects::Arith::{Add, Bitcast, Cast, Mul, Sub};
+use nc_dialects::Arith::{Add, Bitcast, Cast, Mul, MulHalves, Sub};
 use nc_dialects::machine::{Operand, Register};
 use nc_dialects::{ANY_LANE, Kind, Scalar, Value, Vector};
 
@@ -27,12 +27,13 @@ enum Narrow {
 }
 
 pub(super) fn select(selector: &mut Selector, node: &Node) -> Option<Register> {
-    let (&Kind::Arith(op @ (Add | Sub | Mul)), &[left, right]) = (node.kind, node.operands) else {
+    let (&Kind::Arith(op @ (Add | Sub | Mul | MulHalves)), &[left, right]) = (node.kind, node.operands)
+    else {
         return None;
     };
     let orders = &[(left, right), (right, left)][..if op == Add { 2 } else { 1 }];
-    let (name, way, wide, narrows) = if op == Mul {
-        let (way, narrows) = both(selector, [left, right])?;
+    let (name, way, wide, narrows) = if matches!(op, Mul | MulHalves) {
+        let (way, narrows) = factors(selector, node)?;
         ("mull", way, None, narrows.to_vec())
     } else if let Some((wide, (way, narrows))) =
         orders.iter().find_map(|&(wide, other)| Some((wide, product(selector, other)?)))
@@ -53,8 +54,13 @@ pub(super) fn select(selector: &mut Selector, node: &Node) -> Option<Register> {
 }
 
 fn product(selector: &Selector, value: Value) -> Option<(Way, [Narrow; 2])> {
-    let factors = selector.local_operands(value, Mul).filter(|_| selector.is_used_once(value))?;
-    both(selector, [factors[0], factors[1]])
+    factors(selector, &selector.local(value).filter(|_| selector.is_used_once(value))?)
+}
+
+fn factors(selector: &Selector, node: &Node) -> Option<(Way, [Narrow; 2])> {
+    let &Kind::Arith(op @ (Mul | MulHalves)) = node.kind else { return None };
+    let found = both(selector, [node.operands[0], node.operands[1]]);
+    found.filter(|(way, _)| op == Mul || way.is_signed == node.ty.scalar.is_signed())
 }
 
 /// One of the two values has been widened, and the other can be in the same way.
