@@ -1,11 +1,12 @@
 //! What a function keeps on the stack. Upwards from the stack pointer lie the spills, which are used
 //! most and so get the short offsets, and then the slots.
 
-use nc_dialects::machine::{Base, Class, Mnemonic, Register};
+use nc_dialects::machine::{Base, Mnemonic, Register};
 use nc_dialects::{Diagnostic, Function};
 use regalloc2::{Edit, Output, PRegSet};
 
 use super::problem::{Problem, SPILL_UNIT, class_of};
+use super::widths;
 use crate::isa::Isa;
 
 /// Twice the stack that a thread usually has.
@@ -25,6 +26,8 @@ pub(crate) struct Frame {
     /// The widest view of a vector register.
     pub vector_bytes: u32,
     pub(super) slot_offsets: Vec<u32>,
+    /// The bytes that each of the allocator's moves carries.
+    pub(super) move_widths: Vec<u32>,
 }
 
 impl Frame {
@@ -35,11 +38,12 @@ impl Frame {
     ) -> Result<Frame, Diagnostic> {
         let (mut alignment, slots) = (SPILL_UNIT, &function.layout.slots);
         let mut used: PRegSet = output.allocs.iter().filter_map(|allocation| allocation.as_reg()).collect();
-        for &(_, Edit::Move { from, to }) in &output.edits {
+        let move_widths = widths::of_moves(function, problem, output);
+        for (&(_, Edit::Move { from, to }), &bytes) in output.edits.iter().zip(&move_widths) {
             for register in [from, to].into_iter().filter_map(|end| end.as_reg()) {
                 used.add(register);
                 if from.is_stack() || to.is_stack() {
-                    alignment = alignment.max(problem.register_bytes(class_of(register)));
+                    alignment = alignment.max(bytes);
                 }
             }
         }
@@ -77,8 +81,9 @@ impl Frame {
             realigns: alignment > I::CONVENTION.stack_alignment,
             calls,
             saved: saved.map(|(class, number)| Register::physical(class, number, 8)).collect(),
-            vector_bytes: problem.register_bytes(Class::Vector),
+            vector_bytes: problem.vector_bytes,
             slot_offsets,
+            move_widths,
         })
     }
 }

@@ -4,6 +4,7 @@
 mod frame;
 mod layout;
 mod problem;
+mod widths;
 
 pub(crate) use frame::Frame;
 
@@ -70,10 +71,13 @@ impl<'a, I: Isa> Writer<'a, I> {
 
     fn write(mut self, output: &Output) -> Function {
         self.append(0, self.isa.prologue(&self.frame));
+        let mut widths = std::mem::take(&mut self.frame.move_widths).into_iter();
         for block in 0..self.regions.len() {
             for step in output.block_insts_and_edits(self.problem, regalloc2::Block::new(block)) {
                 let instructions = match step {
-                    InstOrEdit::Edit(&Edit::Move { from, to }) => vec![self.transfer(to, from)],
+                    InstOrEdit::Edit(&Edit::Move { from, to }) => {
+                        vec![self.transfer(to, from, widths.next().expect("each move has a width"))]
+                    }
                     InstOrEdit::Inst(inst) => self.instruction(block, inst, output.inst_allocs(inst)),
                 };
                 self.append(block, instructions);
@@ -138,11 +142,10 @@ impl<'a, I: Isa> Writer<'a, I> {
         Address { base: start.base, ..address }.plus(start.offset)
     }
 
-    fn transfer(&self, to: Allocation, from: Allocation) -> Instruction {
+    fn transfer(&self, to: Allocation, from: Allocation, bytes: u32) -> Instruction {
         let class = problem::class_of(
             to.as_reg().or(from.as_reg()).expect("regalloc2 moves nothing from slot to slot"),
         );
-        let bytes = self.problem.register_bytes(class);
         let operand = |allocation: Allocation, in_register: fn(Register) -> Operand, touch| match allocation
             .as_reg()
         {

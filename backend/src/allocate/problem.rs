@@ -27,8 +27,8 @@ pub(super) struct Problem {
     instructions: Vec<InstructionData>,
     operands: Vec<Operand>,
     value_count: usize,
-    /// The widest view of a vector register. A move does not know its value, so it carries this much.
-    vector_bytes: u32,
+    /// The widest view of a vector register, for which every spill slot has room.
+    pub vector_bytes: u32,
 }
 
 #[derive(Default)]
@@ -156,11 +156,6 @@ impl Problem {
     pub fn op(&self, inst: Inst) -> Option<Op> {
         self.instructions[inst.index()].op
     }
-
-    /// How much of a register a move or a spill carries.
-    pub fn register_bytes(&self, class: Class) -> u32 {
-        if class == Class::Vector { self.vector_bytes } else { 8 }
-    }
 }
 
 /// The blocks in order. That of a back edge follows its source, and that of any other edge precedes its
@@ -285,6 +280,7 @@ impl regalloc2::Function for Problem {
     }
 
     fn spillslot_size(&self, class: RegClass) -> usize {
-        (self.register_bytes(Class::ALL[class as usize]) / SPILL_UNIT) as usize
+        let bytes = if Class::ALL[class as usize] == Class::Vector { self.vector_bytes } else { 8 };
+        (bytes / SPILL_UNIT) as usize
     }
 }

@@ -2,7 +2,7 @@
 
 use nc_dialects::{Arith, Builder, Function, Scalar, Target, Type, Value};
 
-use crate::harness::{array, by_value, kernel, read, stages, write};
+use crate::harness::{array, by_value, check, kernel, random_arguments, read, stages, write};
 
 /// The mnemonics of the whole kernel, and those of its one loop.
 fn mnemonics(function: &Function, target: &Target) -> (Vec<String>, Vec<String>) {
@@ -144,4 +144,29 @@ fn an_evicted_invariant_is_fetched_once_for_neighbouring_uses() {
         sums
     });
     assert!(inner.len() <= 4 * 25 + 16 + 3, "{inner:?}");
+}
+
+#[test]
+fn a_spilt_scalar_is_not_moved_as_a_whole_vector() {
+    let target = nc_backend::target("avx512").unwrap();
+    let function = kernel([array(Scalar::F32, 64)], |builder, arguments| {
+        let [first, wide] = [0, 16].map(|position| builder.index(position));
+        let vector = read(builder, arguments[0], wide, Scalar::F32.by(16));
+        write(builder, arguments[0], first, vector);
+        let starts: Vec<Value> =
+            (0..40).map(|offset| read_at(builder, arguments[0], first, offset, Scalar::F32.into())).collect();
+        let bounds = [0, 3, 1].map(|bound| builder.index(bound));
+        let ends = builder.for_loop(bounds, &starts, |builder, _, carried| {
+            (0..40).map(|k| builder.arith(Arith::Add, &[carried[k], carried[(k + 7) % 40]])).collect()
+        });
+        for (position, end) in (0..).zip(ends) {
+            let position = builder.index(position);
+            write(builder, arguments[0], position, end);
+        }
+    });
+    let [.., allocated] = stages(&function, &target);
+    let text = nc_backend::assembly(&[allocated]).unwrap();
+    assert!(text.contains("[rsp") && !text.contains("and rsp"), "{text}");
+    assert_eq!(text.matches("zmm").count(), 2, "{text}");
+    check(&function, &target, &[random_arguments(&mut fastrand::Rng::with_seed(1), &function)]);
 }
