@@ -89,8 +89,7 @@ impl Data {
 
     fn arguments(mut self, signature: &Signature, m: i64) -> Option<Vec<Argument>> {
         let special = Scalar::ALL.map(|scalar| std::cell::LazyCell::new(move || scalar.special_values()));
-        signature.arguments(&[m, self.length], |parameter| {
-            let scalar = parameter.lane_type();
+        signature.typed_arguments(&[m, self.length], |parameter, scalar| {
             if parameter.name.starts_with(INDEX_PREFIX) {
                 self.index(scalar)
             } else if self.random.u32(..self.rarity) == 0 {
@@ -131,13 +130,12 @@ impl Data {
 /// As a `run` comment of `tests/kernels` has them.
 pub fn spell(signature: &Signature, arguments: &[Argument]) -> String {
     let spell_one = |(parameter, argument): (&Parameter, &Argument)| {
-        let scalar = parameter.lane_type();
         let values = match argument {
             Argument::Inside { buffer, .. } => format!("&{}[0]", signature.parameters[*buffer].name),
-            _ => argument
-                .lanes(scalar)
+            _ => parameter
+                .unpack(argument)
                 .into_iter()
-                .map(|bits| scalar.format(bits))
+                .map(|(scalar, bits)| scalar.format(bits))
                 .collect::<Vec<_>>()
                 .join(","),
         };

@@ -25,8 +25,9 @@ const ATTEMPTS: usize = 6;
 impl Generator {
     pub fn expression(&mut self, ty: Type, shape: &[Extent]) -> String {
         self.spanned(|generator| {
-            let chance =
-                BRANCHING.get(generator.depth).map(|&chance| if ty == Type::BOOL { 90 } else { chance });
+            let chance = BRANCHING
+                .get(generator.depth)
+                .map(|&chance| if ty == Type::BOOL { chance.max(75) } else { chance });
             generator.depth += 1;
             let mut found = None;
             if chance.is_some_and(|chance| generator.choices.percent(chance)) && generator.spend() {

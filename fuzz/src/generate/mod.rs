@@ -14,6 +14,7 @@ mod layouts;
 mod loops;
 mod operators;
 mod places;
+mod records;
 mod scopes;
 mod statements;
 mod subscripts;
@@ -38,7 +39,7 @@ pub struct Generated {
 pub fn generate(mut choices: Choices) -> Generated {
     let data_seed = choices.below(1 << 30) as u64;
     let is_relaxed = choices.percent(15);
-    let budget = choices.weighted(&[(6, 10), (3, 16), (1, 28)]);
+    let budget = choices.weighted(&[(12, 6), (7, 10), (1, 20)]);
     let mut generator = Generator { choices, is_relaxed, budget, ..Generator::default() };
     let kernel = generator.kernel();
     generator.items.push(kernel);

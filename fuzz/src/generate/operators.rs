@@ -8,7 +8,7 @@ pub const FORMS: &[(u32, Form)] = &[
     (20, Generator::binary),
     (2, Generator::unary),
     (8, Generator::cast),
-    (40, Generator::comparison),
+    (90, Generator::comparison),
     (4, Generator::shift),
     (3, Generator::integer_division),
     (5, Generator::short_circuit),

@@ -34,7 +34,9 @@ impl Generator {
                 && variable.shape.len() == axes.len()
                 && variable.shape.iter().zip(&axes).all(|(extent, axis)| extent.slack(axis.reach()).is_some())
         };
-        let variable = self.existing(65, fits).unwrap_or_else(|| {
+        // The checks on entry grow with the square of the parameters, and test little.
+        let reuse = if self.frame.parameters.len() < 4 { 60 } else { 90 };
+        let variable = self.existing(reuse, fits).unwrap_or_else(|| {
             let mut spare = || self.choices.weighted(&[(7, 0), (2, 1), (2, 4), (1, 9), (1, 18)]);
             let shape: Vec<Extent> = axes.iter().map(|axis| axis.reach().plus(spare())).collect();
             self.new_array(ty, &shape, usage)
@@ -93,6 +95,9 @@ impl Generator {
             return self.constant_array(ty, length);
         }
         let is_writable = usage == Use::Write || self.choices.percent(25);
+        if self.frame.is_kernel && self.choices.percent(5) {
+            return self.new_field(ty, shape, is_writable);
+        }
         let array = Variable::new(self.name(if is_writable { "y" } else { "x" }), ty, shape, is_writable);
         self.add_parameter(array.clone());
         array
@@ -102,6 +107,10 @@ impl Generator {
     pub fn scalar_variable(&mut self, ty: Type) -> String {
         let found = self.existing(85, |variable| variable.ty == ty && variable.shape.is_empty());
         let variable = found.unwrap_or_else(|| {
+            if self.frame.is_kernel && self.choices.percent(5) {
+                let is_writable = self.choices.percent(50);
+                return self.new_field(ty, &[], is_writable);
+            }
             let parameter = Variable::new(self.name("a"), ty, &[], false);
             self.add_parameter(parameter.clone());
             parameter

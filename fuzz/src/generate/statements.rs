@@ -24,6 +24,7 @@ const FORMS: &[([u32; 2], Form)] = &[
     ([2, 5], Generator::exit),
     ([1, 2], Generator::data_loop),
     ([6, 2], Generator::call_statement),
+    ([3, 7], Generator::record_statement),
 ];
 
 const DEEPEST_SCOPE: usize = 5;
@@ -47,7 +48,7 @@ impl Generator {
         self.choices.weighted(&forms)(self);
     }
 
-    fn assignment(&mut self, shape: &[Extent]) {
+    pub fn assignment(&mut self, shape: &[Extent]) {
         let mut ty = self.any_type();
         let mut place = self.writable(ty, shape);
         if let Type::Complex(part) = ty

@@ -1,0 +1,8 @@
+// Faults that random programs have found.
+
+// The lengths of the inner branches are equal, though they are written differently.
+// run: n=2 c=0,1 x=1,2,3,4 -> y=1,3
+// run: n=2 c=0,0 x=1,2,3,4 -> y=3,4
+kernel nested_array_branches(n: size, c: [bool; 2], x: [i32; 2 * n], y: out [i32; n]) {
+    y[..] = if c[0] { x[..n] } else if c[1] { x[.. step 2] } else { x[n..] };
+}
