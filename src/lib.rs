@@ -39,4 +39,4 @@ pub use error::{Error, Fault, Result, quoted_list};
 pub use library::{Library, Linkage};
 pub use output::{FileMode, Outputs};
 pub use pipeline::Pass;
-pub use program::Program;
+pub use program::{Program, with_large_stack};

@@ -1,6 +1,7 @@
 //! A file's kernels on their way from source to machine code.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::iter::once;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -227,7 +228,19 @@ impl Program {
     }
 }
 
-fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+/// Runs `work` on a thread whose stack is enough for any program. A [`Program`] that is used within it starts
+/// no further thread, so that one compilation can reuse the shuffles that an earlier one has found.
+pub fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    thread_local! {
+        static HAS_LARGE_STACK: Cell<bool> = const { Cell::new(false) };
+    }
+    if HAS_LARGE_STACK.get() {
+        return work();
+    }
+    let work = || {
+        HAS_LARGE_STACK.set(true);
+        work()
+    };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let finished = thread.expect("the system can start a thread with a 256 MiB stack").join();

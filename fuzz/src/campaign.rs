@@ -44,11 +44,10 @@ impl Campaign {
                 start.elapsed() < self.duration && totals.lock().unwrap().failed.len() < self.max_failures;
             seeds.lock().unwrap().next().filter(|_| goes_on)
         };
+        let work = || std::iter::from_fn(next).for_each(|seed| watch(seed, || self.try_seed(seed, &totals)));
         std::thread::scope(|scope| {
             for _ in 0..self.threads {
-                scope.spawn(|| {
-                    std::iter::from_fn(next).for_each(|seed| watch(seed, || self.try_seed(seed, &totals)))
-                });
+                scope.spawn(|| nc::with_large_stack(work));
             }
         });
         let targets = self.targets.iter().map(|target| target.name).collect();

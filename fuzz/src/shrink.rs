@@ -11,14 +11,15 @@ const TIME_LIMIT: Duration = Duration::from_secs(20);
 /// A smaller program that fails in the same way on the same target.
 pub fn shrink(program: Generated, mut failure: Failure) -> (Generated, Failure) {
     let start = Instant::now();
-    let mut fails = |candidate: &Generated| {
+    // On its own a target is verified after each pass, which may show the fault sooner.
+    failure = trial(&program, failure.target.as_slice(), Effort::Thorough).err().unwrap_or(failure);
+    let fails = |candidate: &Generated| {
         let found = (start.elapsed() < TIME_LIMIT)
             .then(|| trial(candidate, failure.target.as_slice(), Effort::Thorough));
         let alike = found.and_then(Result::err).filter(|found| found.kind() == failure.kind());
         alike.map(|found| failure = found).is_some()
     };
-    // More calls may find shorter arguments even if the program stays as it is.
-    fails(&program);
+
     (smallest(program, fails), failure)
 }
 

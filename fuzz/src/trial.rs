@@ -61,8 +61,10 @@ pub fn trial(generated: &Generated, targets: &[Target], effort: Effort) -> Resul
     prepared.calls.iter().for_each(|call| coverage.successes.count(call.outcome.status == Status::OK));
     for (position, target) in targets.iter().enumerate() {
         let test = || {
-            let stages = prepared.test(target, generated.is_relaxed)?;
-            if position == generated.data_seed as usize % targets.len() {
+            // The verifier and the count of loops are slow, so the targets take turns.
+            let has_turn = position == generated.data_seed as usize % targets.len();
+            let stages = prepared.test(target, generated.is_relaxed, has_turn)?;
+            if has_turn {
                 coverage.vectorised = vectorised_share(stages.before("vectorise"), target);
             }
             Ok(())
@@ -90,7 +92,6 @@ fn run(
     target: &Target,
     stages: &mut Stages,
 ) -> Result<(), String> {
-    program.verify_each = true;
     let result =
         program.run_observed(passes, target, |pass, module, _| stages.record(pass.name, &module.kernels[0]));
     result.map_err(|error| error.render(false))
@@ -106,6 +107,7 @@ impl Prepared {
             Err(error) if error.diagnostics.iter().all(is_out_of_bounds) => return Ok(None),
             Err(error) => return Err(error.render(false)),
         };
+        program.verify_each = true;
         let mut stages = Stages::new(&program.module.kernels[0]);
         run(&mut program, passes().0, &nc::target("sse2").expect("it is a target"), &mut stages)?;
         let count = match effort {
@@ -117,8 +119,9 @@ impl Prepared {
         Ok(Some(Prepared { program, stages, calls }))
     }
 
-    fn test(&self, target: &Target, is_relaxed: bool) -> Result<Stages, String> {
+    fn test(&self, target: &Target, is_relaxed: bool, verify_each: bool) -> Result<Stages, String> {
         let (mut program, mut stages) = (self.program.clone(), self.stages.clone());
+        program.verify_each = verify_each;
         run(&mut program, passes().1, target, &mut stages)?;
         let library = Library::new(&program, target).map_err(|error| error.render(false))?;
         let loaded = Loaded::new(&library.image, target).ok_or("the target cannot run here")?;
