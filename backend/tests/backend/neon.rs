@@ -189,3 +189,18 @@ fn a_product_by_a_scalar_needs_no_broadcast_and_no_frame() {
     assert!(text.contains("v0.s[0]") && !text.contains("dup") && !text.contains("sp"), "{text}");
     check(&function, &neon(), &[random_arguments(&mut Rng::with_seed(4), &function)]);
 }
+
+/// The C library seldom touches the upper halves of `v8` to `v15`, so running the kernel would show nothing.
+#[test]
+fn a_vector_outlives_a_call_on_the_stack() {
+    let function = kernel([array(Scalar::F32, 4)], |builder, arguments| {
+        let zero = builder.index(0);
+        let value = read(builder, arguments[0], zero, Scalar::F32.by(4));
+        builder.statement(Memory::Call("free"), &[zero]);
+        write(builder, arguments[0], zero, value);
+    });
+    let text = listing(&function);
+    let (before, after) = text.split_once("blr").unwrap();
+    assert!(before.contains("str q") && after.contains("ldr q"), "{text}");
+    check(&function, &neon(), &[random_arguments(&mut Rng::with_seed(5), &function)]);
+}
