@@ -5,9 +5,6 @@ use std::collections::BTreeSet;
 use crate::sandbox::Sandbox;
 use crate::toolchain::Toolchain;
 
-/// What `--emit` takes, and the file that it gives.
-const FORMS: [(&str, &str); 2] = [("so", "libk.so"), ("obj", "k.o")];
-
 /// No frame; one that saves every register; and one that is realigned, spans pages and calls `malloc`.
 fn three_frames() -> String {
     let each = |line: &dyn Fn(usize) -> String| (0..34).map(line).collect::<String>();
@@ -33,10 +30,9 @@ fn the_caller_is_found_from_every_instruction() {
     sandbox.write("main.c", include_str!("unwind.c"));
     for target in ["sse2", "avx2", "avx512", "neon"] {
         let Some(tools) = Toolchain::of(&sandbox, target) else { continue };
-        for (form, file) in FORMS {
+        for (form, link) in [("so", "-lk"), ("obj", "k.o")] {
             sandbox.nc(&format!("compile k.nc --target {target} --emit {form}")).succeeds();
-            let printed =
-                tools.build_and_run(&sandbox, &format!("-Wall -fasynchronous-unwind-tables main.c ./{file}"));
+            let printed = tools.build_and_run(&format!("-Wall -fasynchronous-unwind-tables main.c {link}"));
             assert_eq!(printed, "statuses 0 1 2 0 1 2 0 1 2", "{target} {form}");
         }
     }
@@ -61,14 +57,14 @@ fn each_instruction_has_its_function_and_line() {
     sandbox.write("main.c", "int main(void) { return 0; }");
     for target in ["sse2", "neon"] {
         let Some(tools) = Toolchain::of(&sandbox, target) else { continue };
-        for (form, file) in FORMS {
+        for (form, file) in [("so", "libk.so"), ("obj", "k.o")] {
             sandbox.nc(&format!("compile k.nc --target {target} --emit {form} -D GAIN=1.7")).succeeds();
-            tools.tool(&sandbox, &format!("readelf --all --debug-dump {file}"));
+            tools.tool(&format!("readelf --all --debug-dump {file}"));
             let file = if form == "so" { file } else { "program" };
             if form == "obj" {
-                tools.build_and_run(&sandbox, "-g main.c k.o");
+                tools.build_and_run("-g main.c k.o");
             }
-            let places = |mnemonic| places(&sandbox, &tools, file, mnemonic);
+            let places = |mnemonic| places(&tools, file, mnemonic);
             assert_eq!(places("sqrt"), ["second ./part.nc:3"], "{target} {form}");
             assert_eq!(places("mulp|muls|fmul"), ["second ./k.nc:4"], "{target} {form}");
             assert!(places("ret").contains(&"first ./k.nc:6".into()), "{target} {form}");
@@ -77,11 +73,10 @@ fn each_instruction_has_its_function_and_line() {
 }
 
 /// The kernels and lines that `addr2line` gives for the instructions that match a pattern.
-fn places(sandbox: &Sandbox, tools: &Toolchain, file: &str, mnemonic: &str) -> Vec<String> {
-    let addresses =
-        format!("objdump -d --no-show-raw-insn {file} | awk '$2 ~ /{mnemonic}/ {{ print $1 }}' | tr -d :");
-    let found =
-        tools.tool(sandbox, &format!("{addresses} | {}addr2line --functions --exe {file}", tools.prefix));
+fn places(tools: &Toolchain, file: &str, mnemonic: &str) -> Vec<String> {
+    let select = format!("awk '$2 ~ /{mnemonic}/ {{ print $1 }}' | tr ':\\n' '  '");
+    let addresses = tools.tool(&format!("objdump -d --no-show-raw-insn {file} | {select}"));
+    let found = tools.tool(&format!("addr2line --functions --exe {file} {addresses}"));
     let lines: Vec<&str> = found.lines().collect();
     // Each level of `x86-64` has the kernel's name, a dot and its own.
     let place = |pair: &[&str]| format!("{} {}", pair[0].split('.').next().unwrap(), pair[1]);

@@ -35,14 +35,10 @@ fn two_objects_link_into_every_kind_of_output() {
                 .succeeds();
         }
         let Some(tools) = Toolchain::of(&sandbox, target) else { continue };
-        tools.tool(&sandbox, "gcc -shared -Wl,-z,text,-z,defs one.o two.o -o libboth.so");
+        tools.tool("gcc -shared -Wl,-z,text,-z,defs one.o two.o -o libboth.so");
         for link in ["-pie one.o two.o", "-no-pie one.o two.o", "-static one.o two.o", "-lboth"] {
-            assert_eq!(
-                tools.build_and_run(&sandbox, &format!("main.c {link}")),
-                "0 5.25 10.25",
-                "{target} {link}"
-            );
-            let segments = tools.tool(&sandbox, "readelf --wide --segments program libboth.so");
+            assert_eq!(tools.build_and_run(&format!("main.c {link}")), "0 5.25 10.25", "{target} {link}");
+            let segments = tools.tool("readelf --wide --segments program libboth.so");
             assert!(segments.contains("GNU_STACK") && !segments.contains("RWE"), "{segments}");
         }
     }

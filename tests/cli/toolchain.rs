@@ -1,46 +1,39 @@
-//! The C compiler for each architecture, and the way to run what it makes on this host.
+//! Builds and runs C programs for any target, on any host.
 
-use std::env::consts::ARCH;
+use nc_testing::Processor;
 
 use crate::sandbox::Sandbox;
 
-pub struct Toolchain {
-    /// What comes before `gcc` and the names of binutils.
-    pub prefix: String,
-    /// What comes before the name of a program to run it.
-    pub launcher: String,
+pub struct Toolchain<'s> {
+    sandbox: &'s Sandbox,
+    processor: Processor,
 }
 
-impl Toolchain {
-    /// The tools for one of nc's targets, if they are installed and can run its code.
-    pub fn of(sandbox: &Sandbox, target: &str) -> Option<Toolchain> {
-        let architecture = if target == "neon" { "aarch64" } else { "x86_64" };
-        if architecture == ARCH {
-            let can_run = nc::host_can_run(&nc::target(target).unwrap());
-            let native = Toolchain { prefix: String::new(), launcher: String::new() };
-            return (can_run && sandbox.has(&["gcc", "readelf", "addr2line"])).then_some(native);
-        }
-        let (triple, emulator) = (format!("{architecture}-linux-gnu"), format!("qemu-{architecture}"));
-        // The emulator has no AVX-512.
-        (target != "avx512" && sandbox.has(&[&format!("{triple}-gcc"), &emulator])).then(|| Toolchain {
-            prefix: format!("{triple}-"),
-            launcher: format!("{emulator} -L /usr/{triple} "),
-        })
+impl<'s> Toolchain<'s> {
+    /// The tools for a target. If they are missing or nothing can run its code, says that it is skipped.
+    pub fn of(sandbox: &'s Sandbox, target: &str) -> Option<Toolchain<'s>> {
+        let processor = Processor::for_target(&nc::target(target).unwrap())?;
+        let has = |name: &str| sandbox.has(&[&processor.tool(name)]);
+        ["gcc", "objdump", "readelf", "addr2line"]
+            .into_iter()
+            .all(has)
+            .then_some(Toolchain { sandbox, processor })
     }
 
-    /// Runs `gcc` or one of binutils, which must not even warn.
+    /// Runs a line of shell that starts with one of those tools, which must not even warn.
     #[track_caller]
-    pub fn tool(&self, sandbox: &Sandbox, line: &str) -> String {
-        let finished = sandbox.shell(&format!("{}{line}", self.prefix));
+    pub fn tool(&self, line: &str) -> String {
+        let finished = self.sandbox.shell(&self.processor.tool(line));
         assert_eq!(finished.stderr, "", "{line}");
         finished.succeeds()
     }
 
-    /// Builds a program, which may use the libraries beside it, and gives what it prints.
+    /// Builds `program`, which may use the libraries beside it, and gives what it prints.
     #[track_caller]
-    pub fn build_and_run(&self, sandbox: &Sandbox, arguments: &str) -> String {
-        let search = if arguments.contains("-static") { "" } else { "-L. '-Wl,-rpath,$ORIGIN'" };
-        self.tool(sandbox, &format!("gcc {arguments} {search} -o program"));
-        sandbox.shell(&format!("{}./program", self.launcher)).succeeds()
+    pub fn build_and_run(&self, arguments: &str) -> String {
+        self.tool(&format!("gcc {arguments} -L. '-Wl,-rpath,$ORIGIN' -o program"));
+        let output = self.processor.command(&self.sandbox.path("program")).output().unwrap();
+        assert!(output.status.success(), "{arguments}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
     }
 }
