@@ -47,8 +47,9 @@ static void check(uintptr_t pc) {
 }
 
 #if defined(__x86_64__)
-/* The trap flag stops after each instruction, those of malloc and free included. */
-static void stopped(int signal, siginfo_t *information, void *context) {
+/* The trap flag stops after each instruction, those of malloc and free included.
+ * Some versions of QEMU enter a handler with the stack misaligned. */
+__attribute__((force_align_arg_pointer)) static void stopped(int signal, siginfo_t *information, void *context) {
     ucontext_t *state = context;
     uintptr_t pc = PC(state);
     (void)signal, (void)information;
