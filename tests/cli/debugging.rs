@@ -28,7 +28,7 @@ fn three_frames() -> String {
 fn the_caller_is_found_from_every_instruction() {
     let sandbox = Sandbox::with(&three_frames());
     sandbox.write("main.c", include_str!("unwind.c"));
-    for target in ["sse2", "avx2", "avx512", "neon"] {
+    for target in ["sse2", "avx2", "avx512", "x86-64", "neon"] {
         let Some(tools) = Toolchain::of(&sandbox, target) else { continue };
         for (form, link) in [("so", "-lk"), ("obj", "k.o")] {
             sandbox.nc(&format!("compile k.nc --target {target} --emit {form}")).succeeds();
@@ -55,7 +55,7 @@ fn each_instruction_has_its_function_and_line() {
     );
     sandbox.write("part.nc", "// Größe\nfn root(v: f32) -> f32 {\n    sqrt(v)\n}\n");
     sandbox.write("main.c", "int main(void) { return 0; }");
-    for target in ["sse2", "neon"] {
+    for target in ["sse2", "x86-64", "neon"] {
         let Some(tools) = Toolchain::of(&sandbox, target) else { continue };
         for (form, file) in [("so", "libk.so"), ("obj", "k.o")] {
             sandbox.nc(&format!("compile k.nc --target {target} --emit {form} -D GAIN=1.7")).succeeds();

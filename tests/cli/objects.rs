@@ -26,7 +26,7 @@ int main(void) {
 
 #[test]
 fn two_objects_link_into_every_kind_of_output() {
-    for target in ["sse2", "neon"] {
+    for target in ["sse2", "x86-64", "neon"] {
         let sandbox = Sandbox::with(SCALE);
         sandbox.write("main.c", CALLER);
         for name in ["one", "two"] {
