@@ -29,7 +29,7 @@ mod output;
 pub mod pipeline;
 mod program;
 
-pub use nc_backend::{EVERY_LEVEL, TARGET_NAMES, host_can_run, target};
+pub use nc_backend::{TARGET_NAMES, host_can_run, target};
 pub use nc_dialects::{Argument, Dialect, FpModel, Mode, Outcome, Signature, Status, Target};
 pub use nc_frontend::Options;
 

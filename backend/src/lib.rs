@@ -23,4 +23,4 @@ pub use elf::{relocatable_object, shared_object};
 pub use image::{Fixup, FixupKind, FixupTarget, IMAGE_ALIGNMENT, Image, Symbol};
 pub use jit::{Caller, FENCE, Jit, Pages, Position, Process, Registers, ThisProcess};
 pub use passes::{allocate, assembly, encode, schedule, select};
-pub use targets::{EVERY_LEVEL, TARGET_NAMES, host_can_run, levels, target};
+pub use targets::{TARGET_NAMES, host_can_run, levels, target};

@@ -16,10 +16,11 @@ const LEVELS: [(&str, Features); 4] = [
 ];
 
 /// The target that stands for all of x86-64's levels, of which a kernel picks one when it is first called.
-pub const EVERY_LEVEL: &str = "x86-64";
+const EVERY_LEVEL: &str = "x86-64";
 
-/// What `--target` accepts besides [`EVERY_LEVEL`].
-pub const TARGET_NAMES: [&str; 6] = [NATIVE, LEVELS[0].0, LEVELS[1].0, LEVELS[2].0, LEVELS[3].0, NEON];
+/// What `--target` accepts.
+pub const TARGET_NAMES: [&str; 7] =
+    [NATIVE, LEVELS[0].0, LEVELS[1].0, LEVELS[2].0, LEVELS[3].0, NEON, EVERY_LEVEL];
 
 /// The tables of a target.
 #[derive(Clone, Copy)]
@@ -41,11 +42,11 @@ pub(crate) use with_isa;
 
 /// The target of this name. `native` has all that this processor has.
 pub fn target(name: &str) -> Option<Target> {
-    let name = TARGET_NAMES.into_iter().chain([EVERY_LEVEL]).find(|&known| known == name)?;
+    let name = TARGET_NAMES.into_iter().find(|&known| known == name)?;
     Some(with_isa!(isa(name).ok()?, |isa| isa.describe(name)))
 }
 
-/// The targets that each kernel is compiled for, the lowest first: all but [`EVERY_LEVEL`] have just one.
+/// The targets that each kernel is compiled for, the lowest first: all but `x86-64` have just one.
 pub fn levels(target: &Target) -> Vec<Target> {
     if target.name != EVERY_LEVEL {
         return vec![target.clone()];

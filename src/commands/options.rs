@@ -71,5 +71,5 @@ fn fp_model(name: &str) -> std::result::Result<FpModel, String> {
 }
 
 fn target(name: &str) -> std::result::Result<Target, String> {
-    nc::target(name).ok_or_else(|| refusal(name, &[], &[&nc::TARGET_NAMES[..], &[nc::EVERY_LEVEL]].concat()))
+    nc::target(name).ok_or_else(|| refusal(name, &[], &nc::TARGET_NAMES))
 }

@@ -93,7 +93,7 @@ impl Kernel {
 }
 
 pub fn targets() -> impl Iterator<Item = Target> {
-    TARGET_NAMES.into_iter().filter_map(target)
+    TARGET_NAMES.into_iter().filter_map(target).filter(|target| nc_backend::levels(target).len() == 1)
 }
 
 /// The function after `split` and after `allocate`.

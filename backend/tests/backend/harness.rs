@@ -9,7 +9,11 @@ use nc_dialects::{
 use nc_testing::Loaded;
 
 pub fn targets() -> Vec<Target> {
-    TARGET_NAMES.into_iter().filter_map(nc_backend::target).collect()
+    TARGET_NAMES
+        .into_iter()
+        .filter_map(nc_backend::target)
+        .filter(|target| nc_backend::levels(target).len() == 1)
+        .collect()
 }
 
 pub fn array(scalar: Scalar, length: usize) -> ParameterType {

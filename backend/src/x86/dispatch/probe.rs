@@ -16,6 +16,7 @@ const FIRST_SPARE: u8 = 8;
 
 /// Writes a function that gives the state in `eax`, finding it out if need be, and keeps every argument.
 /// `decide` must use no vector register.
+#[expect(clippy::useless_conversion, reason = "`dynasm!` converts the number of each register")]
 pub(super) fn probe(writer: &mut Writer, decide: DynamicLabel) -> Symbol {
     let arguments = || X86::CONVENTION.arguments[Class::General as usize].iter().copied().zip(FIRST_SPARE..);
     let (start, known) = (writer.code.offset().0, writer.code.new_dynamic_label());
