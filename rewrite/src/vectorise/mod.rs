@@ -26,6 +26,14 @@ pub use body::Obstacle;
 
 /// Vectorises every loop for which that is legal and faster, and refuses to leave scalar one that must not be.
 pub fn vectorise(function: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
+    let has_odd_step = |&op: &Op| {
+        matches!(function[op].kind, Kind::Control(Control::For(_)))
+            && function.integer(function[op].operands[2]).is_none_or(|step| step <= 0)
+    };
+    if let Some(op) = function.ops_in(&[function.body]).find(has_odd_step) {
+        let error = Diagnostic::new("`vectorise` needs each `for` to have a constant, positive step");
+        return Err(vec![error.label(function[op].span, "this loop").help("run `normalise` first")]);
+    }
     let (lowered, verdicts) = vectorise_with_verdicts(function, target);
     let mut errors: Vec<Diagnostic> = verdicts.into_iter().filter_map(Verdict::refusal).collect();
     errors.dedup();
