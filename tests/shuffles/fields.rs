@@ -38,14 +38,21 @@ fn groups_stay_within_their_bytes() {
 }
 
 #[test]
-fn unrolled_triples_need_no_shuffles_and_no_copies() {
+fn unrolled_groups_need_no_shuffles_and_no_copies() {
     let neon = target("neon").unwrap();
-    for scalar in [Scalar::U8, Scalar::I16, Scalar::F32] {
-        let (_, machine) = compile(&rearrange(scalar, 4 * neon.lanes(scalar.bytes()), 3, 3), &neon);
+    for (scalar, fields) in [Scalar::U8, Scalar::I16, Scalar::F32]
+        .into_iter()
+        .flat_map(|scalar| Field::COUNTS.map(move |fields| (scalar, fields)))
+    {
+        let (_, machine) = compile(&rearrange(scalar, 4 * neon.lanes(scalar.bytes()), fields, fields), &neon);
         let names: Vec<String> =
             machine.machine_ops().map(|op| machine.instruction(op).mnemonic.to_string()).collect();
         let count = |stem: &str| names.iter().filter(|name| name.starts_with(stem)).count();
-        assert_eq!(["ld3", "st3", "tbl", "mov."].map(count), [4, 4, 0, 0], "{machine}");
+        assert_eq!(
+            [&format!("ld{fields}"), &format!("st{fields}"), "tbl", "mov."].map(count),
+            [4, 4, 0, 0],
+            "{machine}"
+        );
     }
 }
 

@@ -38,13 +38,17 @@ pub(super) fn place<I: Isa>(isa: I, function: &mut Function) {
                 busy_until[first..first + count].iter().fold(life.start, |time, &busy| time.max(busy))
             };
             // Values that are updated in place are written from where they were read.
-            let inherited = placed.get(&heads).copied().filter(|_| heads.iter().all(Option::is_some));
+            let earlier = |(position, head): (usize, &Option<Value>)| {
+                usize::checked_sub(*placed.get(&(*head)?)?, position)
+            };
+            let inherited =
+                heads.iter().enumerate().filter_map(earlier).find(|first| first + count <= 32 && fits(first));
             let Some(first) = inherited.or_else(|| (0..=32 - count).rev().filter(fits).min_by_key(wait))
             else {
                 continue;
             };
             busy_until[first..first + count].iter_mut().for_each(|busy| *busy = life.end.max(*busy));
-            placed.insert(heads, first);
+            placed.extend(heads.iter().zip(first..).filter_map(|(head, number)| Some(((*head)?, number))));
             let mut instruction = function.instruction(op).clone();
             for (operand, number) in instruction.operands[..count].iter_mut().zip(first as u8..) {
                 if let Operand::Use(register) | Operand::Def(register) = operand {

@@ -57,6 +57,29 @@ pub(crate) struct At {
 }
 
 impl<E> Native<E> {
+    /// A shuffle of two sources inside blocks, with no choices.
+    pub const fn simple(
+        element: usize,
+        sizes: usize,
+        source: fn(At) -> u8,
+        costs: [Cost; 2],
+        encoding: E,
+    ) -> Self {
+        Native {
+            element,
+            sizes,
+            sources: 2,
+            crosses_blocks: false,
+            fields: 1,
+            choices: |_| 1,
+            source,
+            precondition: Precondition::None,
+            takes_mask: false,
+            costs,
+            encoding,
+        }
+    }
+
     pub(super) fn cost(&self, size: usize) -> Cost {
         self.costs[usize::from(size > BLOCK)]
     }

@@ -63,7 +63,8 @@ impl<'a> Splitter<'a> {
         let Kind::Vector(Vector::Permute(indices)) = &data.kind else { return None };
         let (scalar, lanes) = (self.old.ty(value).scalar, indices.len() as u32);
         let mut options = Vec::new();
-        for count in Field::COUNTS.filter(|&count| lanes.is_multiple_of(count) && lanes > count) {
+        // Of equally cheap ways, the first has the fewest instructions.
+        for count in Field::COUNTS.rev().filter(|&count| lanes.is_multiple_of(count) && lanes > count) {
             let piece = scalar.by(self.piece_lanes(scalar.by(lanes / count), scalar.bytes()));
             let each = self.target.cost_of_writing_fields(count, piece);
             let Some(each) = each.filter(|_| (lanes / count).is_multiple_of(piece.lanes)) else { continue };

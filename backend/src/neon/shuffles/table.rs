@@ -3,7 +3,7 @@
 
 use nc_dialects::Cost;
 
-use crate::shuffle::{At, BLOCK, Native, Precondition, SECOND, ZERO};
+use crate::shuffle::{At, BLOCK, Native, SECOND, ZERO};
 
 pub(super) type Row = Native<Encoding>;
 
@@ -43,19 +43,7 @@ const TWO_LOOKUPS: Cost = Cost { throughput: 0.85, latency: 4.0 };
 
 /// A shuffle of two sources with no choices.
 const fn row(name: &'static str, element: usize, source: fn(At) -> u8) -> Row {
-    Native {
-        element,
-        sizes: BLOCK,
-        sources: 2,
-        crosses_blocks: false,
-        fields: 1,
-        choices: |_| 1,
-        source,
-        precondition: Precondition::None,
-        takes_mask: false,
-        costs: [SIMPLE; 2],
-        encoding: Encoding { name, control: Control::None },
-    }
+    Native::simple(element, BLOCK, source, [SIMPLE; 2], Encoding { name, control: Control::None })
 }
 
 const fn unary(row: Row) -> Row {

@@ -55,19 +55,13 @@ const CONTROL_COST: f32 = 0.03;
 
 /// A shuffle of two sources inside blocks, with no choices, for every size of register.
 const fn row(names: [&'static str; 2], needs: F, element: usize, source: fn(At) -> u8) -> Row {
-    Native {
+    Native::simple(
         element,
-        sizes: XMM | YMM | ZMM,
-        sources: 2,
-        crosses_blocks: false,
-        fields: 1,
-        choices: |_| 1,
+        XMM | YMM | ZMM,
         source,
-        precondition: Precondition::None,
-        takes_mask: false,
-        costs: IN_BLOCK,
-        encoding: Encoding { names, needs, control: Control::None, shrink: [1; 3] },
-    }
+        IN_BLOCK,
+        Encoding { names, needs, control: Control::None, shrink: [1; 3] },
+    )
 }
 
 impl Row {
