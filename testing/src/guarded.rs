@@ -73,10 +73,11 @@ extern "C" fn abandon(signal: c_int, _: *mut libc::siginfo_t, context: &mut libc
         return;
     };
     CAUGHT.set(Some(signal));
-    cfg_select! {
-        target_arch = "x86_64" => { context.uc_mcontext.gregs[libc::REG_RIP as usize] = resume as i64; }
-        target_arch = "aarch64" => { context.uc_mcontext.pc = resume; }
-    }
+    #[cfg(target_arch = "x86_64")]
+    let next_instruction = &mut context.uc_mcontext.gregs[libc::REG_RIP as usize];
+    #[cfg(target_arch = "aarch64")]
+    let next_instruction = &mut context.uc_mcontext.pc;
+    *next_instruction = resume as _;
 }
 
 impl Process for Guarded {

@@ -25,7 +25,7 @@ pub use stages::{Stages, catch_panic, interpret};
 pub use tools::has_tool;
 
 /// How much processor time one call may take.
-const SECONDS_PER_CALL: u8 = 10;
+const SECONDS_PER_CALL: u8 = 5;
 
 /// The targets that can run here: those that `NC_TARGETS` lists, or else all that name one instruction set.
 pub fn targets() -> Vec<Target> {

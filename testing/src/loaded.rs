@@ -47,8 +47,31 @@ impl Loaded {
         arguments: &[Argument],
         position: Position,
     ) -> Result<Outcome, String> {
+        // QEMU 7.2 reads 16 bytes for some operands of 8, such as that of `cvtdq2pd`.
+        let reads_too_far = self.processor != Processor::Host && self.processor.architecture() == "x86_64";
+        let position =
+            if reads_too_far && position == Position::PageEnd { Position::Misaligned } else { position };
         // SAFETY: the caller's promise is the same.
         self.with(signature, |caller, entry| unsafe { caller.call(entry, signature, arguments, position) })
+    }
+
+    /// Calls with the arrays at each [`Position`], and demands that `is_right` accepts each outcome.
+    ///
+    /// # Safety
+    /// As for [`Loaded::call`].
+    pub unsafe fn check(
+        &self,
+        signature: &Signature,
+        arguments: &[Argument],
+        is_right: impl Fn(&Outcome) -> Result<(), String>,
+    ) -> Result<(), String> {
+        Position::ALL.into_iter().try_for_each(|position| {
+            // SAFETY: the caller's promise is the same.
+            let outcome = unsafe { self.call(signature, arguments, position) };
+            outcome
+                .and_then(|outcome| is_right(&outcome))
+                .map_err(|problem| format!("{problem}, with arrays at {position:?}"))
+        })
     }
 
     /// Calls with the words that `prepare` makes, for arrays that are too large to copy. It is given zeroed

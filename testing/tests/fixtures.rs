@@ -65,9 +65,10 @@ fn a_stray_access_fails_that_call_alone() {
             call(&library, "poke(%y: mut [i32; 7], %index: i64)", &arguments, position)
                 .map(|outcome| outcome.arguments[0].values::<i32>())
         };
+        let is_emulated_x86 = matches!(processor, Processor::Qemu64 | Processor::Haswell);
         let [crash, stray] = ["the kernel crashed on a memory access", "the kernel wrote outside `y`"];
         for (index, position, problem) in [
-            (7, Position::PageEnd, crash),
+            (7, Position::PageEnd, if is_emulated_x86 { stray } else { crash }),
             (-1, Position::PageStart, crash),
             (-1, Position::PageEnd, stray),
             (7, Position::Misaligned, stray),
@@ -76,6 +77,20 @@ fn a_stray_access_fails_that_call_alone() {
             assert_eq!(poke(6, position), Ok(vec![0, 0, 0, 0, 0, 0, 1]), "on {processor:?}");
         }
     }
+}
+
+#[test]
+fn a_function_that_never_ends_is_stopped() {
+    std::thread::scope(|scope| {
+        for (processor, library) in
+            libraries().filter(|(processor, _)| matches!(processor, Processor::Host | Processor::CortexA53))
+        {
+            scope.spawn(move || {
+                let problem = status(&library, "spin", Position::PageEnd).unwrap_err();
+                assert!(problem.starts_with("the kernel was still running"), "{problem} on {processor:?}");
+            });
+        }
+    });
 }
 
 #[test]

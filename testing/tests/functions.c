@@ -12,6 +12,10 @@ int poke(int *y, long index) {
     return 0;
 }
 
+int spin(void) {
+    for (;;) {}
+}
+
 #define FUNCTION(name, body) __asm__(".text\n.globl " #name "\n.type " #name ", %function\n" #name ": " body "; ret");
 
 #ifdef __x86_64__

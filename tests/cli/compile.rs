@@ -50,10 +50,11 @@ fn the_c_example_links_and_runs() {
 #[test]
 fn objdump_shows_vector_code_for_every_target() {
     let sandbox = Sandbox::new();
-    if sandbox.has(&["objdump"]) {
+    let objdump = nc_testing::Processor::Qemu64.tool("objdump");
+    if sandbox.has(&[&objdump]) {
         for (target, register) in TARGETS.into_iter().zip(["%xmm", "%xmm", "%ymm", "%zmm"]) {
             sandbox.nc(&format!("compile saxpy.nc --target {target}")).succeeds();
-            let listing = sandbox.shell("objdump -d libsaxpy.so").succeeds();
+            let listing = sandbox.shell(&format!("{objdump} -d libsaxpy.so")).succeeds();
             assert!(listing.contains("<saxpy>:") && !listing.contains("(bad)"), "{listing}");
             assert!(
                 listing.lines().any(|line| line.contains("mulps") && line.contains(register)),

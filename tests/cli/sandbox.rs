@@ -89,12 +89,7 @@ impl Sandbox {
 
     /// Whether these tools are installed. If not, says that the test is skipped.
     pub fn has(&self, tools: &[&str]) -> bool {
-        let missing = tools.iter().find(|tool| self.shell(&format!("command -v {tool}")).status != Some(0));
-        if let Some(tool) = missing {
-            // Written directly, since the test harness would hide `eprintln!`.
-            std::io::stderr().write_all(format!("skipping a test that needs {tool}\n").as_bytes()).unwrap();
-        }
-        missing.is_none()
+        tools.iter().all(|tool| nc_testing::has_tool(tool, "a test of the command"))
     }
 }
 

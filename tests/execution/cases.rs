@@ -1,6 +1,7 @@
 //! The calls that directives ask for.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 use nc_dialects::{Argument, Mode, Outcome, Parameter, ParameterType, Scalar, Signature, Status};
@@ -113,18 +114,11 @@ pub fn sweep(signature: &Signature, body: &str) -> Vec<Case> {
     assignments(body).for_each(|(name, list)| lists[position_of(signature, name)] = Some(list));
     let is_size = |&position: &usize| signature.parameters[position].ty == ParameterType::Size;
     let sizes: Vec<usize> = (0..lists.len()).filter(is_size).collect();
-    let mut choices = vec![Vec::new()];
-    for &position in &sizes {
-        let lengths: Vec<i64> = match lists[position] {
-            Some(list) => values(list, Scalar::I64, &|_| None).into_iter().map(|bits| bits as i64).collect(),
-            None if Some(&position) == sizes.last() => every_length(signature),
-            None => OUTER_LENGTHS.into(),
-        };
-        let extend = |earlier: &Vec<i64>| {
-            lengths.iter().map(|&length| [&earlier[..], &[length]].concat()).collect::<Vec<_>>()
-        };
-        choices = choices.iter().flat_map(extend).collect();
-    }
+    let listed = |&position: &usize| {
+        let bits = values(lists[position]?, Scalar::I64, &|_| None);
+        Some(bits.into_iter().map(|bits| bits as i64).collect())
+    };
+    let choices = choices_of_sizes(signature, sizes.iter().map(listed).collect());
     let rounds = choices.len().max(FEWEST_CALLS / 2);
     let mut cases = Vec::new();
     for (round, choice) in choices.iter().cycle().take(rounds).enumerate() {
@@ -157,12 +151,41 @@ pub fn sweep(signature: &Signature, body: &str) -> Vec<Case> {
     cases
 }
 
-/// From 0 to past four vectors of the narrowest array, and some longer ones.
-fn every_length(signature: &Signature) -> Vec<i64> {
+/// Every combination of the listed or default lengths. Then each size in turn takes the short lengths that it
+/// has not had, while the others stay small.
+fn choices_of_sizes(signature: &Signature, listed: Vec<Option<Vec<i64>>>) -> Vec<Vec<i64>> {
+    let short = short_lengths(signature);
+    let default = |number: usize| match listed.len() - number {
+        1 => short.clone().chain(LONG_LENGTHS.into_iter().filter(|length| !short.contains(length))).collect(),
+        _ => OUTER_LENGTHS.into(),
+    };
+    let lengths: Vec<Vec<i64>> =
+        (0..listed.len()).map(|number| listed[number].clone().unwrap_or_else(|| default(number))).collect();
+    let mut choices = vec![Vec::new()];
+    for own in &lengths {
+        let extend = |earlier: &Vec<i64>| {
+            own.iter().map(|&length| [&earlier[..], &[length]].concat()).collect::<Vec<_>>()
+        };
+        choices = choices.iter().flat_map(extend).collect();
+    }
+    for (number, own) in lengths.iter().enumerate() {
+        for (turn, length) in short.clone().filter(|length| !own.contains(length)).enumerate() {
+            let small = |others: &Vec<i64>| {
+                others.iter().copied().filter(|&other| other > 0).take(3).cycle().nth(turn).unwrap_or(0)
+            };
+            let mut choice: Vec<i64> = lengths.iter().map(small).collect();
+            choice[number] = length;
+            choices.push(choice);
+        }
+    }
+    choices
+}
+
+/// From 0 to past four vectors of the narrowest array.
+fn short_lengths(signature: &Signature) -> RangeInclusive<i64> {
     let arrays = signature.parameters.iter().filter(|parameter| parameter.by_value().is_none());
     let narrowest = arrays.map(|parameter| parameter.lane_type().bytes()).fold(4, u32::min);
-    let last = i64::from(4 * WIDEST_VECTOR_BYTES / narrowest) + 2;
-    (0..=last).chain(LONG_LENGTHS.into_iter().filter(|&length| length > last)).collect()
+    0..=i64::from(4 * WIDEST_VECTOR_BYTES / narrowest) + 2
 }
 
 /// For one type of lane in a parameter, the values that the sweep lists and the special ones.

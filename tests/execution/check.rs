@@ -1,6 +1,5 @@
 //! Checks one compiled kernel on its cases, and finds what to blame for a wrong outcome.
 
-use nc_backend::Position;
 use nc_dialects::{FpModel, Outcome, Scalar, Signature, Status};
 use nc_testing::interpret;
 
@@ -38,19 +37,12 @@ pub fn check(compiled: &Compiled, model: FpModel, case: &Case, source: &Outcome)
         oracle.expect_same(outcome, signature)
     };
     // Compiled code can hide what is wrong with its IR, such as a read just past an array.
-    let mut verdict = match case.kind {
+    let verdict = match case.kind {
         CaseKind::Stated(_) => interpret(stages.last(), arguments).and_then(|outcome| agrees(&outcome)),
         CaseKind::Ordinary | CaseKind::Special => Ok(()),
     };
-    for position in Position::ALL {
-        verdict = verdict.and_then(|()| {
-            // SAFETY: `source` shows that the interpreter has run these arguments.
-            let outcome = unsafe { compiled.loaded.call(signature, &case.arguments, position) };
-            outcome
-                .and_then(|outcome| agrees(&outcome))
-                .map_err(|problem| format!("{problem}, with arrays at {position:?}"))
-        });
-    }
+    // SAFETY: `source` shows that the interpreter has run these arguments.
+    let verdict = verdict.and_then(|()| unsafe { compiled.loaded.check(signature, arguments, agrees) });
     verdict.map_err(|problem| later_stages.blame(arguments, agrees, problem))
 }
 

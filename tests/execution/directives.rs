@@ -9,6 +9,8 @@
 //! | `// sweep: none` | no sweep; a kernel that says nothing gets the default one |
 //! | `// run fast:`, `// sweep i8 u8:` | only under one of these models or types |
 //!
+//! Whatever a sweep lists, each size also takes every length from 0 to past four of the widest vectors.
+//!
 //! In a list of values, `7*3` is `7,7,7` and `2..5` is `2,3,4`. `0x` gives bits. In a `run`, what is left out is zero.
 
 use nc_dialects::{Parameter, Scalar};

@@ -16,8 +16,10 @@ use crate::directives::{Directive, directives, variants};
 
 #[test]
 fn kernels_give_the_right_values_on_every_target() {
-    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kernels");
+    let own = || Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kernels");
+    let directory = std::env::var_os("NC_DIRECTORY").map_or_else(own, PathBuf::from);
     let mut paths: Vec<PathBuf> = directory.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "nc"));
     paths.sort();
     let files = paths.iter().flat_map(|path| {
         let stem = path.file_stem().unwrap().to_str().unwrap();

@@ -1,7 +1,8 @@
 //! Compiles the kernels in `tests/kernels` to shared objects, for each model and each target, and
 //! checks what they compute. [`directives`] says how to write such a file.
 //!
-//! `NC_KERNELS=traps,strides:zip` selects files, or kernels in them, and `NC_TARGETS=sse2,avx2` targets.
+//! `NC_KERNELS=traps,strides:zip` selects files, or kernels in them, and `NC_DIRECTORY` names another
+//! directory of them. [`nc_testing`] has the variables that choose targets and emulators.
 
 #![allow(unsafe_code)]
 

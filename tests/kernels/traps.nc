@@ -95,3 +95,64 @@ kernel separate_results(x: f64, y: f64) -> (f64, f64) {
 kernel masks_of_two_widths(n: size, bytes: [i8; n], words: [i32; n], y: out [i32; 2 * n]) {
     y[..] = select(interleave(bytes > 0, words > 0), -1, 0);
 }
+
+// run consistent: n=19 re=0.4713259*19 im=0.14339028*19 -> y=0*19
+kernel exact_zero_in_lanes(n: size, re: [f32; n], im: [f32; n], y: out [f32; n]) {
+    for i in 0..n {
+        let z = complex(re[i], im[i]);
+        y[i] = (z * conj(z)).im;
+    }
+}
+
+// run: n=19 x=0xb*19 divisors=0x7d0*19 -> y=0.0055*19
+kernel subnormal_quotients(n: size, x: [f64; n], divisors: [f64; n], y: out [f64; n]) {
+    y[..] = x / divisors;
+}
+
+// run: n=0 x=null y=null -> 0
+kernel nothing_to_touch(n: size, x: [f32; n], y: mut [f32; n]) -> f32 {
+    y[..] += x;
+    sum(x)
+}
+
+// The rest count on what every call is put through: junk in the registers, a check of those that must be
+// kept and of the upper halves, and arrays that are aligned only to their elements.
+
+// run: n=19 x=1*19 counts=2*19 -> 19 38
+// run: n=0 -> 0 0
+kernel accumulators_start_at_zero(n: size, x: [f32; n], counts: [i16; n]) -> (f32, i16) {
+    (sum(x), sum(counts))
+}
+
+// 40 sums, each of which wants a vector register and a weight.
+// run: n=19 x=0..19 weights=1*20,2*20 -> totals=171*20,342*20
+kernel needs_every_register(n: size, x: [i32; n], weights: [i32; 40], totals: out [i32; 40]) {
+    let mut sums: [i32; 40] = 0;
+    for i in 0..n { sums += x[i] * weights; }
+    totals[..] = sums;
+}
+
+// 40 vectors on neon, and 10 on avx512, all carried round the loop.
+// run: n=3 x=1*480 -> y=7*160
+// sweep: n=0..4
+kernel carries_more_than_the_registers(n: size, x: [i32; n, 160], y: out [i32; 160]) {
+    let mut state: [i32; 160] = 0;
+    for i in 0..n { state = 2 * reverse(state) + x[i]; }
+    y[..] = state;
+}
+
+// The scratch comes from the heap, so `doubled` lives across calls of the C library.
+// run: n=100000 k=99999 x=1..33 -> y=2,4,6,8,10,12,14,16,18,20,22,24,26,28,30,32,34,36,38,40,42,44,46,48,50,52,54,56,58,60,62,64
+// sweep: k=0..n
+kernel vectors_live_across_a_call(n: size, k: i64, x: [f32; 32], y: out [f32; 32]) {
+    let doubled = x + x;
+    let mut cells: [f32; n] = 0.0;
+    cells[k] = 1.0;
+    y[..] = doubled * cells[n - 1];
+}
+
+// Larger than a cache, which is when streaming stores pay.
+// run: n=300001 value=7 -> y=7*300001
+kernel long_misaligned_output(n: size, value: i32, y: out [i32; n]) {
+    y[..] = value;
+}

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use nc_backend::{Position, TARGET_NAMES, allocate, encode, schedule, select, target};
+use nc_backend::{TARGET_NAMES, allocate, encode, schedule, select, target};
 use nc_dialects::{
     Access, Argument, Builder, Dialect, Element, Extent, Function, Kind, Memory, Mode, Parameter,
     ParameterType, Scalar, Signature, Space, Span, Target, Type, Value, Vector, compare, verify,
@@ -118,10 +118,12 @@ pub fn check(function: &Function, target: &Target, counts: &[i64]) {
         if let Some(loaded) = &loaded {
             // SAFETY: the buffers have the signature's shapes.
             #[allow(unsafe_code)]
-            let actual = unsafe { loaded.call(&function.signature, &arguments, Position::PageEnd) };
-            actual
-                .and_then(|actual| expected.expect_same(&actual, &function.signature))
-                .unwrap_or_else(|error| panic!("compiled, {error} {}", context()));
+            let verdict = unsafe {
+                loaded.check(&function.signature, &arguments, |actual| {
+                    expected.expect_same(actual, &function.signature)
+                })
+            };
+            verdict.unwrap_or_else(|error| panic!("compiled, {error} {}", context()));
         }
     }
 }

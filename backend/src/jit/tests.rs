@@ -68,36 +68,6 @@ fn an_unknown_import_is_named() {
 }
 
 #[test]
-fn arguments_beyond_the_registers_go_on_the_stack() {
-    #[rustfmt::skip]
-    extern "C" fn record(
-        a: i64, b: f32, c: i32, d: f64, e: u32, f: f64, g: i64, h: f64, i: i64, j: f64, k: i64, l: f64, m: i32,
-        n: f64, o: f32, p: f32, q: i64, r: f64, seen: &mut [f64; 18],
-    ) -> i32 {
-        *seen = [
-            a as f64, b.into(), c.into(), d, e.into(), f, g as f64, h, i as f64, j, k as f64, l, m.into(), n,
-            o.into(), p.into(), q as f64, r,
-        ];
-        -3
-    }
-    let types = "i64 f32 i32 f64 u32 f64 i64 f64 i64 f64 i64 f64 i32 f64 f32 f32 i64 f64";
-    let parameters: String = types.split(' ').enumerate().map(|(k, ty)| format!("%p{k}: {ty}, ")).collect();
-    let signature = signature(&format!("record({parameters}%seen: out [f64; 18])"));
-    let mut numbers = 1..;
-    let next = |parameter: &nc_dialects::Parameter| {
-        parameter.lane_type().parse(&numbers.next().unwrap().to_string()).unwrap()
-    };
-    let arguments = signature.arguments(&[], next).unwrap();
-    // SAFETY: the signature is that of `record`.
-    let outcome = unsafe {
-        Caller::new().unwrap().call(record as *const c_void, &signature, &arguments, Position::PageEnd)
-    };
-    let outcome = outcome.unwrap();
-    assert_eq!(outcome.status, Status(-3));
-    assert_eq!(outcome.arguments[18].values::<f64>(), (1..=18).map(f64::from).collect::<Vec<_>>());
-}
-
-#[test]
 fn arrays_lie_where_they_are_asked_to() {
     extern "C" fn locate(x: usize, inside: usize, null: usize) -> i32 {
         if inside == x + 8 && null == 0 { (x % 4096) as i32 } else { -1 }
@@ -111,18 +81,4 @@ fn arrays_lie_where_they_are_asked_to() {
         outcome.unwrap().status.0
     };
     assert_eq!(Position::ALL.map(offset), [4096 - 28, 0, 4]);
-}
-
-#[test]
-fn a_write_next_to_an_array_is_reported() {
-    extern "C" fn overrun(y: &mut [i32; 4]) -> i32 {
-        y[3] = 1;
-        0
-    }
-    let (signature, arguments) = (signature("overrun(%y: out [i32; 3])"), [Argument::array(&[0i32; 3])]);
-    let mut caller = Caller::new().unwrap();
-    // SAFETY: at the start of its pages, the array has mapped memory after it.
-    let outcome =
-        unsafe { caller.call(overrun as *const c_void, &signature, &arguments, Position::PageStart) };
-    assert_eq!(outcome.unwrap_err().to_string(), "the kernel wrote outside `y`");
 }

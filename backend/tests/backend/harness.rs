@@ -1,7 +1,7 @@
 //! Builds small kernels in the vector dialect, compiles them, and compares them with the interpreter.
 
 use fastrand::Rng;
-use nc_backend::{Position, TARGET_NAMES};
+use nc_backend::TARGET_NAMES;
 use nc_dialects::{
     Access, Argument, Arith, Builder, Dialect, Element, Extent, Function, Kind, Memory, Mode, Parameter,
     ParameterType, Scalar, Signature, Space, Span, Target, Type, Value, interpret, verify,
@@ -130,13 +130,16 @@ pub fn check(function: &Function, target: &Target, calls: &[Vec<Argument>]) {
     let code = [allocated];
     let image = nc_backend::encode(&code).unwrap_or_else(|errors| panic!("{errors:?} in\n{}", code[0]));
     let Some(loaded) = Loaded::new(&image, target) else { return };
-    for (arguments, position) in calls.iter().zip(Position::ALL.into_iter().cycle()) {
+    for arguments in calls {
         let expected =
             interpret(function, arguments).unwrap_or_else(|fault| panic!("{fault} in\n{function}"));
         #[allow(unsafe_code)]
         // SAFETY: the interpreter has made the same call safely.
-        let actual = unsafe { loaded.call(&function.signature, arguments, position) };
-        let verdict = actual.and_then(|actual| expected.expect_same(&actual, &function.signature));
+        let verdict = unsafe {
+            loaded.check(&function.signature, arguments, |actual| {
+                expected.expect_same(actual, &function.signature)
+            })
+        };
         if let Err(difference) = verdict {
             panic!("on {}, {difference}\n{function}\n{}", target.name, nc_backend::assembly(&code).unwrap());
         }
