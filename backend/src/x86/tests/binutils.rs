@@ -1,7 +1,6 @@
 //! GNU's assembler and disassembler for x86-64.
 
 use std::fs;
-use std::io::Write;
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -14,12 +13,9 @@ pub(super) struct Binutils(TempDir);
 impl Binutils {
     /// If they are not installed, says that the comparison is skipped.
     pub fn find() -> Option<Binutils> {
-        if [AS, OBJDUMP].iter().all(|tool| Command::new(tool).arg("--version").output().is_ok()) {
-            return Some(Binutils(TempDir::new().unwrap()));
-        }
-        // Written directly, since the test harness would hide `eprintln!`.
-        writeln!(std::io::stderr(), "skipping a comparison that needs {AS} and {OBJDUMP}").unwrap();
-        None
+        let found =
+            [AS, OBJDUMP].iter().all(|tool| nc_testing::has_tool(tool, "the check of the x86 tables"));
+        found.then(|| Binutils(TempDir::new().unwrap()))
     }
 
     /// Assembles lines for a processor, and gives the text of each instruction that comes of them.
