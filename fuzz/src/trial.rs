@@ -100,8 +100,10 @@ fn run(
 impl Prepared {
     fn new(generated: &Generated, effort: Effort) -> Result<Option<Prepared>, String> {
         let path = format!("{KERNEL}.nc");
-        let is_out_of_bounds =
-            |error: &nc_dialects::Diagnostic| error.message.ends_with("always out of bounds");
+        let is_out_of_bounds = |error: &nc_dialects::Diagnostic| {
+            let of_empty_array = error.labels.iter().any(|(_, caption)| caption.ends_with("the length is 0"));
+            error.message.ends_with("always out of bounds") || of_empty_array
+        };
         let mut program = match Program::from_source(path.as_ref(), &generated.source, &Options::default()) {
             Ok(program) => program,
             Err(error) if error.diagnostics.iter().all(is_out_of_bounds) => return Ok(None),

@@ -6,3 +6,13 @@
 kernel nested_array_branches(n: size, c: [bool; 2], x: [i32; 2 * n], y: out [i32; n]) {
     y[..] = if c[0] { x[..n] } else if c[1] { x[.. step 2] } else { x[n..] };
 }
+
+fn doubled<N>(v: [i32; N]) -> [i32; N] {
+    [for k in 0..N { 2 * v[k] }]
+}
+
+// The body of an empty comprehension may index an empty array.
+// run: n=2 x=5,6 -> y=5,6
+kernel empty_comprehension(n: size, none: [i32; 0], x: [i32; n], y: out [i32; n]) {
+    y[..] = concat(doubled(none), x);
+}

@@ -155,7 +155,11 @@ impl<'p> Lowering<'p> {
         let types = [vec![Type::I64; counts.len()], self.builder.types(&initial)].concat();
         let parameters = self.open_loop(counts.len(), &types);
         self.set_slots(&changed, &parameters[counts.len()..]);
-        let row = self.row(comprehension, &parameters[..counts.len()]).map(|row| {
+        let never_runs = self.walk.never_runs;
+        self.walk.never_runs |= counts.iter().any(|&count| self.builder.integer(count) == Some(0));
+        let row = self.row(comprehension, &parameters[..counts.len()]);
+        self.walk.never_runs = never_runs;
+        let row = row.map(|row| {
             row.map(|row| {
                 let indices = self.open_loop(row.shape.len(), &vec![Type::I64; row.shape.len()]);
                 let element: Vec<Value> = self.element(row, &indices, None).values().collect();

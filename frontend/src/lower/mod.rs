@@ -105,6 +105,8 @@ struct Walk {
     ranges: FxHashMap<Value, (i128, i128)>,
     /// The comprehensions being unrolled, each with the number of regions that were open at its start.
     unrolling: Vec<(Site, usize)>,
+    /// This is the body of an empty comprehension, which is lowered only for its type.
+    never_runs: bool,
     /// The walk only checks a function that nothing calls, so any parameter might be a constant.
     only_checking: bool,
     /// An enclosing call had constant arguments and could not be run, so those inside are not tried.

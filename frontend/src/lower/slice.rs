@@ -50,6 +50,9 @@ impl<'p> Lowering<'p> {
     }
 
     pub(super) fn check_index(&mut self, index: Value, extent: Value, span: Span) -> Lowered<()> {
+        if self.walk.never_runs && self.builder.integer(index).is_none() {
+            return Ok(());
+        }
         // An index that is wrong for less plain reasons is reported by a later pass.
         let inside = self.builder.is_below(index, extent);
         let is_negative = self.builder.integer(index).is_some_and(|index| index < 0);
