@@ -1,5 +1,7 @@
 //! Expressions of a given type and shape. Each binds as tightly as a name, and has its type with no context.
 
+use std::mem::{replace, take};
+
 use super::places::Use;
 use super::scopes::{Scope, Variable};
 use super::types::{Extent, Type};
@@ -13,7 +15,8 @@ const FAMILIES: &[(u32, &[(u32, Form)])] = &[
     (24, builtins::FORMS),
     (14, arrays::FORMS),
     (3, functions::FORMS),
-    (6, &[(5, Generator::conditional), (1, Generator::binding), (1, Generator::tuple_part)]),
+    (8, &[(1, |generator, ty, shape| (!generator.scope().is_closed).then(|| generator.binding(ty, shape)))]),
+    (6, &[(5, Generator::conditional), (1, Generator::tuple_part)]),
 ];
 
 /// The chance in a hundred that an expression at each depth is more than a leaf.
@@ -55,6 +58,12 @@ impl Generator {
     }
 
     fn leaf(&mut self, ty: Type, shape: &[Extent]) -> String {
+        let Scope { is_closed, variables, .. } = self.scope();
+        if let Some(own) =
+            (*is_closed && variables[0].ty == ty && variables[0].shape == shape).then(|| variables.clone())
+        {
+            return self.choices.pick(&own).name;
+        }
         let is_waiting = |variable: &Variable| {
             variable.is_pending
                 && !variable.is_writable
@@ -86,15 +95,25 @@ impl Generator {
         Some(format!("(if {condition} {{ {then} }} else {{ {otherwise} }})"))
     }
 
-    /// A block that names a value and uses it twice.
-    fn binding(&mut self, ty: Type, shape: &[Extent]) -> Option<String> {
+    /// A block that names two values and combines them again and again, as the rules of algebra need.
+    fn binding(&mut self, ty: Type, shape: &[Extent]) -> String {
         let model = self.model(60);
         let block = self.block_with(Scope::default(), |generator| {
-            let name = generator.bind(ty, shape, false);
-            let (other, operator) = (generator.expression(ty, shape), generator.operator(ty));
-            Some(format!("({name} {operator} {other}) {} {name}", generator.operator(ty)))
+            generator.depth += 2;
+            generator.bind(ty, shape, false);
+            generator.bind(ty, shape, false);
+            generator.depth -= 2;
+            generator.scope().is_closed = true;
+            let outer = (
+                replace(&mut generator.palette, vec![ty]),
+                take(&mut generator.depth),
+                replace(&mut generator.budget, 5),
+            );
+            let value = generator.expression(ty, shape);
+            (generator.palette, generator.depth, generator.budget) = outer;
+            Some(value)
         });
-        Some(format!("({model}{block})"))
+        format!("({model}{block})")
     }
 
     fn tuple_part(&mut self, ty: Type, shape: &[Extent]) -> Option<String> {

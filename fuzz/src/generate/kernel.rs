@@ -15,7 +15,7 @@ impl Generator {
             let result = (self.any_type(), shape);
             self.frame.results.push(result);
         }
-        let body = self.body(|generator| generator.statements(35));
+        let body = self.body(|generator| generator.statements(20));
         self.allow_in_place();
         let condition = self.choices.weighted(&[
             (60, ""),

@@ -39,7 +39,7 @@ pub struct Generated {
 pub fn generate(mut choices: Choices) -> Generated {
     let data_seed = choices.below(1 << 30) as u64;
     let is_relaxed = choices.percent(15);
-    let budget = choices.weighted(&[(12, 6), (7, 10), (1, 20)]);
+    let budget = choices.weighted(&[(14, 5), (5, 9), (1, 18)]);
     let mut generator = Generator { choices, is_relaxed, budget, ..Generator::default() };
     let kernel = generator.kernel();
     generator.items.push(kernel);

@@ -6,11 +6,14 @@ use super::types::{Extent, Type};
 
 pub const FORMS: &[(u32, Form)] = &[
     (20, Generator::binary),
-    (2, Generator::unary),
+    (4, Generator::unary),
+    (16, |generator, ty, shape| {
+        (ty == Type::BOOL).then(|| format!("(!{})", generator.expression(ty, shape)))
+    }),
     (8, Generator::cast),
     (90, Generator::comparison),
     (4, Generator::shift),
-    (3, Generator::integer_division),
+    (5, Generator::integer_division),
     (5, Generator::short_circuit),
     (1, Generator::complex_part),
     (8, Generator::complex_with_real),
@@ -101,7 +104,12 @@ impl Generator {
         let scalar = ty.integer()?;
         let (value, operator) = (self.expression(ty, shape), self.choices.pick(&["/", "%"]));
         if !self.choices.percent(45) {
-            let bits = self.bits(scalar).max(1);
+            let bits = if self.choices.percent(50) {
+                scalar.wrap(self.choices.below(1000) as i128)
+            } else {
+                self.bits(scalar)
+            };
+            let bits = bits.max(1);
             return Some(format!("({value} {operator} {})", scalar.format(bits)));
         }
         let divisor = self.expression(ty, shape);

@@ -34,8 +34,7 @@ impl Generator {
                 && variable.shape.len() == axes.len()
                 && variable.shape.iter().zip(&axes).all(|(extent, axis)| extent.slack(axis.reach()).is_some())
         };
-        // The checks on entry grow with the square of the parameters, and test little.
-        let reuse = if self.frame.parameters.len() < 4 { 60 } else { 90 };
+        let reuse = if self.is_crowded() { 97 } else { 60 };
         let variable = self.existing(reuse, fits).unwrap_or_else(|| {
             let mut spare = || self.choices.weighted(&[(7, 0), (2, 1), (2, 4), (1, 9), (1, 18)]);
             let shape: Vec<Extent> = axes.iter().map(|axis| axis.reach().plus(spare())).collect();
@@ -46,9 +45,25 @@ impl Generator {
         variable.at(&subscripts)
     }
 
+    /// Whether to make do with the parameters that there are. The checks on entry grow with their square.
+    pub fn is_crowded(&self) -> bool {
+        self.frame.parameters.len() >= 4
+    }
+
     fn axes(&mut self, shape: &[Extent]) -> Vec<Axis> {
         let mut axes: Vec<Axis> = shape.iter().map(|&count| Axis { index: None, count, stride: 1 }).collect();
         let mut counters = self.counters();
+        if self.is_crowded() && !self.choices.percent(25) {
+            let index = counters.pop().filter(|_| shape.is_empty());
+            axes.extend(index.map(|Subscript { text, bound }| Axis {
+                index: Some(text),
+                count: bound,
+                stride: 1,
+            }));
+            if !axes.is_empty() {
+                return axes;
+            }
+        }
         let second_axis = if counters.len() + shape.len() >= 2 { 55 } else { 5 };
         while axes.is_empty() || axes.len() == 1 && self.choices.percent(second_axis) {
             let Subscript { text, bound } = self.subscript(counters.pop().as_ref());

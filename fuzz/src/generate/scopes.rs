@@ -26,6 +26,8 @@ pub struct Scope {
     /// The variable of the loop or comprehension whose body this is.
     pub counter: Option<Subscript>,
     pub is_loop: bool,
+    /// Whether expressions keep to this scope's own variables where they can.
+    pub is_closed: bool,
 }
 
 #[derive(Clone)]

@@ -125,7 +125,7 @@ pub fn tuple(parts: &[String]) -> String {
 impl Generator {
     /// Mostly one that the program has already, so that its statements meet in the same arrays.
     pub fn any_type(&mut self) -> Type {
-        if !self.palette.is_empty() && !self.choices.percent(15) {
+        if !self.palette.is_empty() && !self.choices.percent(if self.is_crowded() { 4 } else { 20 }) {
             return self.choices.pick(&self.palette);
         }
         let mut types = vec![(5, Type::Real(Scalar::I32)), (10, Type::Real(Scalar::F32))];
