@@ -44,7 +44,7 @@ impl Campaign {
                 start.elapsed() < self.duration && totals.lock().unwrap().failed.len() < self.max_failures;
             seeds.lock().unwrap().next().filter(|_| goes_on)
         };
-        let work = || std::iter::from_fn(next).for_each(|seed| watch(seed, || self.try_seed(seed, &totals)));
+        let work = || std::iter::from_fn(next).for_each(|seed| self.try_seed(seed, &totals));
         std::thread::scope(|scope| {
             for _ in 0..self.threads {
                 scope.spawn(|| nc::with_large_stack(work));
@@ -56,7 +56,7 @@ impl Campaign {
 
     fn try_seed(&self, seed: u64, totals: &Mutex<Totals>) {
         let program = generate(Choices::seeded(seed));
-        let result = trial(&program, &self.targets, Effort::Quick);
+        let result = watch(seed, || trial(&program, &self.targets, Effort::Quick));
         totals.lock().unwrap().add(seed, &result);
         if let Err(failure) = result {
             let (program, failure) = shrink(program, failure);
@@ -66,13 +66,14 @@ impl Campaign {
 }
 
 /// Names the seed if its work seems endless. Nothing can stop a thread, so the others go on without it.
-fn watch(seed: u64, work: impl FnOnce()) {
+fn watch<T>(seed: u64, work: impl FnOnce() -> T) -> T {
     let (finished, wait) = channel::<()>();
     std::thread::spawn(move || {
         if wait.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
             eprintln!("seed {seed} has taken {PATIENCE:?}, so the compiler may be in an endless loop");
         }
     });
-    work();
+    let result = work();
     drop(finished);
+    result
 }

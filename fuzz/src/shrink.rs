@@ -1,21 +1,21 @@
 //! Makes a failing program smaller, by deleting and lowering the choices that made it.
 
-use std::time::{Duration, Instant};
+use std::collections::HashSet;
 
 use crate::choices::Choices;
 use crate::generate::{Generated, generate};
 use crate::trial::{Effort, Failure, trial};
 
-const TIME_LIMIT: Duration = Duration::from_secs(20);
+/// A count and not a time, so that a seed always shrinks to the same program.
+const MOST_TRIALS: usize = 1500;
 
 /// A smaller program that fails in the same way on the same target.
 pub fn shrink(program: Generated, mut failure: Failure) -> (Generated, Failure) {
-    let start = Instant::now();
+    let mut trials = 0..MOST_TRIALS;
     // On its own a target is verified after each pass, which may show the fault sooner.
     failure = trial(&program, failure.target.as_slice(), Effort::Thorough).err().unwrap_or(failure);
     let fails = |candidate: &Generated| {
-        let found = (start.elapsed() < TIME_LIMIT)
-            .then(|| trial(candidate, failure.target.as_slice(), Effort::Thorough));
+        let found = trials.next().map(|_| trial(candidate, failure.target.as_slice(), Effort::Thorough));
         let alike = found.and_then(Result::err).filter(|found| found.kind() == failure.kind());
         alike.map(|found| failure = found).is_some()
     };
@@ -25,7 +25,7 @@ pub fn shrink(program: Generated, mut failure: Failure) -> (Generated, Failure) 
 
 /// Edits a program until no edit gives a shorter one that `keeps` accepts.
 pub fn smallest(mut best: Generated, mut keeps: impl FnMut(&Generated) -> bool) -> Generated {
-    let mut tried = std::collections::HashSet::new();
+    let mut tried = HashSet::new();
     loop {
         let mut candidates = edits(&best.choices).map(|script| generate(Choices::scripted(script)));
         let found = candidates.find(|candidate| {
