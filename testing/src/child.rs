@@ -45,7 +45,7 @@ impl Child {
             return Ok(u64::from_le_bytes(answer));
         }
         let status = self.process.wait()?;
-        let caught = status.code().filter(|&code| code > 128).map(|code| code - 128);
+        let caught = status.code().map(|code| code - 128).filter(|signal| (1..32).contains(signal));
         let signal = caught.or(status.signal());
         Err(signal.map_or_else(|| io::Error::other(format!("the emulator ended with {status}")), stopped_by))
     }

@@ -34,7 +34,9 @@ impl Jit {
         let data = image.code.len().next_multiple_of(IMAGE_ALIGNMENT);
         let imports = (data + image.data.len()).next_multiple_of(IMPORT_BYTES);
         let state = (imports + image.imports.len() * IMPORT_BYTES).next_multiple_of(FENCE);
-        let mut memory = MmapMut::map_anon(state + image.state_bytes)?;
+        // QEMU refuses an `mprotect` of no bytes.
+        let state_bytes = image.state_bytes.max(1);
+        let mut memory = MmapMut::map_anon(state + state_bytes)?;
         memory[..image.code.len()].copy_from_slice(&image.placed_code(Placement {
             code: 0,
             data,
@@ -47,9 +49,7 @@ impl Jit {
         }
         let (writable, memory) = (memory[state..].as_mut_ptr(), process::executable(memory)?);
         // SAFETY: these pages are the end of the mapping, and only the image's code reads or writes them.
-        if unsafe { libc::mprotect(writable.cast(), image.state_bytes, libc::PROT_READ | libc::PROT_WRITE) }
-            != 0
-        {
+        if unsafe { libc::mprotect(writable.cast(), state_bytes, libc::PROT_READ | libc::PROT_WRITE) } != 0 {
             return Err(io::Error::last_os_error());
         }
         Ok(Jit { memory, kernels: image.kernels.clone() })
