@@ -16,3 +16,10 @@ fn doubled<N>(v: [i32; N]) -> [i32; N] {
 kernel empty_comprehension(n: size, none: [i32; 0], x: [i32; n], y: out [i32; n]) {
     y[..] = concat(doubled(none), x);
 }
+
+// The check for overlap divides by a stride, in code where the facts about it contradict each other.
+// run: m=1 a=7 x=1,0,0 b=2 y=0,0 -> y=9,0
+// sweep: m=0..6
+kernel contradictory_bounds(m: size, y: mut [u8; m, 2], a: u8, x: [bool; m + 1, m] stride((m + 1) * m, m + 1), b: [u8; 1]) {
+    for i in 0..m, j in 0..1 { y[i, j] = max(a, (if x[i, i + j] { a } else { b[j] }) + b[j]); }
+}

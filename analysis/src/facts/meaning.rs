@@ -110,7 +110,7 @@ impl Definer<'_, '_> {
     fn bounds(&self, value: Value) -> Interval {
         let bounds = self.facts.bounds_at(value, self.at);
         let proved = bounds.low < 0 && self.facts.proves_non_negative(value, self.at);
-        if proved { Interval { low: 0, ..bounds } } else { bounds }
+        if proved { Interval::new(0, bounds.high.max(0)) } else { bounds }
     }
 
     fn bits(&self) -> u32 {

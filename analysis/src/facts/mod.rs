@@ -168,7 +168,10 @@ impl<'f> Facts<'f> {
                 && prover.proves(meaning.poly.clone() - (range.high - turn + 1))
     }
 
+    /// Never empty. Facts contradict each other only where nothing runs, and there any bounds hold.
     fn bounds_at(&self, value: Value, at: Tick) -> Interval {
-        self.prover(at).range(&self.exact_at(value, at)).intersection(self.known(value, at).range)
+        let bounds =
+            self.prover(at).range(&self.exact_at(value, at)).intersection(self.known(value, at).range);
+        if bounds.is_empty() { Interval::point(0) } else { bounds }
     }
 }
