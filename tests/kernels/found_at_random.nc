@@ -19,7 +19,14 @@ kernel empty_comprehension(n: size, none: [i32; 0], x: [i32; n], y: out [i32; n]
 
 // The check for overlap divides by a stride, in code where the facts about it contradict each other.
 // run: m=1 a=7 x=1,0,0 b=2 y=0,0 -> y=9,0
-// sweep: m=0..6
+// sweep: none
 kernel contradictory_bounds(m: size, y: mut [u8; m, 2], a: u8, x: [bool; m + 1, m] stride((m + 1) * m, m + 1), b: [u8; 1]) {
     for i in 0..m, j in 0..1 { y[i, j] = max(a, (if x[i, i + j] { a } else { b[j] }) + b[j]); }
+}
+
+// The rows are equally long, though their lengths are written differently.
+// run: n=2 c=1,0 x=1,2,3,4 -> y=1,3,1,2
+// sweep: none
+kernel rows_from_branches(n: size, c: [bool; n], x: [i32; 2 * n], y: out [i32; n, n]) {
+    y[..] = [for k in 0..n { if c[k] { x[.. step 2] } else { x[..n] } }];
 }

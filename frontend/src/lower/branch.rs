@@ -335,7 +335,10 @@ impl<'p> Lowering<'p> {
                 )
             })?);
         }
-        let extent = self.builder.select(condition, extents[0], extents[extents.len() - 1]);
+        let (first, last) = (extents[0], extents[extents.len() - 1]);
+        // An extent that does not depend on this condition can leave an enclosing branch too.
+        let is_same = self.difference(first, last) == Some(0);
+        let extent = if is_same { first } else { self.builder.select(condition, first, last) };
         let (low, high) = self.range(extent);
         if low >= 0 && high <= nc_dialects::MAX_EXTENT.into() {
             return Ok(extent);

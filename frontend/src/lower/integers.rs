@@ -135,7 +135,26 @@ impl<'p> Lowering<'p> {
         if start == zero {
             return end;
         }
-        let mut terms: Vec<_> = self.subtracted(end, start, HORIZON).into_iter().collect();
+        self.evaluated(self.subtracted(end, start, HORIZON))
+    }
+
+    /// `value / divisor` without a division, if the divisor is positive and divides every term but the
+    /// constant: `n` for `(2 * n + 1) / 2`. The value must not be negative.
+    pub(super) fn plain_quotient(&mut self, value: Value, divisor: i64) -> Option<Value> {
+        let divided = |(factors, coefficient): (Vec<Value>, i64)| {
+            (factors.is_empty() || coefficient % divisor == 0)
+                .then(|| (factors, coefficient.div_euclid(divisor)))
+        };
+        let terms: Option<Vec<_>> = self.polynomial(value, HORIZON).into_iter().map(divided).collect();
+        let quotient = self.evaluated(collect_terms(terms?));
+        // Otherwise the value may have wrapped where the quotient has not.
+        let (low, high) = self.range(quotient);
+        ((low.abs().max(high) + 1) * i128::from(divisor) <= i64::MAX.into()).then_some(quotient)
+    }
+
+    fn evaluated(&mut self, polynomial: Polynomial) -> Value {
+        let zero = self.builder.index(0);
+        let mut terms: Vec<_> = polynomial.into_iter().collect();
         // With negative terms late nothing is negated, and the builder can fold a constant that is last.
         terms.sort_by_key(|(factors, coefficient)| (factors.is_empty(), *coefficient < 0));
         terms.into_iter().fold(zero, |sum, (factors, coefficient)| {

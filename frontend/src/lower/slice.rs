@@ -130,7 +130,12 @@ impl<'p> Lowering<'p> {
         let step = self.builder.arith_with(Arith::Min, step, MAX_EXTENT);
         let slack = self.builder.arith_with(Arith::Add, step, -1);
         let padded = self.arith(Arith::Add, distance, slack);
-        self.arith(Arith::Div, padded, step)
+        let plain = self
+            .builder
+            .integer(step)
+            .filter(|&step| step > 1)
+            .and_then(|step| self.plain_quotient(padded, step));
+        plain.unwrap_or_else(|| self.arith(Arith::Div, padded, step))
     }
 
     pub(super) fn whole_axes(&mut self, rank: usize) -> Vec<Axis> {

@@ -90,6 +90,10 @@ impl Generator {
     }
 
     fn conditional(&mut self, ty: Type, shape: &[Extent]) -> Option<String> {
+        // A comprehension needs rows that are plainly equal, and a product of sizes might overflow.
+        if !self.counters().is_empty() && shape.iter().any(|extent| extent.size == Extent::AREA.size) {
+            return None;
+        }
         let (condition, then, otherwise) =
             (self.condition(), self.expression(ty, shape), self.expression(ty, shape));
         Some(format!("(if {condition} {{ {then} }} else {{ {otherwise} }})"))
