@@ -76,7 +76,8 @@ fn check_op(target: &Target, op: Arith, ty: Type, result: Type, last: Last, data
         array(ty.scalar, length),
         array(ty.scalar, length),
         array(ty.scalar, length),
-        array(written, results),
+        // The `u16` holds an `f16`, and the payload of a computed NaN is unspecified.
+        array(if op == Arith::ToF16 { Scalar::F16 } else { written }, results),
         by_value(ty.scalar),
     ];
     let function = kernel(parameters, |builder, arguments| {
