@@ -58,7 +58,8 @@ pub fn read_source(path: &Path, sources: &mut Sources) -> Result<FileId, Diagnos
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         refuse(format!("line {} is not UTF-8", valid.split(|&byte| byte == b'\n').count()))
     })?;
-    Ok(sources.add(path.display().to_string(), text))
+    // With bare CRs left in, the first comment would swallow the rest of the file.
+    Ok(sources.add(path.display().to_string(), text.replace("\r\n", "\n").replace('\r', "\n")))
 }
 
 /// Parses `root` and, once each, every file that it reaches by `use`.

@@ -172,3 +172,12 @@ fn arrays_are_laid_out_by_their_strides() {
     assert_eq!(printed(""), format!("{doubled} result0 = 2 result1 = 6"));
     assert_eq!(printed("lda=5 by=1"), format!("{doubled} result0 = 5 result1 = 1"));
 }
+
+#[test]
+fn every_kind_of_line_end_ends_a_comment() {
+    for end in ["\n", "\r\n", "\r"] {
+        let sandbox =
+            Sandbox::with(&["// One more.", "kernel k(a: i32) -> i32 {", "a // and", "+ 1 }"].join(end));
+        assert_eq!(run(&sandbox, "k.nc a=2"), "result = 3\n");
+    }
+}
