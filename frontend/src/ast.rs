@@ -92,6 +92,8 @@ pub enum Pattern {
 pub struct Statement {
     pub model: Option<FpModel>,
     pub kind: StatementKind,
+    /// It is an `if`, a block or a loop with no `;`, and another statement follows.
+    pub lacks_semicolon: bool,
 }
 
 #[derive(Clone, Debug)]

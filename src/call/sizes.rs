@@ -168,22 +168,23 @@ impl<'s> Sizes<'s> {
 
     /// The shape of the parameter at this position, once the sizes are solved.
     pub fn shape(&self, parameter: usize) -> Result<Vec<usize>> {
-        self.lengths(parameter, describe::shape(&self.signature.parameters[parameter]))
+        self.lengths(parameter, "extent", describe::shape(&self.signature.parameters[parameter]))
     }
 
     /// Its strides, if it states any.
     pub fn strides(&self, parameter: usize) -> Result<Vec<usize>> {
-        self.lengths(parameter, &self.signature.parameters[parameter].layout.strides)
+        let strides = self.lengths(parameter, "stride", &self.signature.parameters[parameter].layout.strides);
+        strides.map_err(|error| error.note("`nc run` lays out arrays only by strides of at least 0"))
     }
 
-    fn lengths(&self, parameter: usize, extents: &[Extent]) -> Result<Vec<usize>> {
+    fn lengths(&self, parameter: usize, noun: &str, extents: &[Extent]) -> Result<Vec<usize>> {
         let length = |extent: &Extent| {
             let value = extent.evaluate(&|size| self.value(size));
             value.and_then(|value| value.try_into().ok()).ok_or_else(|| {
                 let cause = value.map_or("has no value".into(), |value| format!("is {value}"));
                 let (name, text) = (&self.names[parameter], describe::extent(extent, &self.names));
                 self.explain(
-                    Error::input(format!("the extent `{text}` of `{name}` {cause}")),
+                    Error::input(format!("the {noun} `{text}` of `{name}` {cause}")),
                     parameter,
                     extent,
                 )

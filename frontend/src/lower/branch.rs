@@ -165,6 +165,7 @@ impl<'p> Lowering<'p> {
         mut arm: impl FnMut(&mut Self, bool) -> Lowered<Val>,
     ) -> Lowered<Val> {
         if let Some(known) = self.builder.integer(condition) {
+            self.skip(|this| arm(this, known == 0));
             return arm(self, known != 0);
         }
         let arms = [true, false].map(|side| {

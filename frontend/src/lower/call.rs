@@ -254,7 +254,8 @@ impl<'p> Lowering<'p> {
         let frame = Frame::new(item.file, self.lessons.path(site.path, site.span));
         self.in_frame(frame, |this| {
             this.bind_parameters(routine, call, generics, arguments)?;
-            if this.walk.only_checking {
+            let recurs = || this.walk.calls.iter().any(|&(caller, _)| caller == item);
+            if this.walk.only_checking || this.walk.doubts.in_skipped_code && recurs() {
                 return Ok(this.resolve_result(routine.result.as_ref())?.map(|ty| this.unknown(ty)));
             }
             this.inlined.insert(item);
@@ -286,8 +287,9 @@ impl<'p> Lowering<'p> {
                 .parameters
                 .iter()
                 .filter_map(|parameter| Some((&parameter.name, parameter.range.as_ref()?)));
+            let ranges = this.each(ranges, |this, (name, range)| this.require_in_range(name, range));
             let conditions = this.require_conditions(&routine.conditions);
-            this.each(ranges, |this, (name, range)| this.require_in_range(name, range)).and(conditions)
+            ranges.and(conditions)
         })
     }
 

@@ -19,6 +19,8 @@ pub enum Lesson {
     Roll,
     /// This call returns arrays from inside a branch or a loop, so they need scratch from its start.
     ReturnInMemory,
+    /// The code that a doubtful condition skips here has given what types it has.
+    Looked,
 }
 
 /// The real type of a number, or of each part of a complex number.
@@ -150,6 +152,14 @@ impl Lessons {
     /// The type, if it is more than a guess.
     pub fn decided(&self, base: Base) -> Option<Scalar> {
         self.knowledge(base).exactly
+    }
+
+    /// Whether two types are one, which nothing has yet tied to integers or to floats.
+    pub fn may_become_float_with(&self, first: Base, second: Base) -> bool {
+        let (Base::Open(a), Base::Open(b), known) = (first, second, self.knowledge(first)) else {
+            return false;
+        };
+        self.root(a) == self.root(b) && known.class == Class::Number && known.exactly.is_none()
     }
 
     /// Makes two types the same, if they can be.

@@ -150,6 +150,12 @@ impl<'p> Lowering<'p> {
         let (test, parameters) = self.next_loop_region(&[&[go_on], &tested[..]].concat(), &types);
 
         self.set_slots(&changed, &parameters);
+        if go_on == no {
+            self.skip(|this| {
+                this.loop_body(body);
+                Ok(Tree::UNIT)
+            });
+        }
         let (stop, breaks) = if go_on == no { (no, false) } else { self.loop_body(body) };
         self.walk.flow.slots[stopped] = stop;
         let next = self.slot_values(&changed);

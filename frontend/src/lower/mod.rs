@@ -14,6 +14,7 @@ mod call;
 mod complex;
 mod comprehension;
 mod constant;
+mod doubt;
 mod expression;
 mod extents;
 mod fieldwise;
@@ -111,6 +112,7 @@ struct Walk {
     only_checking: bool,
     /// An enclosing call had constant arguments and could not be run, so those inside are not tried.
     gave_up_running: bool,
+    doubts: doubt::Doubts,
 }
 
 pub fn lower(program: &Program, sources: &Sources, model: FpModel) -> Result<Module, Vec<Diagnostic>> {

@@ -3,6 +3,7 @@
 use nc_dialects::{Arith, Builder, Diagnostic, Scalar, Status, Value};
 
 use super::lessons::Class;
+use super::scope::Binding;
 use super::value::{Data, DataType, Numeric, Tree};
 use super::{Lowered, Lowering, complex};
 use crate::ast::{self, Expr, ExprKind, Operator};
@@ -101,12 +102,24 @@ impl<'p> Lowering<'p> {
         if matches!(op, Arith::Div | Arith::Rem) && self.scalar(element).is_integer() {
             self.check_divisor(&operands, origins[1])?;
             if op == Arith::Div && element.is_open() && self.leaves_remainder(&operands, element)? {
-                element.truncated = Some(self.builder.span);
+                self.walk.doubts.quotients.push(element.base);
+                if !origins.iter().any(|origin| self.names_a_variable(origin)) {
+                    element.truncated = Some(self.builder.span);
+                }
             }
         }
         self.map(operands.into(), element, is_dear(op), move |builder, operands| {
             complex::arithmetic(builder, op, operands[0], operands[1])
         })
+    }
+
+    fn names_a_variable(&self, expr: &Expr) -> bool {
+        let mut found = false;
+        expr.walk(&mut |part| {
+            let binding = if let ExprKind::Name(name) = &part.kind { self.frame.get(name) } else { None };
+            found |= matches!(binding, Some(Binding::Value(..) | Binding::Place(_)));
+        });
+        found
     }
 
     /// Checks now every division that an integer `/` or `%` stands for, however few of them are used.
@@ -168,6 +181,7 @@ impl<'p> Lowering<'p> {
         user: &str,
     ) -> Lowered<Data> {
         let element = self.join_all(&operands, &origins)?;
+        self.note_comparison(element);
         if element.complex && matches!(op, Arith::Lt | Arith::Le) {
             self.demand(element, Class::Number, user, origins[usize::from(!operands[0].element.complex)])?;
         }

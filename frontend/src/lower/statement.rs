@@ -40,8 +40,22 @@ impl<'p> Lowering<'p> {
                 self.frame.bind(&constant.name.text, binding);
                 value.map(|_| Tree::UNIT)
             }
-            StatementKind::Effect(value) | StatementKind::Tail(value) => self.expression(value),
+            StatementKind::Effect(expr) | StatementKind::Tail(expr) => {
+                let value = self.expression(expr);
+                self.walk.doubts.in_condition = false;
+                let is_lost =
+                    statement.lacks_semicolon && value.as_ref().is_ok_and(|value| !value.leaves().is_empty());
+                if is_lost { Err(self.lost_value(expr)) } else { value }
+            }
         }
+    }
+
+    /// As in Rust, an `if` or a block that starts a statement also ends it, so `{ a } - b` is no subtraction.
+    fn lost_value(&mut self, expr: &Expr) -> Stop {
+        let error = Diagnostic::new("this statement has a value, which would be lost");
+        let error = error.label(expr.span, "the statement ends with its `}`");
+        let help = "to use the value, put it in parentheses; to drop it, add `;`";
+        self.report(error.fix(help, expr.span, format!("({})", self.text(expr.span))))
     }
 
     fn initial_value(&mut self, binding: &'p Let) -> Lowered<Val> {

@@ -23,6 +23,7 @@ impl Tree<'_> {
         let (attributes, first) = (children.several(Rule::attribute), children.required());
         let subject = if first.as_rule() == Rule::for_loop { Subject::ForLoop } else { Subject::Code };
         let Attributes { model, must_vectorize, .. } = self.attributes(attributes, subject);
+        let mut lacks_semicolon = false;
         let kind = match first.as_rule() {
             Rule::let_statement => StatementKind::Let(Box::new(self.let_statement(first))),
             Rule::const_item => StatementKind::Const(Box::new(self.constant(first))),
@@ -38,11 +39,13 @@ impl Tree<'_> {
                     value =
                         Expr { kind: ExprKind::Assign(operator, Box::new(value), Box::new(source)), span };
                 }
-                let is_tail = is_last && children.accept(Rule::terminator).is_none();
+                let is_open = children.accept(Rule::terminator).is_none();
+                let is_tail = is_open && is_last;
+                lacks_semicolon = is_open && !is_last;
                 if is_tail { StatementKind::Tail(value) } else { StatementKind::Effect(value) }
             }
         };
-        Statement { model, kind }
+        Statement { model, kind, lacks_semicolon }
     }
 
     /// What a statement can start with: an expression, a loop or `fail`.

@@ -150,6 +150,13 @@ fn layouts_and_attributes_go_only_where_they_make_sense() {
 }
 
 #[test]
+fn a_leading_block_does_not_lose_its_value() {
+    fixes_body("if n > 0 { x[0] } else { 0 } - 1", "(if n > 0 { x[0] } else { 0 }) - 1");
+    fixes_body("{ x[0] } - x[1]", "({ x[0] }) - x[1]");
+    compile("kernel k(a: f32) -> f32 { { a }; if a > 0 {} -a }").unwrap();
+}
+
+#[test]
 fn later_features_say_so() {
     for source in [
         "kernel k(y: out [f32; 2] within abs 1e-4 rel 1e-3) {}",

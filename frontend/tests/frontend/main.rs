@@ -7,6 +7,7 @@ mod entry;
 mod errors;
 mod files;
 mod functions;
+mod guesses;
 mod limits;
 mod literals;
 mod reductions;

@@ -9,7 +9,7 @@ fn precedence_is_rusts() {
     evaluates("bool", "1 & 3 == 1 || false && false", "true");
     evaluates("u8", "-1i8 as u8 / 2", "127");
     evaluates("i64", "-[1, 2][1] - -(3, (4, 5)).1.0", "2");
-    evaluates("i64", "if true { 1 } else { 2 }; { 3 } -4", "-4");
+    evaluates("i64", "if true { 1 } else { 2 }; { 3; } -4", "-4");
 }
 
 #[test]
