@@ -30,3 +30,11 @@ kernel contradictory_bounds(m: size, y: mut [u8; m, 2], a: u8, x: [bool; m + 1, 
 kernel rows_from_branches(n: size, c: [bool; n], x: [i32; 2 * n], y: out [i32; n, n]) {
     y[..] = [for k in 0..n { if c[k] { x[.. step 2] } else { x[..n] } }];
 }
+
+// A variable hides no type.
+// run: i8=3 -> 6
+kernel named_like_a_type(i8: i8) -> i8 {
+    doubled::<i8>(i8)
+}
+
+fn doubled<T>(x: T) -> T { x + x }

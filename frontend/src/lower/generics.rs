@@ -54,6 +54,12 @@ impl<'p> Lowering<'p> {
             GenericArgument::Either(ty, value) => {
                 let ExprKind::Name(name) = &value.kind else { unreachable!("only a name can be either") };
                 let is_value = match this.frame.get(name) {
+                    // Types have a namespace of their own, so a variable does not hide one.
+                    Some(Binding::Value(..) | Binding::Place(_)) => {
+                        let is_built_in =
+                            Scalar::from_name(name).is_some() || ["c32", "c64"].contains(&name.as_str());
+                        !is_built_in && this.find(Namespace::Type, name, value.span)?.is_none()
+                    }
                     Some(binding) => !matches!(binding, Binding::Uninferred(_)),
                     None => this.find(Namespace::Const, name, value.span)?.is_some(),
                 };
