@@ -34,7 +34,7 @@ kernel rows_from_branches(n: size, c: [bool; n], x: [i32; 2 * n], y: out [i32; n
 // A variable hides no type.
 // run: i8=3 -> 6
 kernel named_like_a_type(i8: i8) -> i8 {
-    doubled::<i8>(i8)
+    added_to_itself::<i8>(i8)
 }
 
-fn doubled<T>(x: T) -> T { x + x }
+fn added_to_itself<T>(x: T) -> T { x + x }
