@@ -26,6 +26,7 @@ pub const PASSES: &[Pass] = &[
     DCE,
     numeric("algebra", "simplifies by identities that change no value", |f, t| Ok(rewrite::algebra(f, t))),
     numeric("reassociate", "orders the terms of the sums that may be reordered", |f, _| Ok(rewrite::reassociate(f))),
+    numeric("math", "replaces each math function with its code", rewrite::expand_math),
     numeric("vectorise", "runs loops in lanes, and lowers to the vector dialect", rewrite::vectorise).lowering_to(Vector),
     DCE,
     vector("scratch", "puts scratch on the stack or the heap", |f, _| rewrite::diagnose_heap(f).map(|()| rewrite::scratch(f))),

@@ -72,7 +72,8 @@ impl Program {
         let mut sources = Sources::default();
         let file = sources.add(path.display().to_string(), text);
         let module = with_large_stack(|| {
-            let module = nc_dialects::parse(text, file)?;
+            let mut module = nc_dialects::parse(text, file)?;
+            module.kernels.iter_mut().for_each(|kernel| kernel.library = Some(nc_frontend::math_library));
             pipeline::for_each_kernel(&module, nc_dialects::verify).map(|_| module)
         });
         let module = module.map_err(|errors| Error::located(errors, &sources))?;

@@ -8,8 +8,9 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Arith, ArithShape, Control, Demand, Dialect, Effect, For, FpModel, Function, Kind, Memory, Op, OpData,
-    Region, Scalar, Signature, Span, Status, Type, Value, Values, Vector, fold,
+    Arith, ArithShape, Control, Demand, Dialect, Effect, For, FpModel, Function, Kind, MathLibrary, Memory,
+    Op, OpData, Provision, Region, Remark, Scalar, Signature, Span, Status, Type, Value, Values, Vector,
+    fold,
 };
 
 /// Whether a region may run more than once each time that its op does.
@@ -56,6 +57,23 @@ impl Builder {
         let open = vec![OpenRegion { region: function.body, role: RegionRole::Once, known: Vec::new() }];
         let (depth, known) = Default::default();
         Builder { function, open, depth, known, span, model: FpModel::default() }
+    }
+
+    /// A builder for what a pass makes of `old`.
+    pub fn succeeding(old: &Function) -> Builder {
+        let mut builder = Builder::new(old.signature.clone(), old.span, old.dialect);
+        (builder.function.library, builder.function.remarks) = (old.library, old.remarks.clone());
+        builder
+    }
+
+    pub fn with_library(mut self, library: MathLibrary) -> Builder {
+        self.function.library = Some(library);
+        self
+    }
+
+    /// Records that `provision` has let a pass change the value at the current span.
+    pub fn remark(&mut self, rewrite: &'static str, provision: Provision) {
+        self.function.remarks.insert(Remark { span: self.span, rewrite, model: self.model, provision });
     }
 
     /// The kernel's arguments.

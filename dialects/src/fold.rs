@@ -23,7 +23,11 @@ fn constant_arith(builder: &mut Builder, op: Arith, operands: &[Value], result: 
     let constants: Vec<&[u64]> =
         operands.iter().map(|&value| builder.constant(value)).collect::<Option<_>>()?;
     let from = builder.ty(*operands.last()?).scalar;
-    let lanes = op.evaluate_lanes(from, result.scalar, &constants)?;
+    let lanes = if op.is_math() {
+        vec![builder.evaluate_math(op, from, builder.model, &constants.concat())?]
+    } else {
+        op.evaluate_lanes(from, result.scalar, &constants)?
+    };
     Some(builder.lanes(result.scalar, lanes))
 }
 

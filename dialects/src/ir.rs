@@ -3,13 +3,14 @@
 //! Dominance is lexical: an op sees its region's parameters, the results of the ops before it, and
 //! whatever the op that owns its region sees.
 
+use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::machine::Layout;
-use crate::{Kind, Signature, Span, Type};
+use crate::{FpModel, Kind, MathLibrary, Remark, Signature, Span, Type};
 
 /// An SSA value. A [`Builder`](crate::Builder) numbers each after those that it is computed from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,39 +38,6 @@ pub enum Dialect {
     Machine,
 }
 
-/// What the compiler may do to the value of a floating-point op.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum FpModel {
-    /// Nothing: every target gives the same bits.
-    #[default]
-    Consistent,
-    /// Fuse multiplications into additions, and reorder sums and products.
-    Fast,
-}
-
-impl FpModel {
-    pub const ALL: [FpModel; 2] = [FpModel::Consistent, FpModel::Fast];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            FpModel::Consistent => "consistent",
-            FpModel::Fast => "fast",
-        }
-    }
-
-    pub fn from_name(name: &str) -> Option<FpModel> {
-        FpModel::ALL.into_iter().find(|model| model.name() == name)
-    }
-
-    pub fn may_fuse(self) -> bool {
-        self == FpModel::Fast
-    }
-
-    pub fn may_reorder(self) -> bool {
-        self == FpModel::Fast
-    }
-}
-
 /// The kernels of one source file.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -85,6 +53,10 @@ pub struct Function {
     pub dialect: Dialect,
     pub body: Region,
     pub layout: Layout,
+    /// What the math ops mean.
+    pub library: Option<MathLibrary>,
+    /// The rewrites that may have changed a value, in all the passes so far.
+    pub remarks: BTreeSet<Remark>,
     values: PrimaryMap<Value, (Type, Definition)>,
     ops: PrimaryMap<Op, OpData>,
     regions: PrimaryMap<Region, RegionData>,
@@ -137,8 +109,9 @@ impl Function {
         let mut regions = PrimaryMap::new();
         let body = regions.push(RegionData::default());
         let (values, ops) = (PrimaryMap::new(), PrimaryMap::new());
+        let (layout, library, remarks) = Default::default();
         let mut function =
-            Function { signature, span, dialect, body, layout: Layout::default(), values, ops, regions };
+            Function { signature, span, dialect, body, layout, library, remarks, values, ops, regions };
         for ty in types {
             function.add_parameter(body, ty);
         }

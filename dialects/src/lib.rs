@@ -13,7 +13,10 @@ mod interpret;
 mod ir;
 mod literal;
 pub mod machine;
+mod math;
+mod model;
 mod ops;
+mod remark;
 mod rewriter;
 mod signature;
 mod structs;
@@ -26,11 +29,14 @@ pub use builder::{Builder, RegionRole};
 pub use call::{Argument, Lane, Outcome, read_lane};
 pub use diagnostic::{Diagnostic, FileId, SourceFile, Sources, Span};
 pub use interpret::{Fault, compare, interpret, interpret_with_fuel};
-pub use ir::{Definition, Dialect, FpModel, Function, Module, Op, OpData, Region, RegionData, Value, Values};
+pub use ir::{Definition, Dialect, Function, Module, Op, OpData, Region, RegionData, Value, Values};
+pub use math::{Accuracy, MathLibrary, Routine};
+pub use model::{FpModel, Provision};
 pub use ops::{
     ANY_LANE, Access, Arith, ArithShape, Control, Demand, Effect, Field, For, Kind, LIBRARY_FUNCTIONS,
     Memory, Space, Status, Vector, View, ViewParts, combine_by_halving, partial_sums,
 };
+pub use remark::Remark;
 pub use rewriter::{Rewrite, Rewriter, Verbatim, rebuild};
 pub use signature::{
     Element, Extent, ExtentOp, Layout, MAX_EXTENT, Mode, Parameter, ParameterType, Signature,

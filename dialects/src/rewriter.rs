@@ -29,7 +29,7 @@ pub struct Rewriter<'f> {
 
 /// The function that `pass` makes of `old`.
 pub fn rebuild(old: &Function, pass: &mut impl Rewrite) -> Function {
-    let new = Builder::new(old.signature.clone(), old.span, old.dialect);
+    let new = Builder::succeeding(old);
     let arguments = new.arguments();
     let mut rewriter = Rewriter { old, new, map: SecondaryMap::with_capacity(old.value_count()) };
     let status = rewriter.inline(old.body, &arguments, pass);
@@ -42,7 +42,7 @@ impl AsMut<Builder> for Rewriter<'_> {
     }
 }
 
-impl Rewriter<'_> {
+impl<'f> Rewriter<'f> {
     /// The new value that stands for an old one.
     pub fn get(&self, old: Value) -> Value {
         self.map[old].expect("a value is defined before it is used")
@@ -78,6 +78,13 @@ impl Rewriter<'_> {
         }
         (self.new.span, self.new.model) = outer;
         self.get_all(&region.yields)
+    }
+
+    /// As [`Rewriter::inline`], for the body of another function.
+    pub fn inline_other(&mut self, other: &'f Function, arguments: &[Value], pass: &mut impl Rewrite) {
+        let outer = (std::mem::replace(&mut self.old, other), std::mem::take(&mut self.map));
+        self.inline(other.body, arguments, pass);
+        (self.old, self.map) = outer;
     }
 
     /// Copies an op, handing the ops in its regions to `pass`. An `if` whose condition has become

@@ -5,6 +5,7 @@
 //! 256 MiB, the `limits` are reached first.
 
 mod ast;
+mod library;
 mod limits;
 mod lower;
 mod program;
@@ -13,6 +14,7 @@ mod syntax;
 
 use nc_dialects::{Diagnostic, FileId, FpModel, Module, Sources};
 
+pub use library::{math_library, routines};
 pub use program::read_source;
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +27,6 @@ pub struct Options {
 
 /// The kernels of `file`, in the numeric dialect. The files that it uses are added to `sources`.
 pub fn compile(sources: &mut Sources, file: FileId, options: &Options) -> Result<Module, Vec<Diagnostic>> {
-    let program = program::load(sources, file, &options.defines)?;
+    let program = program::load(sources, file, &options.defines, program::Origin::User)?;
     lower::lower(&program, sources, options.fp_model)
 }

@@ -7,6 +7,7 @@ use nc_dialects::{Diagnostic, FileId, Sources, Span};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{File, Name, TypeKind};
+use crate::library;
 use crate::limits::SOURCE_SIZE;
 use crate::spelling::nearest;
 use crate::syntax::{parse_expression, parse_file};
@@ -14,8 +15,17 @@ use crate::syntax::{parse_expression, parse_file};
 /// The file being compiled comes first.
 pub struct Program {
     pub files: Vec<File>,
+    pub origin: Origin,
     /// For each file, the items of each namespace that it can name. Several of one name are ambiguous.
     visible: Vec<[FxHashMap<String, Vec<Item>>; 3]>,
+}
+
+/// Where the files come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    User,
+    /// The math library.
+    Library,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,13 +72,34 @@ pub fn read_source(path: &Path, sources: &mut Sources) -> Result<FileId, Diagnos
     Ok(sources.add(path.display().to_string(), text.replace("\r\n", "\n").replace('\r', "\n")))
 }
 
+impl Origin {
+    /// The same for all paths to one file.
+    fn identity(self, path: &Path) -> PathBuf {
+        match self {
+            Origin::User => path.canonicalize().unwrap_or_else(|_| path.into()),
+            Origin::Library => path.into(),
+        }
+    }
+
+    fn read(self, path: &Path, sources: &mut Sources) -> Result<FileId, Diagnostic> {
+        match self {
+            Origin::User => read_source(path, sources),
+            Origin::Library => match library::text(path) {
+                Some(text) => Ok(sources.add(path.display().to_string(), text)),
+                None => Err(Diagnostic::new(format!("the library has no file `{}`", path.display()))),
+            },
+        }
+    }
+}
+
 /// Parses `root` and, once each, every file that it reaches by `use`.
 pub fn load(
     sources: &mut Sources,
     root: FileId,
     defines: &[(String, String)],
+    origin: Origin,
 ) -> Result<Program, Vec<Diagnostic>> {
-    let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
+    let identity = |path: &Path| origin.identity(path);
     let mut positions = FxHashMap::from_iter([(identity(Path::new(&sources.get(root).name)), 0)]);
     let (mut queue, mut files, mut uses, mut errors) = (vec![root], Vec::new(), Vec::new(), Vec::new());
     while let Some(&id) = queue.get(files.len()) {
@@ -83,7 +114,7 @@ pub fn load(
                 used.push(position);
                 continue;
             }
-            match read_source(&path, sources) {
+            match origin.read(&path, sources) {
                 Ok(new) => {
                     positions.insert(identity(&path), queue.len());
                     used.push(queue.len());
@@ -109,7 +140,7 @@ pub fn load(
     }
     let visible =
         (0..files.len()).map(|file| Namespace::ALL.map(|space| visible(&files, &uses, file, space)));
-    Ok(Program { visible: visible.collect(), files })
+    Ok(Program { visible: visible.collect(), files, origin })
 }
 
 /// An error for each name that is given twice where once is allowed.

@@ -45,7 +45,7 @@ const FORMS: [(&str, Form); 6] = [
 
 fn form(name: &str) -> std::result::Result<Form, String> {
     let found = FORMS.into_iter().find(|(known, _)| *known == name);
-    found.map(|(_, form)| form).ok_or_else(|| refusal(name, &[], &FORMS.map(|(known, _)| known)))
+    found.map(|(_, form)| form).ok_or_else(|| refusal(&FORMS.map(|(known, _)| known)))
 }
 
 impl Compile {

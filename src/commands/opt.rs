@@ -25,7 +25,7 @@ pub struct Opt {
 
 fn pass(name: &str) -> std::result::Result<Pass, String> {
     let names: Vec<&str> = pipeline::distinct().map(|pass| pass.name).collect();
-    pipeline::distinct().find(|pass| pass.name == name).ok_or_else(|| refusal(name, &[], &names))
+    pipeline::distinct().find(|pass| pass.name == name).ok_or_else(|| refusal(&names))
 }
 
 impl Opt {

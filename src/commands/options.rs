@@ -53,10 +53,9 @@ impl PassOptions {
     }
 }
 
-/// The message for a value that is none of `known`. Those in `later` are part of the design.
-pub fn refusal(value: &str, later: &[&str], known: &[&str]) -> String {
-    let cause = if later.contains(&value) { "it is not supported yet; " } else { "" };
-    format!("{cause}choose from {}", known.join(", "))
+/// The message for a value that is none of `known`.
+pub fn refusal(known: &[&str]) -> String {
+    format!("choose from {}", known.join(", "))
 }
 
 pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
@@ -66,10 +65,9 @@ pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
 }
 
 fn fp_model(name: &str) -> std::result::Result<FpModel, String> {
-    let model = FpModel::from_name(if name == "fast=1" { "fast" } else { name });
-    model.ok_or_else(|| refusal(name, &["precise", "strict", "fast=2"], &FpModel::ALL.map(FpModel::name)))
+    FpModel::from_name(name).ok_or_else(|| refusal(&FpModel::NAMED.map(|(_, name)| name)))
 }
 
 fn target(name: &str) -> std::result::Result<Target, String> {
-    nc::target(name).ok_or_else(|| refusal(name, &[], &nc::TARGET_NAMES))
+    nc::target(name).ok_or_else(|| refusal(&nc::TARGET_NAMES))
 }

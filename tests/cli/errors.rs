@@ -64,9 +64,6 @@ fn wrong_calls_exit_with_2() {
         sandbox.nc(call).fails(2, &["--help"]);
     }
     sandbox.nc("compile saxpy.nc --target avx").fails(2, &["choose from native, sse2, sse4, avx2, avx512"]);
-    for later in ["--fp-model strict", "--fp-model fast=2"] {
-        sandbox.nc(&format!("compile saxpy.nc {later}")).fails(2, &["not supported yet"]);
-    }
 }
 
 #[test]

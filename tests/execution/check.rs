@@ -14,7 +14,7 @@ pub fn check(compiled: &Compiled, model: FpModel, case: &Case, source: &Outcome)
     let (stages, arguments) = (&compiled.stages, &case.arguments);
     let signature = &stages.first().signature;
     let (optimised, later_stages);
-    let oracle = if model == FpModel::Consistent {
+    let oracle = if model == FpModel::CONSISTENT {
         later_stages = stages.clone();
         source
     } else {

@@ -33,7 +33,10 @@ fn damaged_source_never_stops_the_compiler() {
     let tokens = SOURCES.map(tokens);
     attempt_many(|random, target| {
         let text = damage(&tokens[random.usize(..tokens.len())], random);
-        let options = Options { fp_model: random.choice(FpModel::ALL).unwrap(), ..Options::default() };
+        let options = Options {
+            fp_model: random.choice([FpModel::CONSISTENT, FpModel::FAST]).unwrap(),
+            ..Options::default()
+        };
         survives(&text, target, || {
             finish(Program::from_source(Path::new("k.nc"), &text, &options)?, 0, target)
         })

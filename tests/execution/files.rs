@@ -79,8 +79,8 @@ impl File<'_> {
     fn test(&self, tally: &Tally) {
         let directives = directives(&self.text);
         let mut seen = Vec::new();
-        for fp_model in FpModel::ALL {
-            let setting = format!("({})", format!("{} {}", self.ty, fp_model.name()).trim());
+        for fp_model in [FpModel::CONSISTENT, FpModel::FAST] {
+            let setting = format!("({})", format!("{} {fp_model}", self.ty).trim());
             let options = Options { fp_model, ..Options::default() };
             let lower =
                 || Program::from_source(self.path, &self.text, &options).map_err(|error| error.render(false));
@@ -107,7 +107,7 @@ impl File<'_> {
 
     fn cases(&self, kernel: &Function, model: FpModel, directives: &[&Directive]) -> Vec<Case> {
         let mut cases = Vec::new();
-        let holds = |condition: &&str| [&self.ty, model.name()].contains(condition);
+        let holds = |condition: &&str| *condition == self.ty || FpModel::from_name(condition) == Some(model);
         for directive in directives {
             let applies = directive.conditions.is_empty() || directive.conditions.iter().any(holds);
             match (directive.keyword, directive.body) {

@@ -38,7 +38,7 @@ fn plain_loops_run_in_lanes_on_every_target() {
         "for i in 1..n { y[i - 1] = y[i] * x[i]; }",
         "let mut count: i32 = 0; for i in 0..n { if x[i] < 0.0 { count += 1; } } y[0] = count as f32;",
     ] {
-        for (target, obstacle) in obstacles(statements, FpModel::Consistent) {
+        for (target, obstacle) in obstacles(statements, FpModel::CONSISTENT) {
             assert_eq!(obstacle, None, "on {target}: {statements}");
         }
     }
@@ -47,15 +47,15 @@ fn plain_loops_run_in_lanes_on_every_target() {
 #[test]
 fn a_running_total_keeps_its_order_unless_the_model_is_fast() {
     let statements = "let mut total: f32 = 0.0; for i in 0..n { total += x[i]; } y[0] = total;";
-    for (_, obstacle) in obstacles(statements, FpModel::Consistent) {
+    for (_, obstacle) in obstacles(statements, FpModel::CONSISTENT) {
         assert!(obstacle.is_some_and(|reason| reason.contains("written order")));
     }
-    assert!(obstacles(statements, FpModel::Fast).into_iter().all(|(_, obstacle)| obstacle.is_none()));
+    assert!(obstacles(statements, FpModel::FAST).into_iter().all(|(_, obstacle)| obstacle.is_none()));
 }
 
 #[test]
 fn a_recurrence_through_memory_stays_scalar() {
-    for (_, obstacle) in obstacles("for i in 1..n { y[i] = y[i - 1] * x[i]; }", FpModel::Fast) {
+    for (_, obstacle) in obstacles("for i in 1..n { y[i] = y[i - 1] * x[i]; }", FpModel::FAST) {
         assert!(obstacle.is_some_and(|reason| reason.contains("earlier iteration")));
     }
 }

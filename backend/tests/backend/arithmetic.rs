@@ -119,7 +119,8 @@ fn check_target(name: &str) {
     for scalar in numbers() {
         let data = columns(&mut rng, scalar);
         for ty in lane_counts(&target, scalar.bytes()).into_iter().map(|lanes| scalar.by(lanes)) {
-            for &op in Arith::ALL.iter().filter(|op| op.accepts(scalar) && op.shape() != ArithShape::Convert)
+            for &op in
+                Arith::BASIC.iter().filter(|op| op.accepts(scalar) && op.shape() != ArithShape::Convert)
             {
                 let result = if op.shape() == ArithShape::Compare { mask_type(&target, ty) } else { ty };
                 let is_native = check_op(&target, op, ty, result, Last::Memory, &data);
@@ -137,7 +138,7 @@ fn check_target(name: &str) {
                 }
             }
         }
-        for &op in Arith::ALL.iter().filter(|op| op.accepts(scalar)) {
+        for &op in Arith::BASIC.iter().filter(|op| op.accepts(scalar)) {
             let Some((_, to)) = op.fixed_types() else { continue };
             for lanes in lane_counts(&target, 4) {
                 check_op(&target, op, scalar.by(lanes), to.by(lanes), Last::Memory, &data);

@@ -125,7 +125,7 @@ impl Generator<'_> {
     }
 
     fn expression(&mut self, builder: &mut Builder, ty: Type, depth: u32) -> Value {
-        let choices = if self.rng.bool() { FAVOURITES } else { Arith::ALL };
+        let choices = if self.rng.bool() { FAVOURITES } else { Arith::BASIC };
         let op = choices[self.rng.usize(..choices.len())];
         // A NaN's sign is unspecified, and a divisor might be zero.
         let is_defined =

@@ -1,7 +1,7 @@
 //! Arithmetic, masks, and moves between lanes.
 
 use super::{Interpreter, JUNK, Step, Stop};
-use crate::{Arith, Scalar, Value, Vector};
+use crate::{Arith, OpData, Scalar, Value, Vector};
 
 fn junk(scalar: Scalar) -> u64 {
     u64::from_le_bytes([JUNK; 8]) & scalar.all_ones()
@@ -33,6 +33,14 @@ impl Interpreter<'_> {
             };
             self.set_lane(result, lane, computed);
         }
+        Ok(())
+    }
+
+    pub(super) fn math(&mut self, op: Arith, data: &OpData) -> Step {
+        self.stage(&data.operands);
+        let scalar = self.function.ty(data.results[0]).scalar;
+        let bits = self.function.evaluate_math(op, scalar, data.model, &self.staged);
+        self.set(data.results[0], bits.ok_or(String::from("this IR has no math library"))?);
         Ok(())
     }
 

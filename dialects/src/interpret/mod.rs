@@ -135,6 +135,7 @@ impl<'f> Interpreter<'f> {
                 self.set_lanes(data.results[0], lanes);
                 Ok(())
             }
+            Kind::Arith(math) if math.is_math() => self.math(*math, data),
             Kind::Arith(arith) => self.arith(*arith, &data.operands, data.results[0]),
             Kind::Vector(vector) => self.vector(vector, &data.operands, data.results[0]),
             Kind::Control(control) => self.control(*control, data),

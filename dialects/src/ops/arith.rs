@@ -30,6 +30,8 @@ enum OnFloats {
     Rounded(fn([f64; 3]) -> f64),
     Test(fn([f64; 3]) -> bool),
     Bits(fn([u64; 3], Scalar) -> u64),
+    /// Written in nc, for `f32` and `f64`. See [`MathLibrary`](crate::MathLibrary).
+    Math,
 }
 
 struct Row {
@@ -44,6 +46,10 @@ struct Row {
 
 const fn row(name: &'static str, shape: ArithShape) -> Row {
     Row { name, shape, commutative: false, on_bools: false, integers: None, floats: OnFloats::Undefined }
+}
+
+const fn math(name: &'static str, operands: usize) -> Row {
+    Row { floats: OnFloats::Math, ..row(name, Same(operands)) }
 }
 
 impl Row {
@@ -148,9 +154,72 @@ arith_ops! {
     FromF16 = row("from_f16", Convert);
     /// From `f32` to the bits of the nearest `f16`, in a `u16`.
     ToF16 = row("to_f16", Convert);
+    // The math functions come last.
+    Exp = math("exp", 1);
+    Exp2 = math("exp2", 1);
+    Expm1 = math("expm1", 1);
+    Log = math("log", 1);
+    Log2 = math("log2", 1);
+    Log10 = math("log10", 1);
+    Log1p = math("log1p", 1);
+    Pow = math("pow", 2);
+    Cbrt = math("cbrt", 1);
+    Hypot = math("hypot", 2);
+    Sin = math("sin", 1);
+    Cos = math("cos", 1);
+    Tan = math("tan", 1);
+    SinPi = math("sinpi", 1);
+    CosPi = math("cospi", 1);
+    Asin = math("asin", 1);
+    Acos = math("acos", 1);
+    Atan = math("atan", 1);
+    Atan2 = math("atan2", 2);
+    Sinh = math("sinh", 1);
+    Cosh = math("cosh", 1);
+    Tanh = math("tanh", 1);
+    Erf = math("erf", 1);
+}
+
+/// A pattern that matches each of [`Arith::MATH`].
+#[macro_export]
+macro_rules! math_ops {
+    () => {
+        $crate::Arith::Exp
+            | $crate::Arith::Exp2
+            | $crate::Arith::Expm1
+            | $crate::Arith::Log
+            | $crate::Arith::Log2
+            | $crate::Arith::Log10
+            | $crate::Arith::Log1p
+            | $crate::Arith::Pow
+            | $crate::Arith::Cbrt
+            | $crate::Arith::Hypot
+            | $crate::Arith::Sin
+            | $crate::Arith::Cos
+            | $crate::Arith::Tan
+            | $crate::Arith::SinPi
+            | $crate::Arith::CosPi
+            | $crate::Arith::Asin
+            | $crate::Arith::Acos
+            | $crate::Arith::Atan
+            | $crate::Arith::Atan2
+            | $crate::Arith::Sinh
+            | $crate::Arith::Cosh
+            | $crate::Arith::Tanh
+            | $crate::Arith::Erf
+    };
 }
 
 impl Arith {
+    /// The ops that a target has, or that expand into those that it has.
+    pub const BASIC: &[Arith] = Arith::ALL.split_at(Arith::Exp as usize).0;
+    /// The rest, which last only until loops are scheduled.
+    pub const MATH: &[Arith] = Arith::ALL.split_at(Arith::Exp as usize).1;
+
+    pub fn is_math(self) -> bool {
+        matches!(self.row().floats, OnFloats::Math)
+    }
+
     fn row(self) -> &'static Row {
         &ROWS[self as usize]
     }
@@ -193,13 +262,14 @@ impl Arith {
         let row = self.row();
         match row.shape {
             ArithShape::Select | Convert => self.fixed_types().is_none_or(|(from, _)| from == scalar),
+            Same(_) if self.is_math() => matches!(scalar, Scalar::F32 | Scalar::F64),
             Same(_) | Compare if scalar.is_float() => !matches!(row.floats, OnFloats::Undefined),
             Same(_) | Compare => row.integers.is_some() && (scalar != Scalar::Bool || row.on_bools),
         }
     }
 
     /// One lane of the result, where `from` is the type of the last operand and `to` that of the
-    /// result. `None` for an integer division by zero.
+    /// result. `None` for an integer division by zero, and for a math op.
     pub fn evaluate(self, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u64> {
         let row = self.row();
         let bits: [u64; 3] = std::array::from_fn(|k| operands.get(k).copied().unwrap_or(0));
@@ -214,7 +284,7 @@ impl Arith {
                 OnFloats::Rounded(meaning) => to.round(meaning(bits.map(|lane| from.to_float(lane)))),
                 OnFloats::Test(meaning) => mask(meaning(bits.map(|lane| from.to_float(lane)))),
                 OnFloats::Bits(meaning) => meaning(bits, from),
-                OnFloats::Undefined => return None,
+                OnFloats::Undefined | OnFloats::Math => return None,
             },
             Same(_) if matches!(self, Arith::Div | Arith::Rem) && bits[1] == 0 => return None,
             Same(_) => to.wrap(row.integers?(bits.map(|lane| from.to_integer(lane)), from)),

@@ -19,6 +19,8 @@ impl Space {
     pub const SHARED: Space = Space(0);
     /// The buffers on the stack through which passes move lanes. No array lives there.
     pub const SPILL: Space = Space(u32::MAX);
+    /// The tables of the math functions.
+    pub const TABLES: Space = Space(u32::MAX - 1);
 
     pub fn may_overlap(self, other: Space) -> bool {
         self == other || self == Space::SHARED || other == Space::SHARED

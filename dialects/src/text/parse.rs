@@ -103,7 +103,7 @@ impl<'a> Parser<'a> {
             let amount = if attributes.is_empty() { "no" } else { "these" };
             error(scanner.since(start), format!("there is no op `{name}` with {amount} attributes"))
         })?;
-        let model = scanner.eat_one_of(&FpModel::ALL, FpModel::name).unwrap_or_default();
+        let model = scanner.model().unwrap_or_default();
         let operands = self.operands(scanner, &kind)?;
         let types = if scanner.eat(":") { scanner.separated(Scanner::ty)? } else { Vec::new() };
         Ok((OpData::new(kind, &operands, start, model), types))

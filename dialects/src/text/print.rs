@@ -96,7 +96,7 @@ impl Printer<'_, '_> {
         }
         write!(self.out, "{}", data.kind)?;
         if data.model != FpModel::default() {
-            write!(self.out, " {}", data.model.name())?;
+            write!(self.out, " {}", data.model)?;
         }
         if let (Kind::Const(lanes), [ty]) = (&data.kind, &types[..]) {
             write!(self.out, " {}", constant_text(lanes, *ty))?;

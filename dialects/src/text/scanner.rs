@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::{Diagnostic, FileId, MAX_LANES, Scalar, Span, Type};
+use crate::{Diagnostic, FileId, FpModel, MAX_LANES, Scalar, Span, Type};
 
 /// How deep regions and extents may nest. Every pass recurses that far.
 const MAX_NESTING: usize = 256;
@@ -73,6 +73,13 @@ impl<'t> Scanner<'t> {
         let length = self.rest().find(|character| !is_word_character(character)).unwrap_or(self.rest().len());
         let found = Some(&self.rest()[..length]).filter(|word| !word.is_empty()).and_then(meaning);
         found.ok_or_else(|| self.expected(what)).inspect(|_| _ = self.advance(length))
+    }
+
+    /// Takes a floating-point model, if one is next.
+    pub fn model(&mut self) -> Option<FpModel> {
+        let belongs = |character| is_word_character(character) || "+-=".contains(character);
+        let length = self.rest().find(|character| !belongs(character)).unwrap_or(self.rest().len());
+        FpModel::parse(&self.rest()[..length]).inspect(|_| _ = self.advance(length))
     }
 
     /// Takes an attribute or a literal: a word that may also hold signs, points and `@`.

@@ -83,6 +83,7 @@ impl Verifier<'_> {
     fn placement(&self, data: &OpData) -> Result<(), String> {
         let dialect = self.function.dialect;
         let home = match &data.kind {
+            Kind::Arith(op) if op.is_math() => Dialect::Numeric,
             Kind::Control(Control::Reduce(_))
             | Kind::Memory(Memory::View(_) | Memory::Load | Memory::Store) => Dialect::Numeric,
             Kind::Vector(_)

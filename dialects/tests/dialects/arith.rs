@@ -124,7 +124,7 @@ fn a_bitcast_takes_the_lowest_lane_first() {
 
 #[test]
 fn what_the_table_claims_of_each_op_is_true() {
-    for (&op, scalar) in Arith::ALL.iter().flat_map(|op| Scalar::ALL.map(|scalar| (op, scalar))) {
+    for (&op, scalar) in Arith::BASIC.iter().flat_map(|op| Scalar::ALL.map(|scalar| (op, scalar))) {
         assert_eq!(Arith::from_name(op.name()), Some(op));
         let values = if op.accepts(scalar) { scalar.special_values() } else { Vec::new() };
         let apply = |a, b| op.evaluate(scalar, scalar, &[a, b, a ^ b]).unwrap();

@@ -97,7 +97,7 @@ impl Generator {
         let to = self.random.choice(&Scalar::ALL[1..]).copied()?;
         let favourites =
             [Arith::Cast, Arith::Select, Arith::Add, Arith::Sub, Arith::Mul, Arith::Not, Arith::Lt];
-        let ops = if self.random.bool() { Arith::ALL } else { &favourites };
+        let ops = if self.random.bool() { Arith::BASIC } else { &favourites };
         let op = *self.random.choice(ops).filter(|op| op.accepts(ty.scalar))?;
         let mut operands: Vec<Value> = (1..op.arity()).map(|_| self.operand(ty)).collect();
         operands.insert(self.random.usize(..op.arity()), first);

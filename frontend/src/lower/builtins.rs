@@ -11,6 +11,7 @@ use crate::ast::Expr;
 pub enum Builtin {
     /// One op, on operands of one type in this class.
     Op(Arith, Class),
+    Math(Arith),
     Abs,
     AbsDiff,
     Clamp,
@@ -38,7 +39,7 @@ pub enum Whole {
     Interleave,
 }
 
-pub const BUILTINS: &[(&str, Builtin)] = {
+const BUILTINS: &[(&str, Builtin)] = {
     use Builtin::{Classify, Op};
     use Class::{Float, Integer, Number};
     use Whole::{Position, Reduce};
@@ -87,16 +88,16 @@ pub const BUILTINS: &[(&str, Builtin)] = {
     ]
 };
 
-pub const MATH_FUNCTIONS: &[&str] = &[
-    "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "pow", "cbrt", "hypot", "sin", "cos", "tan",
-    "sinpi", "cospi", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "erf",
-];
+/// Every built-in, with its name.
+pub fn builtins() -> impl Iterator<Item = (&'static str, Builtin)> {
+    BUILTINS.iter().copied().chain(Arith::MATH.iter().map(|&op| (op.name(), Builtin::Math(op))))
+}
 
 impl Builtin {
     /// How many arguments it takes. `None` is one or more.
     pub fn arity(self) -> Option<usize> {
         match self {
-            Builtin::Op(op, _) => Some(op.arity()),
+            Builtin::Op(op, _) | Builtin::Math(op) => Some(op.arity()),
             Builtin::Whole(Whole::Concat | Whole::Interleave) => None,
             Builtin::Clamp | Builtin::Select => Some(3),
             Builtin::AbsDiff | Builtin::Complex | Builtin::Whole(Whole::Permute) => Some(2),
@@ -120,6 +121,17 @@ impl Lowering<'_> {
             Builtin::Op(op, class) => {
                 let element = self.alike(&operands, class, user, origins)?;
                 self.map_op(op, operands, element)
+            }
+            Builtin::Math(op) => {
+                let element = self.alike(&operands, Class::Float, user, origins)?;
+                let scalar = self.scalar(element);
+                let computed_in = if scalar.is_half() { Scalar::F32 } else { scalar };
+                self.map(operands, element, true, move |builder, operands| {
+                    let operands: Vec<_> =
+                        operands.iter().map(|parts| builder.cast(parts.re, computed_in)).collect();
+                    let result = builder.arith(op, &operands);
+                    builder.cast(result, scalar).into()
+                })
             }
             Builtin::Abs if first.complex => {
                 self.map(operands, Numeric { complex: false, ..first }, true, |builder, operands| {

@@ -6,7 +6,7 @@ use nc_dialects::{Diagnostic, Mode, Span};
 
 use super::arrays::MOST_UNROLLED;
 use super::branch::LIVE;
-use super::builtins::{BUILTINS, Builtin, MATH_FUNCTIONS};
+use super::builtins::{Builtin, builtins};
 use super::lessons::{Lesson, Site};
 use super::loops::Enclosing;
 use super::place::{Access, Place};
@@ -16,7 +16,7 @@ use super::{Lowered, Lowering, Stop};
 use crate::ast::{Call, Expr, ExprKind, Name, Routine, TypeKind};
 use crate::limits::INLINING_DEPTH;
 use crate::program::{Item, Namespace};
-use crate::spelling::{counted, not_found, unsupported};
+use crate::spelling::{counted, not_found};
 
 #[derive(Clone, Copy)]
 pub enum Callee {
@@ -64,10 +64,7 @@ impl<'p> Lowering<'p> {
         }
         let function = self.program.find(self.frame.file, Namespace::Function, name, self.builder.span)?;
         let builtin = || {
-            BUILTINS
-                .iter()
-                .find(|&&(known, _)| known == name)
-                .map(|&(name, builtin)| Callee::Builtin(name, builtin))
+            builtins().find(|&(known, _)| known == name).map(|(name, builtin)| Callee::Builtin(name, builtin))
         };
         Ok(function.map(Callee::Function).or_else(builtin))
     }
@@ -90,9 +87,6 @@ impl<'p> Lowering<'p> {
         let error = match self.known_callee(name) {
             Ok(Some(callee)) => return Ok(callee),
             Err(ambiguous) => ambiguous,
-            Ok(None) if MATH_FUNCTIONS.contains(&name) => {
-                unsupported(&format!("the math function `{name}`"), span)
-            }
             Ok(None) if kernels.iter().any(|kernel| kernel.name.text == name) => {
                 Diagnostic::new(format!("the kernel `{name}` cannot be called"))
                     .label(span, "a kernel")
@@ -104,7 +98,7 @@ impl<'p> Lowering<'p> {
                     .program
                     .names(self.frame.file, Namespace::Function)
                     .chain(self.frame.functions.keys().copied());
-                let built_in = BUILTINS.iter().map(|&(name, _)| name).chain(MATH_FUNCTIONS.iter().copied());
+                let built_in = builtins().map(|(name, _)| name as &str);
                 let error = not_found("the function", name, span, declared.chain(built_in));
                 match name {
                     "rev" => error.fix(

@@ -47,7 +47,7 @@ fn combine(builder: &mut Builder, op: Arith, first: Option<Value>, second: Optio
 
 /// Keeps any model from changing what `emit` computes.
 pub fn as_written<T>(builder: &mut Builder, emit: impl FnOnce(&mut Builder) -> T) -> T {
-    let model = std::mem::replace(&mut builder.model, FpModel::Consistent);
+    let model = std::mem::replace(&mut builder.model, FpModel::CONSISTENT);
     let result = emit(builder);
     builder.model = model;
     result

@@ -48,7 +48,7 @@ use nc_dialects::{Builder, Diagnostic, Dialect, FpModel, Module, Signature, Sour
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::limits::{INFERENCE_ROUNDS, INLINED_NESTING, Limit, UNROLLED_SIZE};
-use crate::program::{Item, Program};
+use crate::program::{Item, Origin, Program};
 use lessons::{Lessons, Site};
 use scope::Frame;
 
@@ -134,7 +134,9 @@ pub fn lower(program: &Program, sources: &Sources, model: FpModel) -> Result<Mod
         walk: Walk::default(),
     };
     let kernels = program.files[0].kernels.iter().filter_map(|kernel| lowering.kernel(kernel)).collect();
-    lowering.check_unused_items();
+    if program.origin == Origin::User {
+        lowering.check_unused_items();
+    }
     let mut errors = lowering.errors;
     let mut seen = FxHashSet::default();
     errors.retain(|error| seen.insert(error.labels[0].0));
@@ -188,7 +190,8 @@ impl<'p> Lowering<'p> {
         let (steps, mut exhausted_before) = (self.steps, self.exhausted);
         for _ in 0..INFERENCE_ROUNDS.most {
             let revision = self.lessons.revision;
-            let builder = Builder::new(Signature::default(), span, Dialect::Numeric);
+            let builder =
+                Builder::new(Signature::default(), span, Dialect::Numeric).with_library(crate::math_library);
             let outer = (std::mem::replace(&mut self.builder, builder), std::mem::take(&mut self.walk));
             self.walk.revision = revision;
             self.start_function();

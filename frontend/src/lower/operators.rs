@@ -10,7 +10,7 @@ use crate::ast::{self, Expr, ExprKind, Operator};
 
 /// Whether an op takes much longer than a load.
 pub fn is_dear(op: Arith) -> bool {
-    matches!(op, Arith::Div | Arith::Rem | Arith::Sqrt)
+    matches!(op, Arith::Div | Arith::Rem | Arith::Sqrt) || op.is_math()
 }
 
 impl<'p> Lowering<'p> {

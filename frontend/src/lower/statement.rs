@@ -116,7 +116,7 @@ impl<'p> Lowering<'p> {
         let Some(data) = subject.leaves().into_iter().find(|data| data.is_scalar()) else { return Ok(()) };
         let (value, below) = (self.number(data).re, if range.inclusive { Arith::Le } else { Arith::Lt });
         self.at(range.span, |this| {
-            this.with_model(Some(nc_dialects::FpModel::Consistent), |this| {
+            this.with_model(Some(nc_dialects::FpModel::CONSISTENT), |this| {
                 ends[0].into_iter().for_each(|low| this.require(Arith::Le, low, value, Status::RANGE));
                 ends[1].into_iter().for_each(|high| this.require(below, value, high, Status::RANGE));
             });

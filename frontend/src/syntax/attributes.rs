@@ -6,8 +6,6 @@ use super::{Children, Pair, Tree};
 use crate::ast::Name;
 use crate::spelling::{not_found, unsupported};
 
-const LATER_MODELS: [&str; 3] = ["precise", "strict", "fast=2"];
-
 /// What attributes are written on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Subject {
@@ -85,12 +83,7 @@ impl Tree<'_> {
 
     fn model(&self, setting: &Pair) -> Result<FpModel, Diagnostic> {
         let (name, span) = (setting.as_str().replace(' ', ""), self.span(setting));
-        FpModel::from_name(if name == "fast=1" { "fast" } else { &name }).ok_or_else(|| {
-            if LATER_MODELS.contains(&name.as_str()) {
-                unsupported(&format!("the floating-point model `{name}`"), span)
-            } else {
-                not_found("the floating-point model", &name, span, FpModel::ALL.map(FpModel::name))
-            }
-        })
+        let names = FpModel::NAMED.map(|(_, name)| name);
+        FpModel::from_name(&name).ok_or_else(|| not_found("the floating-point model", &name, span, names))
     }
 }

@@ -91,9 +91,9 @@ fn the_nearest_model_holds() {
         };
         kernel[kernel.ops_within(kernel.body).into_iter().find(on_floats).unwrap()].model
     };
-    assert_eq!([Arith::Mul, Arith::Add].map(|op| model(op.into())), [FpModel::Fast; 2]);
+    assert_eq!([Arith::Mul, Arith::Add].map(|op| model(op.into())), [FpModel::FAST; 2]);
     assert_eq!(
         [Arith::Sub, Arith::Div, Arith::Sqrt, Arith::Ne].map(|op| model(op.into())),
-        [FpModel::Consistent; 4]
+        [FpModel::CONSISTENT; 4]
     );
 }

@@ -17,7 +17,7 @@ fn every_rule_is_exact_at_every_type() {
 
 /// `y[i] = body(x[i], y[i], w[0])`, simplified and checked.
 fn simplified(scalar: Scalar, body: impl FnOnce(&mut Builder, [Value; 3]) -> Value) -> Function {
-    let before = kernel(Dialect::Numeric, scalar, FpModel::Consistent, |b, [w, x, y]| {
+    let before = kernel(Dialect::Numeric, scalar, FpModel::CONSISTENT, |b, [w, x, y]| {
         let invariant = element(b, w, 0);
         repeat(b, 200, &[], |b, i, _| {
             let inputs = [load(b, x, i, 1, 0), load(b, y, i, 1, 0), invariant];
@@ -123,13 +123,13 @@ fn random_programs_keep_their_values() {
     for seed in 0..300 {
         let mut rng = Rng::with_seed(seed);
         let scalars = [(); 2].map(|()| *rng.choice(&Scalar::ALL[1..]).unwrap());
-        let before = kernel(Dialect::Numeric, scalars[0], FpModel::Consistent, |b, [w, x, y]| {
+        let before = kernel(Dialect::Numeric, scalars[0], FpModel::CONSISTENT, |b, [w, x, y]| {
             let mut pool = vec![element(b, w, 0), element(b, w, 1)];
             (0..4).for_each(|_| grow(b, &mut pool, scalars, &mut rng));
             repeat(b, 16, &[], |b, i, _| {
                 for offset in 0..4 {
                     pool.push(load(b, x, i, 4, offset));
-                    b.model = *rng.choice(&FpModel::ALL).unwrap();
+                    b.model = *rng.choice(&[FpModel::CONSISTENT, FpModel::FAST]).unwrap();
                     (0..10).for_each(|_| grow(b, &mut pool, scalars, &mut rng));
                     let last = *pool.iter().rfind(|&&value| b.ty(value).scalar != Scalar::Bool).unwrap();
                     let result = b.cast(last, scalars[0]);

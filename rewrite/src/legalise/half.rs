@@ -52,7 +52,7 @@ impl Rewrite for Hold<'_> {
             return rewriter.copy(op, self);
         }
         let operands = rewriter.get_all(&data.operands);
-        rewriter.new.model = FpModel::Consistent;
+        rewriter.new.model = FpModel::CONSISTENT;
         let result = term::expand(compute, &site, &operands, &mut rewriter.new, self.target);
         rewriter.set(data.results[0], result.expect("the rule takes every op"));
     }

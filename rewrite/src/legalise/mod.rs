@@ -63,7 +63,7 @@ impl Rewrite for Expand<'_> {
             Site::new(&rewriter.new, &data.kind, &operands, result.map(|value| rewriter.old.ty(value)));
         let Some(rule) = self.costs.rule(&site) else { return rewriter.copy(op, self) };
         // Expansions count on each rounding that they spell out.
-        rewriter.new.model = FpModel::Consistent;
+        rewriter.new.model = FpModel::CONSISTENT;
         let expanded = term::expand(rule, &site, &operands, &mut rewriter.new, self.costs.target());
         let expanded = expanded.expect("a rule that applied to a site applies to it again");
         if let Some(result) = result {

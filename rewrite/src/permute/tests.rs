@@ -31,7 +31,7 @@ fn shuffles(function: &Function) -> Vec<Vec<u32>> {
 
 /// `y = body(w, x)` on vectors of 16 lanes, optimised and checked.
 fn optimised(body: impl FnOnce(&mut Builder, [Value; 2]) -> Value) -> Function {
-    let before = kernel(Dialect::Vector, Scalar::F32, FpModel::Consistent, |b, [w, x, y]| {
+    let before = kernel(Dialect::Vector, Scalar::F32, FpModel::CONSISTENT, |b, [w, x, y]| {
         let inputs = [w, x].map(|array| read(b, array, Scalar::F32.by(16), 0));
         let result = body(b, inputs);
         write(b, result, y, 0);
@@ -103,10 +103,12 @@ fn a_conjugate_is_one_exclusive_or() {
 
 /// Runs the passes from `reassociate` to `fuse` for each model and target, and checks the values.
 fn lower(body: impl Fn(&mut Builder, [Value; 3]), check: impl Fn(&Function, FpModel)) {
-    for (target, model) in targets().flat_map(|target| FpModel::ALL.map(|model| (target.clone(), model))) {
+    for (target, model) in
+        targets().flat_map(|target| [FpModel::CONSISTENT, FpModel::FAST].map(|model| (target.clone(), model)))
+    {
         let before = kernel(Dialect::Numeric, Scalar::F32, model, &body);
         let after = permutes(&dce(&vectorise(&reassociate(&before), &target).unwrap()), &target);
-        let compare = if model == FpModel::Fast { assert_equal_unrounded } else { assert_same };
+        let compare = if model == FpModel::FAST { assert_equal_unrounded } else { assert_same };
         compare(&before, &fuse(&after, &target), &mut Rng::with_seed(3));
         check(&after, model);
     }
@@ -136,7 +138,7 @@ fn a_complex_multiple_stays_interleaved() {
             let [swap] = &shuffles(after)[..] else { panic!("{after}") };
             assert!(swap.iter().zip(0..).all(|(&index, lane)| index == lane ^ 1), "{after}");
             assert_eq!([Mul, Add, Sub].map(|op| count(after, op)), [2, 2, 0], "{after}");
-            assert_eq!(count(&fuse(after, &target("avx2")), Fma), if model == FpModel::Fast { 2 } else { 0 });
+            assert_eq!(count(&fuse(after, &target("avx2")), Fma), if model == FpModel::FAST { 2 } else { 0 });
         });
     }
 }
@@ -160,8 +162,8 @@ fn a_complex_inner_product_accumulates_interleaved() {
         let moving: Vec<Vec<u32>> = shuffles(after).iter().filter(moves).cloned().collect();
         assert!(moving.iter().all(is_swap), "{after}");
         let unfused = count(&fuse(after, &target("avx2")), Mul);
-        assert_eq!(unfused, if model == FpModel::Fast { 0 } else { 4 }, "{after}");
-        assert_eq!(moving.len(), if model == FpModel::Fast { 2 } else { 0 }, "{after}");
+        assert_eq!(unfused, if model == FpModel::FAST { 0 } else { 4 }, "{after}");
+        assert_eq!(moving.len(), if model == FpModel::FAST { 2 } else { 0 }, "{after}");
     });
 }
 
@@ -181,7 +183,7 @@ fn a_matrix_on_pixels_permutes_its_weights() {
         });
     };
     lower(body, |after, model| {
-        assert_eq!(shuffles(after).len(), if model == FpModel::Fast { 2 } else { 3 }, "{after}");
+        assert_eq!(shuffles(after).len(), if model == FpModel::FAST { 2 } else { 3 }, "{after}");
         assert_eq!(count(after, Mul), 3, "{after}");
     });
 }
@@ -191,7 +193,7 @@ fn random_reductions_over_interleaved_data_keep_their_values() {
     for (seed, target) in (0..60).zip(targets().collect::<Vec<_>>().iter().cycle()) {
         let mut rng = Rng::with_seed(seed);
         let (scalar, stride) = (*rng.choice(&[Scalar::F32, Scalar::I32]).unwrap(), rng.i64(2..=4));
-        let before = kernel(Dialect::Numeric, scalar, FpModel::Fast, |b, [w, x, y]| {
+        let before = kernel(Dialect::Numeric, scalar, FpModel::FAST, |b, [w, x, y]| {
             let initial = element(b, y, 0);
             let totals = repeat(b, rng.i64(64..128), &[initial], |b, i, carried| {
                 let add_term = |total, offset| {
@@ -277,7 +279,7 @@ fn random_program(scalar: Scalar, model: FpModel, rng: &mut Rng) -> Function {
                     b,
                     &pool,
                     members as usize,
-                    if model == FpModel::Fast { 2 } else { 3 },
+                    if model == FpModel::FAST { 2 } else { 3 },
                     rng,
                 );
                 let mut indices: Vec<u32> =
@@ -313,13 +315,13 @@ fn random_programs_keep_their_values() {
         let mut rng = Rng::with_seed(seed);
         let target = &targets[seed as usize % targets.len()];
         let (scalar, model) = match rng.u32(0..4) {
-            0 => (Scalar::F64, FpModel::Fast),
-            1 => (Scalar::I32, FpModel::Consistent),
-            _ => (Scalar::F32, FpModel::Consistent),
+            0 => (Scalar::F64, FpModel::FAST),
+            1 => (Scalar::I32, FpModel::CONSISTENT),
+            _ => (Scalar::F32, FpModel::CONSISTENT),
         };
         let before = random_program(scalar, model, &mut rng);
         let after = permutes(&before, target);
-        let compare = if model == FpModel::Fast { assert_equal_unrounded } else { assert_same };
+        let compare = if model == FpModel::FAST { assert_equal_unrounded } else { assert_same };
         compare(&before, &after, &mut rng);
         changed += usize::from(before.to_string() != after.to_string());
     }

@@ -50,7 +50,7 @@ pub fn split(old: &Function, target: &Target) -> Function {
     let mut splitter = Splitter {
         old,
         target,
-        new: Builder::new(old.signature.clone(), old.span, old.dialect),
+        new: Builder::succeeding(old),
         region: old.body,
         scalars: SecondaryMap::new(),
         held: SecondaryMap::new(),

@@ -10,7 +10,7 @@ use crate::egraph::testing::{
 use crate::vectorise_with_verdicts;
 
 fn fast(body: impl FnOnce(&mut Builder, [Value; 3])) -> Function {
-    kernel(Dialect::Numeric, Scalar::F64, FpModel::Fast, body)
+    kernel(Dialect::Numeric, Scalar::F64, FpModel::FAST, body)
 }
 
 fn optimised(function: &Function) -> Function {
@@ -74,7 +74,7 @@ fn products_form_one_chain_in_a_loop_and_several_outside() {
 #[test]
 fn invariant_terms_leave_the_loop() {
     for scalar in [Scalar::F32, Scalar::I16] {
-        let before = kernel(Dialect::Numeric, scalar, FpModel::Fast, |b, [w, x, y]| {
+        let before = kernel(Dialect::Numeric, scalar, FpModel::FAST, |b, [w, x, y]| {
             let invariants = [0, 1, 2].map(|position| element(b, w, position));
             repeat(b, 100, &[], |b, i, _| {
                 let first = load(b, x, i, 1, 0);
@@ -133,7 +133,7 @@ fn a_product_fuses_only_if_it_then_disappears() {
 fn assert_kept(before: &Function) {
     let kept = keep_compensation(before);
     let is_free =
-        |kind: &Kind, model: FpModel| matches!(kind, Kind::Arith(Add | Sub | Fma)) && model == FpModel::Fast;
+        |kind: &Kind, model: FpModel| matches!(kind, Kind::Arith(Add | Sub | Fma)) && model == FpModel::FAST;
     assert!(!hot_ops(&kept).iter().any(|data| is_free(&data.kind, data.model)), "{kept}");
     (0..20).for_each(|seed| assert_same(before, &optimised(before), &mut Rng::with_seed(seed)));
 }
@@ -253,8 +253,10 @@ fn random_sum(
 fn random_sums_keep_their_values() {
     for seed in 0..300 {
         let mut rng = Rng::with_seed(seed);
-        let (scalar, model) =
-            (*rng.choice(&[Scalar::F64, Scalar::I32]).unwrap(), FpModel::ALL[usize::from(seed % 4 > 0)]);
+        let (scalar, model) = (
+            *rng.choice(&[Scalar::F64, Scalar::I32]).unwrap(),
+            [FpModel::CONSISTENT, FpModel::FAST][usize::from(seed % 4 > 0)],
+        );
         let before = kernel(Dialect::Numeric, scalar, model, |b, [w, x, y]| {
             let mut factors =
                 vec![element(b, w, 0), element(b, w, 1), b.bits(scalar, small(scalar, &mut rng))];
@@ -274,7 +276,7 @@ fn random_sums_keep_their_values() {
             store_all(b, &totals, y);
         });
         let compare =
-            if model == FpModel::Fast && scalar.is_float() { assert_equal_unrounded } else { assert_same };
+            if model == FpModel::FAST && scalar.is_float() { assert_equal_unrounded } else { assert_same };
         compare(&before, &fuse(&reassociate(&before), &target("avx2")), &mut rng);
         compare(&before, &optimised(&before), &mut rng);
     }

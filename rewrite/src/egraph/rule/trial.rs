@@ -97,7 +97,7 @@ impl Instance<'_> {
             });
         }
         is_valid(op, self.graph[children[children.len() - 1]].ty.scalar, ty.scalar)
-            .then(|| self.graph.arith(op, &children, ty, FpModel::Consistent))
+            .then(|| self.graph.arith(op, &children, ty, FpModel::CONSISTENT))
     }
 
     fn operand(&mut self, variable: usize, ty: Type) -> Id {

@@ -22,7 +22,7 @@ struct Trial {
 /// Every op on every type that it takes.
 fn trials(lanes: u32) -> Vec<Trial> {
     let mut trials = Vec::new();
-    for &op in Arith::ALL.iter().filter(|&&op| op != Arith::Bitcast) {
+    for &op in Arith::BASIC.iter().filter(|&&op| op != Arith::Bitcast) {
         for from in Scalar::ALL.into_iter().filter(|&from| op.accepts(from)) {
             let converts =
                 |&to: &Scalar| to != from && (to.is_integer() || to.is_float() && from != Scalar::Bool);
@@ -299,7 +299,7 @@ fn an_expansion_keeps_the_span_but_not_the_model() {
     let span = Span { start: 3, end: 9, ..Span::default() };
     let trial = Trial { op: Arith::Floor, from: Scalar::F32.by(4), to: Scalar::F32, constant: None };
     let function = trial.build(4, |builder, operands| {
-        (builder.span, builder.model) = (span, FpModel::Fast);
+        (builder.span, builder.model) = (span, FpModel::FAST);
         let floor = builder.arith(Arith::Floor, operands);
         Some(builder.arith(Arith::Sqrt, &[floor]))
     });
@@ -307,8 +307,8 @@ fn an_expansion_keeps_the_span_but_not_the_model() {
     let find = |op: Arith| {
         legal.ops_within(legal.body).into_iter().map(|id| &legal[id]).find(|data| data.kind == op.into())
     };
-    assert_eq!(find(Arith::Sub).map(|data| (data.span, data.model)), Some((span, FpModel::Consistent)));
-    assert_eq!(find(Arith::Sqrt).map(|data| (data.span, data.model)), Some((span, FpModel::Fast)));
+    assert_eq!(find(Arith::Sub).map(|data| (data.span, data.model)), Some((span, FpModel::CONSISTENT)));
+    assert_eq!(find(Arith::Sqrt).map(|data| (data.span, data.model)), Some((span, FpModel::FAST)));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! Kahan's sum, TwoSum and TwoProduct recover a rounding error by adding a value to its own negative,
 //! which in real numbers gives nothing. So wherever a value reaches the two sides of an addition with
-//! opposite signs, every op on the way becomes [`FpModel::Consistent`], and no later pass touches it.
+//! opposite signs, every op on the way becomes [`FpModel::CONSISTENT`], and no later pass touches it.
 
 mod flow;
 
@@ -52,7 +52,7 @@ pub fn keep_compensation(function: &Function) -> Function {
         if let Definition::Result(op, _) = function.definition(value)
             && may_change(op)
         {
-            kept[op].model = FpModel::Consistent;
+            kept[op].model = FpModel::CONSISTENT;
         }
     }
     kept

@@ -1,0 +1,75 @@
+//! The math functions: nc source that is part of the compiler, lowered when it is first needed.
+
+use std::path::Path;
+use std::sync::{LazyLock, OnceLock};
+
+use nc_dialects::{Accuracy, Arith, FpModel, Function, Routine, Scalar, Sources};
+use rustc_hash::FxHashMap;
+
+use crate::{lower, program};
+
+macro_rules! files {
+    ($($name:literal: [$($op:ident),*],)*) => {
+        /// The name and text of each file, and the functions that it defines.
+        const FILES: &[(&str, &str, &[Arith])] =
+            &[$(($name, include_str!(concat!("../std/math/", $name)), &[$(Arith::$op),*]),)*];
+    };
+}
+
+files! {
+    "common.nc": [],
+
+    "exp.nc": [Exp, Exp2, Expm1],
+    "hyperbolic.nc": [Sinh, Cosh, Tanh],
+    "erf.nc": [Erf],
+
+    "log.nc": [Log, Log2, Log10, Log1p],
+    "pow.nc": [Pow],
+    "roots.nc": [Cbrt, Hypot],
+
+    "trig.nc": [Sin, Cos, Tan, SinPi, CosPi],
+    "arcs.nc": [Asin, Acos, Atan, Atan2],
+}
+
+/// The [`MathLibrary`](nc_dialects::MathLibrary).
+pub fn math_library(routine: Routine) -> &'static Function {
+    static LOWERED: LazyLock<FxHashMap<Routine, OnceLock<Function>>> =
+        LazyLock::new(|| routines().map(|routine| (routine, OnceLock::new())).collect());
+    LOWERED[&routine].get_or_init(|| lower_routine(routine))
+}
+
+/// Every version of every math function.
+pub fn routines() -> impl Iterator<Item = Routine> {
+    let typed = Arith::MATH.iter().flat_map(|&op| [Scalar::F32, Scalar::F64].map(|scalar| (op, scalar)));
+    typed.flat_map(|(op, scalar)| Accuracy::ALL.map(|accuracy| Routine { op, scalar, accuracy }))
+}
+
+/// The text of the library's file at `path`.
+pub(crate) fn text(path: &Path) -> Option<&'static str> {
+    FILES.iter().find(|(name, ..)| Path::new(name) == path).map(|&(_, text, _)| text)
+}
+
+fn lower_routine(Routine { op, scalar, accuracy }: Routine) -> Function {
+    let (file, ..) = FILES.iter().find(|(.., ops)| ops.contains(&op)).expect("each function has a file");
+    let (name, names) = (op.name(), &["x", "y"][..op.arity()]);
+    let parameters: Vec<String> = names.iter().map(|name| format!("{name}: {scalar}")).collect();
+    let kernel = format!(
+        "use \"{file}\"; kernel routine({}) -> {scalar} {{ {name}({}) }}",
+        parameters.join(", "),
+        names.join(", ")
+    );
+    let defines = [("LOOSE", accuracy != Accuracy::Tight), ("FUSED", accuracy != Accuracy::Unfused)]
+        .map(|(name, value)| (name.to_string(), value.to_string()));
+    let mut sources = Sources::default();
+    let root = sources.add("routine.nc", kernel);
+    let lowered = program::load(&mut sources, root, &defines, program::Origin::Library)
+        .and_then(|program| lower::lower(&program, &sources, FpModel::CONSISTENT));
+    let mut module = lowered.unwrap_or_else(|errors| {
+        let place = errors[0].labels.first().map(|(span, _)| {
+            let file = sources.get(span.file);
+            format!("{}:{}", file.name, file.text[..span.start as usize].split('\n').count())
+        });
+        panic!("the math library has an error at {}: {}", place.unwrap_or_default(), errors[0].message)
+    });
+    module.kernels.remove(0)
+}

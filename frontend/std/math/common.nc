@@ -1,0 +1,18 @@
+// What the math functions share. All of their arithmetic is done as written.
+
+/// Whether 4 ULP will do, in place of 1. The compiler sets this.
+const LOOSE = false;
+/// Whether `fma` is to be used. It always is unless LOOSE. The compiler sets this.
+const FUSED = true;
+
+/// Whether T is f32.
+fn is_single<T>() -> bool { (1.0 + 0x1p-30) as T == 1.0 }
+
+/// `single` for f32 and `double` for f64.
+fn by_type<T>(single: f64, double: f64) -> T { if is_single::<T>() { single as T } else { double as T } }
+
+/// a * b + c, fused unless that is slow.
+fn mad<T>(a: T, b: T, c: T) -> T { if FUSED { fma(a, b, c) } else { a * b + c } }
+
+/// The polynomial with these coefficients, lowest power first.
+fn horner<T, N>(x: T, c: [T; N]) -> T { if N == 1 { c[0] } else { mad(horner(x, c[1..]), x, c[0]) } }
