@@ -18,6 +18,7 @@ macro_rules! files {
 
 files! {
     "common.nc": [],
+    "pairs.nc": [],
 
     "exp.nc": [Exp, Exp2, Expm1],
     "hyperbolic.nc": [Sinh, Cosh, Tanh],
