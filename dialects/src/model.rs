@@ -86,6 +86,12 @@ impl FpModel {
         FpModel(self.0 & !(1 << provision as u16))
     }
 
+    /// Whether an op under this model must stay exactly as it is, since the caller can see how it rounds or what
+    /// it raises. No pass may rewrite it, or take it to round to nearest.
+    pub fn is_strict(self) -> bool {
+        self.has(Provision::Rounding) || self.has(Provision::Flags)
+    }
+
     pub fn may_fuse(self) -> bool {
         self.has(Provision::Fuse)
     }
