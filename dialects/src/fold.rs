@@ -35,6 +35,7 @@ fn arith(builder: &mut Builder, op: Arith, operands: &[Value], result: Type) -> 
     match (op, operands) {
         (Arith::Cast | Arith::Bitcast, &[value]) => conversion(builder, op, value, result),
         (Arith::Not | Arith::Neg, &[value]) => builder.operands_of(value, op).map(|inner| inner[0]),
+        (Arith::Fence, &[value]) => builder.operands_of(value, op).map(|_| value),
         (Arith::Select, &[condition, if_true, if_false]) => select(builder, condition, if_true, if_false),
         (_, &[left, right]) if !builder.ty(left).scalar.is_float() => {
             let swap = op.is_commutative() && builder.constant(left).is_some();

@@ -118,6 +118,8 @@ arith_ops! {
     Round = row("round", Same(1)).floats(|[a, ..]| a.round());
     RoundEven = row("round_even", Same(1)).floats(|[a, ..]| a.round_ties_even());
     CopySign = row("copysign", Same(2)).float_bits(|[a, b, _], ty| a & !ty.sign_bit() | b & ty.sign_bit());
+    /// Its operand, which nothing reorders or fuses with its users. `legalise` drops it.
+    Fence = row("fence", Same(1)).float_bits(|[a, ..], _| a);
     And = row("and", Same(2)).commutative().integers_and_bools(|[a, b, _], _| a & b);
     Or = row("or", Same(2)).commutative().integers_and_bools(|[a, b, _], _| a | b);
     Xor = row("xor", Same(2)).commutative().integers_and_bools(|[a, b, _], _| a ^ b);

@@ -17,6 +17,11 @@ pub fn sign(case: Case) -> Option<Term> {
     case.scalar().is_float().then(|| with_sign_bit(case).bitcast(case.scalar()))
 }
 
+/// No later pass reorders or fuses.
+pub fn unfenced(case: Case) -> Option<Term> {
+    Some(case.all_operands()[0])
+}
+
 /// The bits of the result of `Neg`, `Abs` or `CopySign`.
 pub fn with_sign_bit(case: Case) -> Term {
     let [bits] = case.operands().map(Term::unsigned);

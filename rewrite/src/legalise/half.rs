@@ -69,6 +69,7 @@ pub fn compute(case: Case) -> Option<Term> {
     };
     Some(match op {
         Arith::Neg | Arith::Abs | Arith::CopySign => with_sign_bit(case),
+        Arith::Fence => case.all_operands()[0],
         Arith::Cast if to.is_half() => narrow(wide()[0], to),
         Arith::Cast => wide()[0].cast(to),
         Arith::Eq | Arith::Ne | Arith::Lt | Arith::Le => Term::arith(op, &wide()),
