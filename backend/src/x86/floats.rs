@@ -1,7 +1,8 @@
 //! Floating-point arithmetic, on scalars and vectors alike.
 
 use nc_dialects::Arith::{
-    Abs, Add, Ceil, CopySign, Div, Floor, Fma, Max, Min, Mul, Neg, RoundEven, Sqrt, Sub, Trunc,
+    Abs, Add, Ceil, CopySign, Div, Exponent, Floor, Fma, Mantissa, Max, Min, Mul, Neg, RoundEven, Scale,
+    Sqrt, Sub, Trunc,
 };
 use nc_dialects::Value;
 use nc_dialects::machine::{Mnemonic, Operand, Register};
@@ -30,6 +31,9 @@ pub(super) static ROWS: &[Row] = &[
     row(&[Min],       Shape::Both,   S::FLOATS, F::SSE2,   (1.33, 5.0), Idiom(extreme)),
     row(&[Max],       Shape::Both,   S::FLOATS, F::SSE2,   (2.0, 6.0),  Idiom(extreme)),
     row(&[Floor, Ceil, Trunc, RoundEven], Shape::Both, S::FLOATS, F::SSE4, (1.0, 6.0), Idiom(round)),
+    row(&[Scale],     Shape::Both,   S::FLOATS, F::AVX512, (0.5, 4.0),  One("scalef")),
+    row(&[Exponent],  Shape::Vector, S::FLOATS, F::AVX512, (0.5, 4.0),  One("getexp")),
+    row(&[Exponent, Mantissa], Shape::Both, S::FLOATS, F::AVX512, (0.5, 4.0), Idiom(take_apart)),
 ];
 
 /// The source of a scalar instruction that also copies the upper lanes from somewhere. Taking them from
@@ -49,6 +53,16 @@ fn round(selector: &mut Selector, node: &Node) -> Register {
     let mut sources = unary_sources(selector.register(node.operands[0]), node.ty.is_vector());
     sources.push(Operand::Immediate(NO_INEXACT_FLAG | direction as i64));
     selector.simd(["round", suffix(node.ty)], node.ty, sources)
+}
+
+fn take_apart(selector: &mut Selector, node: &Node) -> Register {
+    const FROM_ONE_TO_TWO_OR_NAN_IF_NEGATIVE: i64 = 0b10_00;
+    let mut sources = unary_sources(selector.register(node.operands[0]), node.ty.is_vector());
+    if arith(node) == Exponent {
+        return selector.simd(["getexp", suffix(node.ty)], node.ty, sources);
+    }
+    sources.push(Operand::Immediate(FROM_ONE_TO_TWO_OR_NAN_IF_NEGATIVE));
+    selector.simd(["getmant", suffix(node.ty)], node.ty, sources)
 }
 
 fn fuse(selector: &mut Selector, node: &Node) -> Register {

@@ -1,7 +1,9 @@
 //! Every op, type and width that a target's table gives a cost for.
 
 use fastrand::Rng;
-use nc_dialects::{Argument, Arith, ArithShape, Builder, Scalar, Target, Type, Value, Vector};
+use nc_dialects::{
+    Argument, Arith, ArithShape, Builder, Scalar, Target, Type, Value, Vector, scale_operands,
+};
 
 use crate::harness::{
     array, by_value, check, has, kernel, lane, mask_type, read, repeat, targets, write, write_mask,
@@ -37,6 +39,12 @@ fn columns(rng: &mut Rng, scalar: Scalar) -> [Vec<u64>; 3] {
             .collect()
     };
     [column(1), column(special.len()), column(3)]
+}
+
+/// Three columns, of which the first two are within the limits of `scale`.
+fn scalable_columns(rng: &mut Rng, scalar: Scalar) -> [Vec<u64>; 3] {
+    let rows: Vec<_> = (0..512).map(|_| scale_operands(scalar, rng.u64(..))).collect();
+    [0, 1, 1].map(|column| rows.iter().map(|row| row[column]).collect())
 }
 
 /// A narrow scalar gets junk above its bits, from the index.
@@ -123,6 +131,10 @@ fn check_target(name: &str) {
                 Arith::BASIC.iter().filter(|op| op.accepts(scalar) && op.shape() != ArithShape::Convert)
             {
                 let result = if op.shape() == ArithShape::Compare { mask_type(&target, ty) } else { ty };
+                if op == Arith::Scale {
+                    check_op(&target, op, ty, result, Last::Memory, &scalable_columns(&mut rng, scalar));
+                    continue;
+                }
                 let is_native = check_op(&target, op, ty, result, Last::Memory, &data);
                 assert!(is_native || !is_required(op, ty), "{name} lacks {op:?} on {ty}");
                 let divides = matches!(op, Arith::Div | Arith::Rem);

@@ -127,9 +127,9 @@ impl Generator<'_> {
     fn expression(&mut self, builder: &mut Builder, ty: Type, depth: u32) -> Value {
         let choices = if self.rng.bool() { FAVOURITES } else { Arith::BASIC };
         let op = choices[self.rng.usize(..choices.len())];
-        // A NaN's sign is unspecified, and a divisor might be zero.
-        let is_defined =
-            op != Arith::CopySign && (ty.scalar.is_float() || !matches!(op, Arith::Div | Arith::Rem));
+        // A NaN's sign is unspecified, a power might be too large, and a divisor might be zero.
+        let is_defined = !matches!(op, Arith::CopySign | Arith::Scale)
+            && (ty.scalar.is_float() || !matches!(op, Arith::Div | Arith::Rem));
         match op.shape() {
             _ if depth == 0 || !is_defined || !op.accepts(ty.scalar) => self.leaf(builder, ty),
             ArithShape::Select => {

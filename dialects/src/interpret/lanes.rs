@@ -3,7 +3,7 @@
 use super::{Interpreter, JUNK, Step, Stop};
 use crate::{Arith, OpData, Scalar, Value, Vector};
 
-fn junk(scalar: Scalar) -> u64 {
+pub(crate) fn junk(scalar: Scalar) -> u64 {
     u64::from_le_bytes([JUNK; 8]) & scalar.all_ones()
 }
 

@@ -6,6 +6,8 @@ mod address_space;
 mod control;
 mod lanes;
 
+pub(crate) use lanes::junk;
+
 use std::fmt;
 use std::ops::Range;
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::binades;
 use crate::Scalar;
 
 /// How an op's operand and result types relate. All have the same number of lanes.
@@ -120,6 +121,12 @@ arith_ops! {
     CopySign = row("copysign", Same(2)).float_bits(|[a, b, _], ty| a & !ty.sign_bit() | b & ty.sign_bit());
     /// Its operand, which nothing reorders or fuses with its users. `legalise` drops it.
     Fence = row("fence", Same(1)).float_bits(|[a, ..], _| a);
+    /// `a * 2^floor(b)`, rounded once. The result is junk unless [`can_scale`](crate::can_scale) holds.
+    Scale = row("scale", Same(2)).float_bits(binades::scale);
+    /// `floor(log2(abs(a)))`, as a float.
+    Exponent = row("exponent", Same(1)).floats(binades::exponent);
+    /// `a / 2^exponent(a)`. Zeros and infinity give 1 with their sign, and what is below zero gives NaN.
+    Mantissa = row("mantissa", Same(1)).floats(binades::mantissa);
     And = row("and", Same(2)).commutative().integers_and_bools(|[a, b, _], _| a & b);
     Or = row("or", Same(2)).commutative().integers_and_bools(|[a, b, _], _| a | b);
     Xor = row("xor", Same(2)).commutative().integers_and_bools(|[a, b, _], _| a ^ b);
@@ -218,6 +225,9 @@ impl Arith {
     /// The rest, which last only until loops are scheduled.
     pub const MATH: &[Arith] = Arith::ALL.split_at(Arith::Exp as usize).1;
 
+    /// The basic ops that only the math functions use.
+    pub const BINADES: &[Arith] = &[Arith::Scale, Arith::Exponent, Arith::Mantissa];
+
     pub fn is_math(self) -> bool {
         matches!(self.row().floats, OnFloats::Math)
     }
@@ -264,7 +274,9 @@ impl Arith {
         let row = self.row();
         match row.shape {
             ArithShape::Select | Convert => self.fixed_types().is_none_or(|(from, _)| from == scalar),
-            Same(_) if self.is_math() => matches!(scalar, Scalar::F32 | Scalar::F64),
+            Same(_) if self.is_math() || Arith::BINADES.contains(&self) => {
+                matches!(scalar, Scalar::F32 | Scalar::F64)
+            }
             Same(_) | Compare if scalar.is_float() => !matches!(row.floats, OnFloats::Undefined),
             Same(_) | Compare => row.integers.is_some() && (scalar != Scalar::Bool || row.on_bools),
         }

@@ -1,6 +1,7 @@
 //! Every op, by family. Each variant's comment gives its operands, regions and results.
 
 mod arith;
+mod binades;
 mod control;
 mod memory;
 mod vector;
@@ -8,6 +9,7 @@ mod vector;
 use std::sync::Arc;
 
 pub use arith::{Arith, ArithShape};
+pub use binades::{can_scale, scale_operands, two_to};
 pub use control::{Control, Demand, For, Status, combine_by_halving, partial_sums};
 pub use memory::{Access, Field, LIBRARY_FUNCTIONS, Memory, Space, View, ViewParts};
 pub use vector::{ANY_LANE, Vector};

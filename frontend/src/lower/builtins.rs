@@ -6,6 +6,7 @@ use super::lessons::{Base, Class};
 use super::value::{Data, Numeric, Parts};
 use super::{Lowered, Lowering, complex};
 use crate::ast::Expr;
+use crate::program::Origin;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Builtin {
@@ -88,9 +89,15 @@ const BUILTINS: &[(&str, Builtin)] = {
     ]
 };
 
-/// Every built-in, with its name.
-pub fn builtins() -> impl Iterator<Item = (&'static str, Builtin)> {
-    BUILTINS.iter().copied().chain(Arith::MATH.iter().map(|&op| (op.name(), Builtin::Math(op))))
+/// Every built-in that source of this origin may call, with its name.
+pub fn builtins(origin: Origin) -> impl Iterator<Item = (&'static str, Builtin)> {
+    let private = if origin == Origin::Library { Arith::BINADES } else { &[] };
+    let private = private.iter().map(|&op| (op.name(), Builtin::Op(op, Class::Float)));
+    BUILTINS
+        .iter()
+        .copied()
+        .chain(Arith::MATH.iter().map(|&op| (op.name(), Builtin::Math(op))))
+        .chain(private)
 }
 
 impl Builtin {

@@ -64,7 +64,9 @@ impl<'p> Lowering<'p> {
         }
         let function = self.program.find(self.frame.file, Namespace::Function, name, self.builder.span)?;
         let builtin = || {
-            builtins().find(|&(known, _)| known == name).map(|(name, builtin)| Callee::Builtin(name, builtin))
+            builtins(self.program.origin)
+                .find(|&(known, _)| known == name)
+                .map(|(name, builtin)| Callee::Builtin(name, builtin))
         };
         Ok(function.map(Callee::Function).or_else(builtin))
     }
@@ -98,7 +100,7 @@ impl<'p> Lowering<'p> {
                     .program
                     .names(self.frame.file, Namespace::Function)
                     .chain(self.frame.functions.keys().copied());
-                let built_in = builtins().map(|(name, _)| name as &str);
+                let built_in = builtins(self.program.origin).map(|(name, _)| name as &str);
                 let error = not_found("the function", name, span, declared.chain(built_in));
                 match name {
                     "rev" => error.fix(

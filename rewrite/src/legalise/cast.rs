@@ -1,8 +1,7 @@
 //! Conversions between integers and floats, made of those that every target has.
 
-use nc_dialects::{Arith, Scalar};
+use nc_dialects::{Arith, Scalar, two_to};
 
-use super::float::two_to;
 use super::term::{Case, Term, require};
 
 /// Adding this to a whole `f64` below 2^51 leaves it in the low bits of the sum, in two's complement.

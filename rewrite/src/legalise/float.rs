@@ -1,17 +1,12 @@
 //! Signs, extremes, rounding and remainders of floats.
 
-use nc_dialects::{Arith, Scalar};
+use nc_dialects::{Arith, Scalar, two_to};
 
 use super::term::{Case, Term};
 
 /// How many bits of an `f64` lie below its exponent.
 pub const FRACTION_BITS: i64 = 52;
 pub const FRACTION_MASK: i64 = (1 << FRACTION_BITS) - 1;
-
-/// Exactly 2 to this power, which must be that of a normal `f64`.
-pub const fn two_to(exponent: i64) -> f64 {
-    f64::from_bits(((exponent + 1023) << FRACTION_BITS) as u64)
-}
 
 pub fn sign(case: Case) -> Option<Term> {
     case.scalar().is_float().then(|| with_sign_bit(case).bitcast(case.scalar()))

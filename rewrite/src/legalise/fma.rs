@@ -3,9 +3,9 @@
 //! Both types rely on *rounding to odd*: an inexact sum takes whichever neighbour has its last bit set.
 //! That bit stands for all that was lost, so rounding again to fewer digits gives what one rounding would.
 
-use nc_dialects::{Arith, Scalar};
+use nc_dialects::{Arith, Scalar, two_to};
 
-use super::float::{FRACTION_BITS, FRACTION_MASK, normaliser, two_to};
+use super::float::{FRACTION_BITS, FRACTION_MASK, normaliser};
 use super::term::{Case, Term, require};
 
 /// An `f64` holds the whole product of two `f32`.

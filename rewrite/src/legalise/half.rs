@@ -5,10 +5,12 @@
 //! the first rounding is to odd, as in [`fma`](super::fma).
 
 use nc_dialects::Scalar::{Bf16, F16, F32, F64, I32, U16, U32};
-use nc_dialects::{Arith, FpModel, Function, Kind, Op, Rewrite, Rewriter, Scalar, Target, Type, rebuild};
+use nc_dialects::{
+    Arith, FpModel, Function, Kind, Op, Rewrite, Rewriter, Scalar, Target, Type, rebuild, two_to,
+};
 
 use super::cast::exactly_to_odd;
-use super::float::{set_sign, two_to, with_sign_bit};
+use super::float::{set_sign, with_sign_bit};
 use super::fma::sum_to_odd;
 use super::site::{Form, Site};
 use super::term::{self, Case, Term};

@@ -3,6 +3,7 @@
 //! [`rules`] lists the ways to expand each op, and [`Costs`] picks the cheapest that the target allows.
 //! Vectors may still have any length, and masks are vectors of `bool`.
 
+mod binades;
 mod bit_count;
 mod cast;
 mod compare;

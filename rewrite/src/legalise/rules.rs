@@ -7,7 +7,9 @@ use nc_dialects::{Arith, Kind, Memory};
 
 use super::site::{Form, Site};
 use super::term::{Case, Term};
-use super::{bit_count, cast, compare, divide, float, fma, half, integer, memory, multiply, retype, shift};
+use super::{
+    binades, bit_count, cast, compare, divide, float, fma, half, integer, memory, multiply, retype, shift,
+};
 
 /// Makes what stands for an op, or declines. For an op with no result it returns any value.
 pub type Rule = fn(Case) -> Option<Term>;
@@ -78,6 +80,9 @@ fn arithmetic(op: Arith) -> &'static [Rule] {
         Arith::Fence => &[float::unfenced],
         Arith::Fma => &[fma::single, fma::double],
         Arith::Floor | Arith::Ceil | Arith::Trunc | Arith::Round | Arith::RoundEven => &[float::round],
+        Arith::Scale => &[binades::scale],
+        Arith::Exponent => &[binades::exponent],
+        Arith::Mantissa => &[binades::mantissa],
         Arith::Not => &[integer::not],
         Arith::Shl => &[
             other_signedness,

@@ -188,6 +188,14 @@ impl<'a> Term<'a> {
         Some(Term { value, ..self })
     }
 
+    /// The arithmetic op that computes this, and its operands.
+    pub fn definition(self) -> Option<(Arith, Vec<Term<'a>>)> {
+        let builder = self.builder();
+        let data = builder.producer(self.value)?;
+        let Kind::Arith(op) = data.kind else { return None };
+        Some((op, data.operands.iter().map(|&value| Term { value, ..self }).collect()))
+    }
+
     fn builder(self) -> RefMut<'a, &'a mut Builder> {
         self.builder.borrow_mut()
     }

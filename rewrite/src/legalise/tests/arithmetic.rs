@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use nc_dialects::{
     Argument, Arith, ArithShape, Builder, FpModel, Function, Kind, Memory, Scalar, Span, Target, Type, Value,
-    compare, verify,
+    compare, scale_operands, verify,
 };
 
 use super::{ACCESS, inputs, kernel, mock};
@@ -51,7 +51,8 @@ fn stored(scalar: Scalar) -> Scalar {
 impl Trial {
     fn with_constant(&self, lanes: impl FnMut(u32) -> u64) -> Option<Trial> {
         let constant: Vec<u64> = (0..self.from.lanes).map(lanes).collect();
-        let is_defined = self.op.arity() == 2 && !(self.divides() && constant.contains(&0));
+        let is_defined =
+            self.op.arity() == 2 && self.op != Arith::Scale && !(self.divides() && constant.contains(&0));
         is_defined.then(|| Trial { constant: Some(constant), ..self.clone() })
     }
 
@@ -115,6 +116,10 @@ impl Trial {
     fn check(&self, mut rows: Vec<[u64; 3]>, candidates: impl FnOnce(usize) -> Vec<Function>) {
         rows.retain(|row| !self.divides() || row[1] != 0);
         rows.resize(rows.len().next_multiple_of(self.from.lanes as usize), [1; 3]);
+        if self.op == Arith::Scale {
+            let mut rng = Rng::with_seed(9);
+            rows.iter_mut().for_each(|row| row[..2].copy_from_slice(&scale_operands(self.to, rng.u64(..))));
+        }
         let candidates = candidates(rows.len());
         if candidates.is_empty() {
             return;
