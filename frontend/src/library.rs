@@ -27,6 +27,9 @@ files! {
     "log.nc": [Log, Log2, Log10, Log1p],
     "pow.nc": [Pow],
     "roots.nc": [Cbrt, Hypot],
+    "fitted/log.nc": [],
+    "fitted/pow.nc": [],
+    "fitted/roots.nc": [],
 
     "trig.nc": [Sin, Cos, Tan, SinPi, CosPi],
     "arcs.nc": [Asin, Acos, Atan, Atan2],
