@@ -388,14 +388,25 @@ impl Builder {
         test: impl FnOnce(&mut Builder, &[Value]) -> Value,
         body: impl FnOnce(&mut Builder, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
-        let types = self.types(initial);
-        let carried = self.open(RegionRole::Loop, &types);
-        let go_on = test(self, &carried);
-        let test = self.close(&[&[go_on], &carried[..]].concat());
-        let carried = self.open(RegionRole::Loop, &types);
-        let next = body(self, &carried);
-        let body = self.close(&next);
-        self.push_with_regions(Control::While, initial, &[test, body], &types)
+        Builder::while_loop_in(self, initial, test, body)
+    }
+
+    /// [`Builder::while_loop`], for a body that needs whatever holds the builder.
+    pub fn while_loop_in<Holder: AsMut<Builder>>(
+        holder: &mut Holder,
+        initial: &[Value],
+        test: impl FnOnce(&mut Builder, &[Value]) -> Value,
+        body: impl FnOnce(&mut Holder, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let builder = holder.as_mut();
+        let types = builder.types(initial);
+        let carried = builder.open(RegionRole::Loop, &types);
+        let go_on = test(builder, &carried);
+        let test = builder.close(&[&[go_on], &carried[..]].concat());
+        let carried = builder.open(RegionRole::Loop, &types);
+        let next = body(holder, &carried);
+        let body = holder.as_mut().close(&next);
+        holder.as_mut().push_with_regions(Control::While, initial, &[test, body], &types)
     }
 
     /// An `if`. `branch` is called for true and then for false, or only once if the condition is constant.

@@ -78,11 +78,16 @@ impl<I: Isa> Selector<'_, I> {
     fn if_else(&mut self, data: &OpData, after: Region) -> Result<(), Diagnostic> {
         let sides = [self.code.add_region(), self.code.add_region()];
         self.branch(data.operands[0], Edge(sides[0], &[]), Edge(sides[1], &[]));
+        let outer = (self.is_cold, self.preheader);
+        if self.source.operands_of(data.operands[0], Arith::Rarely).is_some() {
+            (self.is_cold, self.preheader) = (true, None);
+        }
         for (side, &region) in sides.into_iter().zip(&data.regions) {
             self.start(side);
             let yields = self.region(region, &[])?;
             let results = self.arguments(yields);
             self.jump(Edge(after, &results));
+            (self.is_cold, self.preheader) = outer;
         }
         Ok(())
     }
@@ -203,6 +208,9 @@ impl<I: Isa> Selector<'_, I> {
 
     /// Branches on the parts of a condition one at a time.
     fn split(&mut self, splitting: Splitting, condition: Value, if_true: Edge, if_false: Edge) {
+        if let Some(&[hinted]) = self.source.operands_of(condition, Arith::Rarely) {
+            return self.split(splitting, hinted, if_true, if_false);
+        }
         let splits = splitting.levels > 0 && self.is_used_once(condition);
         let inner = Splitting { levels: splitting.levels.saturating_sub(1), ..splitting };
         let parts = |op| self.local_operands(condition, op).filter(|_| splits);
@@ -257,7 +265,7 @@ impl<I: Isa> Selector<'_, I> {
     }
 
     fn start_as(&mut self, region: Region, cold: bool) {
-        self.code.layout.blocks.push(Block { region, cold });
+        self.code.layout.blocks.push(Block { region, cold: cold || self.is_cold });
         self.block = region;
     }
 }

@@ -59,6 +59,8 @@ pub(crate) struct Selector<'f, I> {
     /// The register of each source value, and how many loops are around its definition.
     selected: SecondaryMap<Value, Option<(Register, u32)>>,
     depth: u32,
+    /// The region being selected is rarely run.
+    is_cold: bool,
     /// Inside an innermost loop, the block that leads into it.
     preheader: Option<Region>,
     constants: constants::Constants,
@@ -157,6 +159,7 @@ impl<'f, I: Isa> Selector<'f, I> {
             use_counts,
             selected,
             depth: 0,
+            is_cold: false,
             preheader: None,
             constants,
             reusable: reuse::Reusable::default(),
@@ -216,6 +219,7 @@ impl<'f, I: Isa> Selector<'f, I> {
         let results = match &data.kind {
             // These are made where they are needed.
             Kind::Const(_) | Kind::Memory(Memory::Table(_) | Memory::Stack(_)) => return Ok(()),
+            Kind::Arith(Arith::Rarely) => vec![self.register(data.operands[0])],
             Kind::Control(control) => self.control(*control, data)?,
             Kind::Memory(Memory::Call(name)) => self.call(name, data)?,
             Kind::Arith(_) | Kind::Memory(_) | Kind::Vector(_) | Kind::Machine(_) => {

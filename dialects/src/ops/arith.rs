@@ -163,6 +163,8 @@ arith_ops! {
     FromF16 = row("from_f16", Convert);
     /// From `f32` to the bits of the nearest `f16`, in a `u16`.
     ToF16 = row("to_f16", Convert);
+    /// Its operand, a `bool` that is seldom true. The math functions mark their slow paths with it.
+    Rarely = row("rarely", Same(1)).integers_and_bools(|[a, ..], _| a);
     // The math functions come last.
     Exp = math("exp", 1);
     Exp2 = math("exp2", 1);
@@ -221,8 +223,8 @@ macro_rules! math_ops {
 
 impl Arith {
     /// The ops that a target has, or that expand into those that it has.
-    pub const BASIC: &[Arith] = Arith::ALL.split_at(Arith::Exp as usize).0;
-    /// The rest, which last only until loops are scheduled.
+    pub const BASIC: &[Arith] = Arith::ALL.split_at(Arith::Rarely as usize).0;
+    /// The ops that last only until loops are scheduled.
     pub const MATH: &[Arith] = Arith::ALL.split_at(Arith::Exp as usize).1;
 
     /// The basic ops that only the math functions use.

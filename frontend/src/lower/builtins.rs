@@ -24,6 +24,7 @@ pub enum Builtin {
     FromBits,
     Complex,
     Conj,
+    Rarely,
     Whole(Whole),
 }
 
@@ -91,8 +92,8 @@ const BUILTINS: &[(&str, Builtin)] = {
 
 /// Every built-in that source of this origin may call, with its name.
 pub fn builtins(origin: Origin) -> impl Iterator<Item = (&'static str, Builtin)> {
-    let private = if origin == Origin::Library { Arith::BINADES } else { &[] };
-    let private = private.iter().map(|&op| (op.name(), Builtin::Op(op, Class::Float)));
+    let binades = Arith::BINADES.iter().map(|&op| (op.name(), Builtin::Op(op, Class::Float)));
+    let private = binades.chain([("rarely", Builtin::Rarely)]).filter(move |_| origin == Origin::Library);
     BUILTINS
         .iter()
         .copied()
@@ -157,6 +158,10 @@ impl Lowering<'_> {
                     let raised = builder.arith(Arith::Max, &[operands[0].re, operands[1].re]);
                     builder.arith(Arith::Min, &[raised, operands[2].re]).into()
                 })
+            }
+            Builtin::Rarely => {
+                self.demand_bool(&operands[0], origins[0])?;
+                self.map_op(Arith::Rarely, operands, Numeric::BOOL)
             }
             Builtin::Select => self.select(operands, origins),
             Builtin::Classify(_) | Builtin::IsNan => {

@@ -77,7 +77,7 @@ fn arithmetic(op: Arith) -> &'static [Rule] {
             float::extreme_with_constant,
             float::extreme,
         ],
-        Arith::Fence => &[float::unfenced],
+        Arith::Fence | Arith::Rarely => &[float::unfenced],
         Arith::Fma => &[fma::single, fma::double],
         Arith::Floor | Arith::Ceil | Arith::Trunc | Arith::Round | Arith::RoundEven => &[float::round],
         Arith::Scale => &[binades::scale],

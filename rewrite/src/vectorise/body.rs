@@ -6,6 +6,7 @@ use nc_dialects::{Arith, Control, Function, Kind, Memory, Op, Region, Scalar, Sp
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accesses::{Accesses, Pattern};
+use super::rare::is_rare;
 use super::reductions::{self, Reduction};
 
 /// Why a loop stays scalar.
@@ -103,10 +104,15 @@ impl<'f> Body<'f> {
         self.progressions.get(&value)
     }
 
-    /// The types of the data in lanes. Masks take their width from that.
+    /// The types of the data in lanes, outside rare branches. Masks take their width from that.
     pub fn lane_types(&self) -> impl Iterator<Item = Scalar> {
         let stored = self.ops.iter().filter(|&&op| self.function[op].kind == Kind::Memory(Memory::Store));
-        let values = self.widened.iter().copied().filter(|&value| self.varies(value));
+        let function = self.function;
+        let rare = self.ops.iter().filter(|&&op| is_rare(function, op));
+        let unusual = rare.flat_map(|&op| function.ops_in(&function[op].regions[..1]));
+        let unusual: FxHashSet<Value> = unusual.flat_map(|op| function[op].results.iter().copied()).collect();
+        let values =
+            self.widened.iter().copied().filter(move |value| self.varies(*value) && !unusual.contains(value));
         let values = values.chain(stored.map(|&op| self.function[op].operands[0]));
         let terms = self.function[self.region].yields.iter().copied();
         values

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Vectoriser;
 use super::body::Body;
+use super::rare::Rare;
 
 /// Some consecutive iterations, to run together.
 #[derive(Clone, Copy)]
@@ -24,6 +25,7 @@ pub struct Lanes<'a, 'v, 'f> {
     pub strip: Strip,
     /// The lanes that the enclosing branches have left, before the strip's count is applied.
     pub condition: Option<Value>,
+    pub rare: Rare,
     pub vectors: FxHashMap<Value, Value>,
 }
 

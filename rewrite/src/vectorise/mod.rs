@@ -9,6 +9,7 @@ mod body;
 mod lanes;
 mod memory;
 mod ordered;
+mod rare;
 mod reductions;
 mod schedule;
 mod strips;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::Vectoriser;
 use super::body::{Body, Obstacle};
 use super::lanes::Strip;
+use super::rare::is_rare;
 use super::strips::length;
 use super::widen::widen;
 
@@ -155,10 +156,11 @@ fn region_cycles(
         match &data.kind {
             Kind::Control(control) => {
                 needed.extend(data.regions.iter().flat_map(|&branch| &function[branch].yields));
-                let sides =
-                    data.regions.iter().map(|&branch| region_cycles(vectoriser, function, branch, needed));
-                cycles +=
-                    sides.fold(0.0, f32::max) + if *control == Control::If { BRANCH } else { LOOP_OVERHEAD };
+                let is_rare = is_rare(function, op);
+                let usual = &data.regions[usize::from(is_rare)..];
+                let sides = usual.iter().map(|&branch| region_cycles(vectoriser, function, branch, needed));
+                let is_unpredictable = *control == Control::If && !is_rare;
+                cycles += sides.fold(0.0, f32::max) + if is_unpredictable { BRANCH } else { LOOP_OVERHEAD };
                 needed.extend(&data.operands);
             }
             _ if result.is_some_and(|result| !needed.contains(result)) => {}

@@ -1,11 +1,11 @@
 //! Applies a schedule: cuts a loop into an unrolled part, single vectors and a tail.
 
 use nc_analysis::{Facts, Interval};
-use nc_dialects::{Arith, Builder, Op, Rewriter, Scalar, Value, Vector};
+use nc_dialects::{Arith, Builder, Control, For, Op, RegionRole, Rewriter, Scalar, Type, Value, Vector};
 
 use super::Vectoriser;
 use super::body::Body;
-use super::lanes::Strip;
+use super::lanes::{Lanes, Strip};
 use super::reductions::Reduction;
 use super::schedule::{Leftover, Schedule, Tail};
 use super::widen::widen;
@@ -52,27 +52,103 @@ impl Strips<'_, '_> {
         leftover: Option<Leftover>,
     ) -> Vec<Value> {
         let Schedule { lanes, unroll, tail } = self.schedule;
-        let mut partials = self.seeds(&mut rewriter.new, initial, lanes * unroll);
         let mut done = rewriter.new.index(0);
-        if unroll > 1 || tail == Tail::Masked {
-            (done, partials) = self.whole(rewriter, done, lanes * unroll, &partials);
-        }
-        for (reduction, partial) in self.body.reductions.iter().zip(&mut partials) {
-            *partial = reduction.halve(&mut rewriter.new, *partial, lanes);
-        }
-        let Some(leftover) = leftover else {
-            let partials =
-                repeat(rewriter, [done, self.trips], lanes, &partials, |rewriter, position, partials| {
-                    if tail == Tail::Masked {
-                        self.masked(rewriter, position, partials)
-                    } else {
-                        self.overlapped(rewriter, position, partials)
-                    }
-                });
-            return self.finish(&mut rewriter.new, &partials, initial);
+        let end =
+            if leftover.is_some() { round_down(&mut rewriter.new, self.trips, lanes) } else { self.trips };
+        let partials = if let Some(hopeful) = self.body.hopeful_ops() {
+            self.in_turns(rewriter, hopeful, end, initial)
+        } else {
+            let mut partials = self.seeds(&mut rewriter.new, initial, lanes * unroll);
+            if unroll > 1 || tail == Tail::Masked {
+                let unrolled = round_down(&mut rewriter.new, self.trips, lanes * unroll);
+                partials = repeat(
+                    rewriter,
+                    [done, unrolled],
+                    lanes * unroll,
+                    &partials,
+                    |rewriter, at, partials| self.strip(rewriter, at, lanes * unroll, None, partials),
+                );
+                done = unrolled;
+            }
+            let partials = self.halved(&mut rewriter.new, &partials);
+            self.singles(rewriter, [done, end], &partials)
         };
-        let (done, partials) = self.whole(rewriter, done, lanes, &partials);
-        self.leftover(rewriter, leftover, done, &partials, initial)
+        match leftover {
+            Some(leftover) => self.leftover(rewriter, leftover, end, &partials, initial),
+            None => self.finish(&mut rewriter.new, &partials, initial),
+        }
+    }
+
+    /// Runs single vectors from one position to another.
+    fn singles(&mut self, rewriter: &mut Rewriter, positions: [Value; 2], partials: &[Value]) -> Vec<Value> {
+        let Schedule { lanes, tail, .. } = self.schedule;
+        repeat(rewriter, positions, lanes, partials, |rewriter, position, partials| match tail {
+            Tail::Masked => self.masked(rewriter, position, partials),
+            Tail::Overlapped(_) => self.overlapped(rewriter, position, partials),
+            Tail::Separate(_) => self.strip(rewriter, position, lanes, None, partials),
+        })
+    }
+
+    /// Runs up to `end`, by turns in unrolled strips that have no rare branches, and in single vectors for a
+    /// strip that needs one and for the last iterations. Gives partial results of a single vector.
+    fn in_turns(
+        &mut self,
+        rewriter: &mut Rewriter,
+        hopeful: usize,
+        end: Value,
+        initial: &[Value],
+    ) -> Vec<Value> {
+        let Schedule { lanes, unroll, .. } = self.schedule;
+        let mut carried = vec![rewriter.new.index(0)];
+        carried.extend(self.seeds(&mut rewriter.new, initial, lanes));
+        let is_unfinished =
+            |builder: &mut Builder, carried: &[Value]| builder.arith(Arith::Lt, &[carried[0], end]);
+        let results = Builder::while_loop_in(rewriter, &carried, is_unfinished, |rewriter, carried| {
+            let seeds = self.seeds(&mut rewriter.new, initial, lanes * unroll);
+            let (done, gained) = self.until_rare(rewriter, hopeful, carried[0], &seeds);
+            let builder = &mut rewriter.new;
+            let pairs = carried[1..].iter().zip(self.halved(builder, &gained));
+            let join =
+                |(reduction, (&earlier, gained)): (&Reduction, _)| reduction.join(builder, [earlier, gained]);
+            let partials: Vec<Value> = self.body.reductions.iter().zip(pairs).map(join).collect();
+            let next = builder.arith_with(Arith::Add, done, (lanes * unroll).into());
+            let next = builder.arith(Arith::Min, &[next, end]);
+            [vec![next], self.singles(rewriter, [done, next], &partials)].concat()
+        });
+        results[1..].to_vec()
+    }
+
+    /// Runs unrolled strips from `start` until one needs a rare branch. Gives the position reached.
+    fn until_rare(
+        &mut self,
+        rewriter: &mut Rewriter,
+        hopeful: usize,
+        start: Value,
+        seeds: &[Value],
+    ) -> (Value, Vec<Value>) {
+        let lanes = self.schedule.lanes * self.schedule.unroll;
+        let (end, step) =
+            (round_down(&mut rewriter.new, self.trips, lanes), rewriter.new.index(lanes.into()));
+        let types = [vec![Type::I64], rewriter.new.types(seeds)].concat();
+        let parameters = rewriter.new.open(RegionRole::Loop, &[&[Type::I64], &types[..]].concat());
+        let (position, partials) = (parameters[0], &parameters[2..]);
+        let strip =
+            Strip { first: rewriter.new.arith(Arith::Add, &[self.start, position]), lanes, count: None };
+        let (reached, gives_up) = {
+            let mut lanes = Lanes::new(self.vectoriser, rewriter, self.body, strip, partials);
+            lanes.hopefully(hopeful, position, partials)
+        };
+        let region = rewriter.new.close(&[&reached[..], &[gives_up]].concat());
+        let form = Control::For(For { exits_early: true, ..For::default() });
+        let operands = [&[start, end, step, start], seeds].concat();
+        let results = rewriter.new.push_with_regions(form, &operands, &[region], &types);
+        (results[0], results[1..].to_vec())
+    }
+
+    fn halved(&self, builder: &mut Builder, partials: &[Value]) -> Vec<Value> {
+        let halve =
+            |(reduction, &partial): (&Reduction, _)| reduction.halve(builder, partial, self.schedule.lanes);
+        self.body.reductions.iter().zip(partials).map(halve).collect()
     }
 
     /// A loop with fewer iterations than one vector.
@@ -103,21 +179,6 @@ impl Strips<'_, '_> {
             if remains { self.masked(rewriter, done, partials) } else { partials.to_vec() }
         });
         self.finish(&mut rewriter.new, &partials, initial)
-    }
-
-    /// Runs as many strips of `lanes` as fit after `done`, and gives the position that they reach.
-    fn whole(
-        &mut self,
-        rewriter: &mut Rewriter,
-        done: Value,
-        lanes: u32,
-        partials: &[Value],
-    ) -> (Value, Vec<Value>) {
-        let end = round_down(&mut rewriter.new, self.trips, lanes);
-        let partials = repeat(rewriter, [done, end], lanes, partials, |rewriter, position, partials| {
-            self.strip(rewriter, position, lanes, None, partials)
-        });
-        (end, partials)
     }
 
     fn masked(&mut self, rewriter: &mut Rewriter, position: Value, partials: &[Value]) -> Vec<Value> {

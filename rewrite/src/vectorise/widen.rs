@@ -7,6 +7,7 @@ use nc_dialects::{
 
 use super::body::Body;
 use super::lanes::{Lanes, Strip, both};
+use super::rare::{Rare, is_rare};
 use super::{Vectoriser, lower_scalar};
 use crate::emit::emit;
 
@@ -21,21 +22,36 @@ pub fn widen(
     strip: Strip,
     carried: &[Value],
 ) -> Vec<Value> {
-    let region = &body.function[body.region];
-    rewriter.set(body.index, strip.first);
-    let vectors = region.parameters[1..].iter().copied().zip(carried.iter().copied()).collect();
-    let mut lanes = Lanes { vectoriser, rewriter, body, strip, condition: None, vectors };
-    lanes.region(body.region);
-    lanes.rewriter.locate(body.op);
-    region.yields.iter().map(|&value| lanes.vector(value)).collect()
+    let mut lanes = Lanes::new(vectoriser, rewriter, body, strip, carried);
+    lanes.ops(&body.function[body.region].ops);
+    lanes.yields()
 }
 
-impl Lanes<'_, '_, '_> {
-    fn region(&mut self, region: Region) {
-        for &op in &self.body.function[region].ops {
+impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
+    pub(super) fn new(
+        vectoriser: &'a mut Vectoriser<'v>,
+        rewriter: &'a mut Rewriter<'f>,
+        body: &'a Body<'a>,
+        strip: Strip,
+        carried: &[Value],
+    ) -> Self {
+        rewriter.set(body.index, strip.first);
+        let parameters = &body.function[body.region].parameters[1..];
+        let vectors = parameters.iter().copied().zip(carried.iter().copied()).collect();
+        Lanes { vectoriser, rewriter, body, strip, condition: None, rare: Rare::InPlace, vectors }
+    }
+
+    pub(super) fn ops(&mut self, ops: &[Op]) {
+        for &op in ops {
             self.rewriter.locate(op);
             self.op(op);
         }
+    }
+
+    /// What the body yields, once all of its ops have run.
+    pub(super) fn yields(&mut self) -> Vec<Value> {
+        self.rewriter.locate(self.body.op);
+        self.body.function[self.body.region].yields.iter().map(|&value| self.vector(value)).collect()
     }
 
     fn op(&mut self, op: Op) {
@@ -58,6 +74,9 @@ impl Lanes<'_, '_, '_> {
         let function = self.body.function;
         let result = function[op].results[0];
         let scalar = function.ty(result).scalar;
+        if arith == Arith::Rarely {
+            return self.vector(function[op].operands[0]);
+        }
         if let Some(progression) = self.body.progression(result) {
             let first = emit(self.rewriter, &progression.poly);
             let first = self.as_mut().cast(first, if scalar.is_float() { Scalar::F64 } else { scalar });
@@ -94,10 +113,10 @@ impl Lanes<'_, '_, '_> {
     }
 
     /// Runs one side of an `if`, and gives what it yields for the live results.
-    fn branch(&mut self, op: Op, side: usize) -> Vec<Value> {
+    pub(super) fn branch(&mut self, op: Op, side: usize) -> Vec<Value> {
         let function = self.body.function;
         let region = function[op].regions[side];
-        self.region(region);
+        self.ops(&function[region].ops);
         self.rewriter.locate(op);
         let live =
             self.live_results(op).into_iter().map(|k| (function[op].results[k], function[region].yields[k]));
@@ -122,14 +141,25 @@ impl Lanes<'_, '_, '_> {
 
     fn uniform_if(&mut self, op: Op) {
         let condition = self.rewriter.get(self.body.function[op].operands[0]);
-        let results =
-            Builder::if_else_in(self, condition, |lanes, is_true| lanes.branch(op, usize::from(!is_true)));
+        let results = self.scalar_if(condition, |lanes, is_true| lanes.branch(op, usize::from(!is_true)));
         self.define_results(op, results);
+    }
+
+    /// A real branch. No mask can leave it, so it runs its rare branches itself.
+    fn scalar_if(&mut self, condition: Value, side: impl FnMut(&mut Self, bool) -> Vec<Value>) -> Vec<Value> {
+        let outer = std::mem::replace(&mut self.rare, Rare::InPlace);
+        let results = Builder::if_else_in(self, condition, side);
+        self.rare = outer;
+        results
     }
 
     fn masked_if(&mut self, op: Op) {
         let outer = self.condition;
         let condition = self.vector(self.body.function[op].operands[0]);
+        if is_rare(self.body.function, op) {
+            let results = self.rare_if(op, condition);
+            return self.define_results(op, results);
+        }
         let opposite = self.as_mut().arith(Arith::Not, &[condition]);
         let [if_true, if_false] = [(0, condition), (1, opposite)].map(|(side, taken)| {
             self.condition = both(self.as_mut(), outer, Some(taken));
@@ -166,7 +196,7 @@ impl Lanes<'_, '_, '_> {
             .into_iter()
             .map(|k| self.body.function.ty(results[k]).scalar.by(self.strip.lanes))
             .collect();
-        Builder::if_else_in(self, some_lane, |lanes, runs| {
+        self.scalar_if(some_lane, |lanes, runs| {
             if runs {
                 lanes.branch(op, side)
             } else {
