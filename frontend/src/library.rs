@@ -33,6 +33,9 @@ files! {
 
     "trig.nc": [Sin, Cos, Tan, SinPi, CosPi],
     "arcs.nc": [Asin, Acos, Atan, Atan2],
+    "turns.nc": [],
+    "fitted/trig.nc": [],
+    "fitted/turns.nc": [],
 }
 
 /// The [`MathLibrary`](nc_dialects::MathLibrary).

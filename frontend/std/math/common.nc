@@ -16,3 +16,8 @@ fn mad<T>(a: T, b: T, c: T) -> T { if FUSED { fma(a, b, c) } else { a * b + c } 
 
 /// The polynomial with these coefficients, lowest power first.
 fn horner<T, N>(x: T, c: [T; N]) -> T { if N == 1 { c[0] } else { mad(horner(x, c[1..]), x, c[0]) } }
+
+/// `horner`, with the coefficients that were fitted for T.
+fn polynomial<T, M, N>(x: T, single: [f32; M], double: [f64; N]) -> T {
+    if is_single::<T>() { horner(x, single) } else { horner(x, double) }
+}
