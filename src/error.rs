@@ -41,6 +41,11 @@ impl Error {
         Error { fault: Fault::Usage, ..Error::input(message) }
     }
 
+    /// Options that are wrong, or that contradict each other.
+    pub fn in_options(cause: Diagnostic) -> Error {
+        Error { fault: Fault::Usage, ..Error::located(vec![cause], &Sources::default()) }
+    }
+
     /// A fault that no input should be able to cause.
     pub fn internal(cause: impl fmt::Display) -> Error {
         Error::input(format!("internal error: {cause}"))

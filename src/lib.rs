@@ -31,7 +31,7 @@ mod program;
 
 pub use nc_backend::{TARGET_NAMES, host_can_run, target};
 pub use nc_dialects::{Argument, Dialect, FpModel, Mode, Outcome, Signature, Status, Target};
-pub use nc_frontend::Options;
+pub use nc_frontend::{Options, fp_model};
 
 pub use call::{Call, Input};
 pub use data::Array;

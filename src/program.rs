@@ -52,6 +52,7 @@ impl Program {
     }
 
     fn lower(mut sources: Sources, file: FileId, options: &Options) -> Result<Program> {
+        options.check().map_err(Error::in_options)?;
         let verify_each = cfg!(debug_assertions);
         let module = with_large_stack(|| {
             let mut module = nc_frontend::compile(&mut sources, file, options)?;

@@ -21,6 +21,8 @@ pub enum Provision {
     Rounding,
     /// The op raises exactly the exception flags that it does in the source.
     Flags,
+    /// The operators of one expression compute in `f64`. The front end writes the conversions.
+    Double,
 }
 
 /// Each provision, as IR text spells it.
@@ -33,6 +35,7 @@ const PROVISIONS: &[(Provision, &str)] = &[
     (Provision::Finite, "finite"),
     (Provision::Rounding, "rounding"),
     (Provision::Flags, "flags"),
+    (Provision::Double, "double"),
 ];
 
 /// A set of [`Provision`]s. The default has none: every target gives the same bits.
@@ -60,7 +63,6 @@ impl FpModel {
     ];
 
     pub fn from_name(name: &str) -> Option<FpModel> {
-        let name = if name == "fast=1" { "fast" } else { name };
         FpModel::NAMED.iter().find(|&&(_, known)| known == name).map(|&(model, _)| model)
     }
 

@@ -5,28 +5,25 @@
 //! 256 MiB, the `limits` are reached first.
 
 mod ast;
+mod fp_words;
 mod library;
 mod limits;
 mod lower;
+mod options;
 mod program;
 mod spelling;
 mod syntax;
 
-use nc_dialects::{Diagnostic, FileId, FpModel, Module, Sources};
+use nc_dialects::{Diagnostic, FileId, Module, Sources};
 
+pub use fp_words::fp_model;
 pub use library::{math_library, routines};
+pub use options::Options;
 pub use program::read_source;
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The model of code that has no `#[fp_model]`.
-    pub fp_model: FpModel,
-    /// Names of consts, each with the expression that replaces its value.
-    pub defines: Vec<(String, String)>,
-}
 
 /// The kernels of `file`, in the numeric dialect. The files that it uses are added to `sources`.
 pub fn compile(sources: &mut Sources, file: FileId, options: &Options) -> Result<Module, Vec<Diagnostic>> {
+    options.check().map_err(|error| vec![error])?;
     let program = program::load(sources, file, &options.defines, program::Origin::User)?;
-    lower::lower(&program, sources, options.fp_model)
+    lower::lower(&program, sources, options)
 }

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
-use nc_dialects::{Accuracy, Arith, FpModel, Function, Routine, Scalar, Sources};
+use nc_dialects::{Accuracy, Arith, Function, Routine, Scalar, Sources};
 use rustc_hash::FxHashMap;
 
-use crate::{lower, program};
+use crate::{Options, lower, program};
 
 macro_rules! files {
     ($($name:literal: [$($op:ident),*],)*) => {
@@ -70,7 +70,7 @@ fn lower_routine(Routine { op, scalar, accuracy }: Routine) -> Function {
     let mut sources = Sources::default();
     let root = sources.add("routine.nc", kernel);
     let lowered = program::load(&mut sources, root, &defines, program::Origin::Library)
-        .and_then(|program| lower::lower(&program, &sources, FpModel::CONSISTENT));
+        .and_then(|program| lower::lower(&program, &sources, &Options::default()));
     let mut module = lowered.unwrap_or_else(|errors| {
         let place = errors[0].labels.first().map(|(span, _)| {
             let file = sources.get(span.file);

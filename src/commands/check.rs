@@ -17,6 +17,6 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<()> {
-        Program::read(&self.file, &self.source.options()).map(drop)
+        Program::read(&self.file, &self.source.options()?).map(drop)
     }
 }

@@ -50,7 +50,7 @@ fn form(name: &str) -> std::result::Result<Form, String> {
 
 impl Compile {
     pub fn run(self) -> Result<()> {
-        let mut program = Program::read(&self.file, &self.source.options())?;
+        let mut program = Program::read(&self.file, &self.source.options()?)?;
         program.add_prefix(self.prefix.as_deref().unwrap_or_default())?;
         let dialect = if let Form::Ir(dialect) = self.emit { dialect } else { Dialect::Machine };
         self.passes.run(&mut program, pipeline::through(dialect))?;

@@ -4,15 +4,35 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use clap::Args;
-use nc::{FpModel, Options, Pass, Program, Result, Target};
+use nc::{Error, Options, Pass, Program, Result, Target};
 
 /// What decides the meaning of a source file.
 #[derive(Args)]
 pub struct SourceOptions {
-    /// What may change floating-point results: consistent (nothing) or fast (fusing and reordering)
-    #[arg(long, value_name = "MODEL", default_value = "consistent", value_parser = fp_model)]
-    #[arg(overrides_with = "fp_model")]
-    fp_model: FpModel,
+    /// What may change floating-point results: consistent (nothing; the default), precise (fusing), strict
+    /// (nothing, in the caller's rounding mode), fast (real algebra) or fast=2 (finite values too). Add source
+    /// or double for the precision of intermediate results, and except or no-except for exact exception flags.
+    /// Repeat it or use commas; the last word of each group wins
+    #[arg(long, value_name = "WORDS")]
+    fp_model: Vec<String>,
+    /// Never fuse a multiplication into an addition, in any model
+    #[arg(long, overrides_with = "no_fma")]
+    no_fma: bool,
+    /// Round each quotient correctly, in any model
+    #[arg(long, overrides_with_all = ["prec_div", "no_prec_div"])]
+    prec_div: bool,
+    /// Let a quotient be 4 ULP off, in code with no `#[fp_model]`
+    #[arg(long, overrides_with_all = ["prec_div", "no_prec_div"])]
+    no_prec_div: bool,
+    /// Round each square root correctly, in any model
+    #[arg(long, overrides_with_all = ["prec_sqrt", "no_prec_sqrt"])]
+    prec_sqrt: bool,
+    /// Let a square root be 4 ULP off, in code with no `#[fp_model]`
+    #[arg(long, overrides_with_all = ["prec_sqrt", "no_prec_sqrt"])]
+    no_prec_sqrt: bool,
+    /// Never reorder or fuse across parentheses, in any model
+    #[arg(long, overrides_with = "protect_parens")]
+    protect_parens: bool,
     /// Override a `const`
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = assignment)]
     defines: Vec<(String, String)>,
@@ -30,8 +50,16 @@ pub struct PassOptions {
 }
 
 impl SourceOptions {
-    pub fn options(self) -> Options {
-        Options { fp_model: self.fp_model, defines: self.defines }
+    pub fn options(self) -> Result<Options> {
+        let choice = |is_on: bool, is_off: bool| (is_on || is_off).then_some(is_on);
+        Ok(Options {
+            fp_model: nc::fp_model(self.fp_model.iter().map(String::as_str)).map_err(Error::in_options)?,
+            no_fma: self.no_fma,
+            prec_div: choice(self.prec_div, self.no_prec_div),
+            prec_sqrt: choice(self.prec_sqrt, self.no_prec_sqrt),
+            protect_parens: self.protect_parens,
+            defines: self.defines,
+        })
     }
 }
 
@@ -62,10 +90,6 @@ pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
     Ok((name.trim().into(), value.into()))
-}
-
-fn fp_model(name: &str) -> std::result::Result<FpModel, String> {
-    FpModel::from_name(name).ok_or_else(|| refusal(&FpModel::NAMED.map(|(_, name)| name)))
 }
 
 fn target(name: &str) -> std::result::Result<Target, String> {

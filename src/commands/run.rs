@@ -33,7 +33,7 @@ impl Run {
         let assignments = &self.arguments[usize::from(kernel.is_some())..];
         let inputs = assignments.iter().map(|text| input(text)).collect::<Result<Vec<_>>>()?;
 
-        let mut program = Program::read(&self.file, &self.source.options())?;
+        let mut program = Program::read(&self.file, &self.source.options()?)?;
         let signature = program.keep_only(kernel.map(String::as_str))?;
         self.save.iter().try_for_each(|(name, _)| expect_output(&signature, name))?;
         let call = Call::bind(&signature, &inputs)?;

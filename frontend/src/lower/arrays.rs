@@ -109,6 +109,7 @@ impl<'p> Lowering<'p> {
             }
             Node::Interleave(parts) => Some(self.interleaved(data.element, parts, indices, reader)),
             Node::Template(template) => Some(self.instantiate(template, indices, reader)),
+            Node::Unrounded(held) => Some(self.element(held, indices, reader)),
             Node::Held(held) => Some(self.read_held(held, indices)),
         };
         // A constant index is out of range only in a branch that never runs.

@@ -43,7 +43,7 @@ enum Exit {
 
 impl<'p> Lowering<'p> {
     pub(super) fn start_function(&mut self) {
-        self.builder.model = self.default_model;
+        self.builder.model = self.options.default_model();
         self.walk.flow.slots = vec![self.builder.boolean(true)];
     }
 

@@ -1,4 +1,4 @@
-//! The entry point for any expression, and the demands that others make of their operands.
+//! Each kind of expression, and the demands that others make of their operands.
 
 use nc_dialects::{Diagnostic, Scalar, Value};
 
@@ -8,36 +8,37 @@ use super::{Lowered, Lowering};
 use crate::ast::{Expr, ExprKind};
 
 impl<'p> Lowering<'p> {
-    pub(super) fn expression(&mut self, expr: &'p Expr) -> Lowered<Val> {
-        self.at(expr.span, |this| match &expr.kind {
+    /// Only [`Lowering::intermediate`] calls this.
+    pub(super) fn by_kind(&mut self, expr: &'p Expr) -> Lowered<Val> {
+        match &expr.kind {
             ExprKind::Name(_) | ExprKind::Index(..) | ExprKind::Field(..) => {
-                this.access(expr).and_then(|access| this.value_of(access))
+                self.access(expr).and_then(|access| self.value_of(access))
             }
             ExprKind::Number(literal, suffix) => {
-                this.literal(*literal, suffix.as_deref(), false).map(Tree::Leaf)
+                self.literal(*literal, suffix.as_deref(), false).map(Tree::Leaf)
             }
-            ExprKind::Bool(value) => Ok(boolean(this.builder.boolean(*value))),
-            ExprKind::Negate(operand) => this.negate(operand).map(Tree::Leaf),
-            ExprKind::Not(operand) => this.complement(operand).map(Tree::Leaf),
-            ExprKind::Binary(operator, left, right) => this.infix(*operator, [left, right]).map(Tree::Leaf),
-            ExprKind::Logical(is_and, left, right) => this.logical(*is_and, left, right),
-            ExprKind::Cast(operand, ty) => this.cast(operand, ty).map(Tree::Leaf),
-            ExprKind::Call(call) => this.call(call),
-            ExprKind::Tuple(parts) => this.each(parts, Self::expression).and_then(|parts| this.tuple(parts)),
-            ExprKind::Array(rows) => this.array_literal(rows),
-            ExprKind::Struct(name, fields) => this.struct_literal(name, fields),
-            ExprKind::Comprehension(iterations, body) => this.comprehension(iterations, body),
-            ExprKind::Block(statements) => this.block(statements),
-            ExprKind::WithModel(model, block) => this.with_model(Some(*model), |this| this.expression(block)),
-            ExprKind::If(condition, then, otherwise) => this.if_else(condition, then, otherwise.as_deref()),
-            ExprKind::Assign(operator, target, source) => this.assignment(*operator, target, source),
-            ExprKind::For(iteration, body) => this.for_loop(iteration, body),
-            ExprKind::While(condition, body) => this.while_loop(condition, body),
-            ExprKind::Break => Err(this.leave_round(true)),
-            ExprKind::Continue => Err(this.leave_round(false)),
-            ExprKind::Return(value) => Err(this.return_early(value.as_deref(), expr)),
-            ExprKind::Fail(code) => this.fail(code),
-        })
+            ExprKind::Bool(value) => Ok(boolean(self.builder.boolean(*value))),
+            ExprKind::Negate(operand) => self.negate(operand).map(Tree::Leaf),
+            ExprKind::Not(operand) => self.complement(operand).map(Tree::Leaf),
+            ExprKind::Binary(operator, left, right) => self.infix(*operator, [left, right]).map(Tree::Leaf),
+            ExprKind::Logical(is_and, left, right) => self.logical(*is_and, left, right),
+            ExprKind::Cast(operand, ty) => self.cast(operand, ty).map(Tree::Leaf),
+            ExprKind::Call(call) => self.call(call),
+            ExprKind::Tuple(parts) => self.each(parts, Self::expression).and_then(|parts| self.tuple(parts)),
+            ExprKind::Array(rows) => self.array_literal(rows),
+            ExprKind::Struct(name, fields) => self.struct_literal(name, fields),
+            ExprKind::Comprehension(iterations, body) => self.comprehension(iterations, body),
+            ExprKind::Block(statements) => self.block(statements),
+            ExprKind::WithModel(model, block) => self.with_model(Some(*model), |this| this.expression(block)),
+            ExprKind::If(condition, then, otherwise) => self.if_else(condition, then, otherwise.as_deref()),
+            ExprKind::Assign(operator, target, source) => self.assignment(*operator, target, source),
+            ExprKind::For(iteration, body) => self.for_loop(iteration, body),
+            ExprKind::While(condition, body) => self.while_loop(condition, body),
+            ExprKind::Break => Err(self.leave_round(true)),
+            ExprKind::Continue => Err(self.leave_round(false)),
+            ExprKind::Return(value) => Err(self.return_early(value.as_deref(), expr)),
+            ExprKind::Fail(code) => self.fail(code),
+        }
     }
 
     fn logical(&mut self, is_and: bool, left: &'p Expr, right: &'p Expr) -> Lowered<Val> {

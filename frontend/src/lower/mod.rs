@@ -21,6 +21,7 @@ mod fieldwise;
 mod flatten;
 mod generics;
 mod integers;
+mod intermediate;
 mod kernel;
 mod layout;
 mod lessons;
@@ -47,6 +48,7 @@ use std::sync::Arc;
 use nc_dialects::{Builder, Diagnostic, Dialect, FpModel, Module, Signature, Sources, Span, Struct, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Options;
 use crate::limits::{INFERENCE_ROUNDS, INLINED_NESTING, Limit, UNROLLED_SIZE};
 use crate::program::{Item, Origin, Program};
 use lessons::{Lessons, Site};
@@ -69,7 +71,7 @@ const MOST_ERRORS: usize = 100;
 struct Lowering<'p> {
     program: &'p Program,
     sources: &'p Sources,
-    default_model: FpModel,
+    options: &'p Options,
     lessons: Lessons,
     constants: constant::Constants,
     /// By the span of their names. `None` for one that has an error.
@@ -115,11 +117,11 @@ struct Walk {
     doubts: doubt::Doubts,
 }
 
-pub fn lower(program: &Program, sources: &Sources, model: FpModel) -> Result<Module, Vec<Diagnostic>> {
+pub fn lower(program: &Program, sources: &Sources, options: &Options) -> Result<Module, Vec<Diagnostic>> {
     let mut lowering = Lowering {
         program,
         sources,
-        default_model: model,
+        options,
         lessons: Lessons::default(),
         constants: Default::default(),
         structs: FxHashMap::default(),
@@ -274,7 +276,7 @@ impl<'p> Lowering<'p> {
 
     fn with_model<T>(&mut self, model: Option<FpModel>, lower: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.builder.model;
-        self.builder.model = model.unwrap_or(outer);
+        self.builder.model = model.map_or(outer, |model| self.options.restrict(model));
         let result = lower(self);
         self.builder.model = outer;
         result

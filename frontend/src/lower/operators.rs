@@ -1,10 +1,11 @@
 //! Unary and binary operators, and `as`.
 
-use nc_dialects::{Arith, Builder, Diagnostic, Scalar, Status, Value};
+use nc_dialects::{Arith, Builder, Diagnostic, Provision, Scalar, Status, Value};
 
+use super::intermediate::{unrounded, wide};
 use super::lessons::Class;
 use super::scope::Binding;
-use super::value::{Data, DataType, Numeric, Tree};
+use super::value::{Data, DataType, Numeric, Parts, Tree};
 use super::{Lowered, Lowering, complex};
 use crate::ast::{self, Expr, ExprKind, Operator};
 
@@ -25,12 +26,10 @@ impl<'p> Lowering<'p> {
         if let ExprKind::Number(literal, suffix) = &origin.kind {
             return self.literal(*literal, suffix.as_deref(), true);
         }
-        let operand = self.operand(origin, "an operand")?;
+        let operand = self.intermediate_operand(origin, "an operand")?;
         let element = operand.element;
         self.demand(Numeric { complex: false, ..element }, Class::Number, "`-`", origin)?;
-        self.map(vec![operand], element, false, |builder, operands| {
-            operands[0].map(|part| builder.arith(Arith::Neg, &[part]))
-        })
+        self.on_each_part(Arith::Neg, operand)
     }
 
     pub(super) fn complement(&mut self, origin: &'p Expr) -> Lowered<Data> {
@@ -49,7 +48,8 @@ impl<'p> Lowering<'p> {
     }
 
     pub(super) fn infix(&mut self, operator: Operator, origins: [&'p Expr; 2]) -> Lowered<Data> {
-        let mut operands = self.each(origins, |this, origin| this.operand(origin, "an operand"))?;
+        let mut operands =
+            self.each(origins, |this, origin| this.intermediate_operand(origin, "an operand"))?;
         self.binary(operator, [operands.remove(0), operands.remove(0)], origins)
     }
 
@@ -108,9 +108,15 @@ impl<'p> Lowering<'p> {
                 }
             }
         }
-        self.map(operands.into(), element, is_dear(op), move |builder, operands| {
+        let formula = move |builder: &mut Builder, operands: &[Parts]| {
             complex::arithmetic(builder, op, operands[0], operands[1])
-        })
+        };
+        if !self.widens(element) {
+            return self.map(operands.into(), element, is_dear(op), formula);
+        }
+        let operands = self.widened(operands)?;
+        self.builder.remark("computed intermediate results in `f64`", Provision::Double);
+        self.map(operands, wide(element), is_dear(op), formula).map(|held| unrounded(held, element))
     }
 
     fn names_a_variable(&self, expr: &Expr) -> bool {
@@ -186,7 +192,8 @@ impl<'p> Lowering<'p> {
             self.demand(element, Class::Number, user, origins[usize::from(!operands[0].element.complex)])?;
         }
         let operands = operands.map(|operand| Data { element, ..operand });
-        self.map(operands.into(), Numeric::BOOL, false, move |builder, operands| {
+        let operands = if self.widens(element) { self.widened(operands)? } else { operands.into() };
+        self.map(operands, Numeric::BOOL, false, move |builder, operands| {
             let [first, second] =
                 if swapped { [operands[1], operands[0]] } else { [operands[0], operands[1]] };
             let re = compare(builder, op, [first.re, second.re]);
@@ -197,7 +204,7 @@ impl<'p> Lowering<'p> {
     }
 
     pub(super) fn cast(&mut self, origin: &'p Expr, written: &'p ast::Type) -> Lowered<Data> {
-        let operand = self.operand(origin, "what `as` converts")?;
+        let operand = self.intermediate_operand(origin, "what `as` converts")?;
         let element = match self.resolve(written)? {
             Tree::Leaf(DataType { element, shape }) if shape.is_empty() => element,
             _ => {
@@ -225,9 +232,7 @@ impl<'p> Lowering<'p> {
         if let Some(division) = operand.element.truncated.filter(|_| to.is_float() && from.is_integer()) {
             self.report_truncation(division);
         }
-        self.map(vec![operand], element, false, move |builder, operands| {
-            operands[0].map(|part| builder.cast(part, to))
-        })
+        self.converted(operand, element)
     }
 }
 

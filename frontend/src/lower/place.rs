@@ -247,7 +247,7 @@ impl<'p> Lowering<'p> {
         target: &'p Expr,
         source: &'p Expr,
     ) -> Lowered<Val> {
-        let value = self.expression(source);
+        let value = if operator.is_some() { self.intermediate(source) } else { self.expression(source) };
         if matches!(value, Err(Stop::Diverged)) {
             return value;
         }
@@ -265,7 +265,7 @@ impl<'p> Lowering<'p> {
             };
             return Err(self.mismatch(&Tree::Leaf(expected), &Tree::Leaf(operands[1].ty()), source));
         }
-        let new = self.binary(operator, operands, [target, source])?;
+        let new = self.binary(operator, operands, [target, source]).and_then(|new| self.rounded(new))?;
         self.assign(&place, Tree::Leaf(new), source)
     }
 

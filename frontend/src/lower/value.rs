@@ -202,7 +202,7 @@ impl Data {
         let (sources, own_weight, dear) = match &node {
             Node::Number(_) => (&[][..], 0, false),
             Node::Elements(..) | Node::Constant(_) | Node::Memory(_) => (&[][..], 1, false),
-            Node::Slice(source, _) => (std::slice::from_ref(source), 1, false),
+            Node::Slice(source, _) | Node::Unrounded(source) => (std::slice::from_ref(source), 1, false),
             Node::Gather(sources) => (&sources[..], 1, false),
             Node::Map(map) => (&map.operands[..], 1, map.dear),
             Node::Concat(parts, _) | Node::Interleave(parts) => (&parts[..], 1, false),
@@ -247,6 +247,8 @@ pub enum Node {
     Interleave(Vec<Data>),
     Template(Template),
     Held(Held),
+    /// The result of an operator under `double`, as `f64`. Only the next operator sees it.
+    Unrounded(Data),
 }
 
 /// Constant elements in row-major order.

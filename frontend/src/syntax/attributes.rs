@@ -4,6 +4,7 @@ use nc_dialects::{Diagnostic, FpModel};
 
 use super::{Children, Pair, Tree};
 use crate::ast::Name;
+use crate::fp_words::model_in_source;
 use crate::spelling::{not_found, unsupported};
 
 /// What attributes are written on.
@@ -19,6 +20,8 @@ pub(super) enum Subject {
 #[derive(Default)]
 pub(super) struct Attributes {
     pub model: Option<FpModel>,
+    /// The settings of each `#[fp_model]` so far.
+    words: Vec<Name>,
     pub no_alloc: bool,
     pub must_vectorize: bool,
 }
@@ -44,7 +47,8 @@ impl Tree<'_> {
         let Name { text, span } = self.name(&children.required());
         let (is_allowed, place) = match (text.as_str(), children.next()) {
             ("fp_model", Some(setting)) => {
-                attributes.model = Some(self.model(&setting)?);
+                attributes.words.push(self.name(&setting));
+                attributes.model = Some(model_in_source(&attributes.words)?);
                 (subject != Subject::OtherItem, "a kernel, a fn, a statement or a block")
             }
             ("fp_model", None) => {
@@ -79,11 +83,5 @@ impl Tree<'_> {
         } else {
             Err(Diagnostic::new(format!("`#[{text}]` goes on {place}")).label(whole, "not allowed here"))
         }
-    }
-
-    fn model(&self, setting: &Pair) -> Result<FpModel, Diagnostic> {
-        let (name, span) = (setting.as_str().replace(' ', ""), self.span(setting));
-        let names = FpModel::NAMED.map(|(_, name)| name);
-        FpModel::from_name(&name).ok_or_else(|| not_found("the floating-point model", &name, span, names))
     }
 }

@@ -79,7 +79,9 @@ impl Tracer<'_> {
                 self.link(&operands[1..], &[result], signed(op == Arith::Sub));
             }
             Arith::Fma => self.link(&operands[2..], &[result], Link::Same),
-            Arith::Neg | Arith::Cast => self.link(operands, &[result], signed(op == Arith::Neg)),
+            Arith::Neg | Arith::Cast | Arith::Fence => {
+                self.link(operands, &[result], signed(op == Arith::Neg))
+            }
             Arith::Select => self.link(&operands[1..], &[result; 2], Link::Same),
             _ => return,
         }

@@ -1,0 +1,60 @@
+//! What decides the meaning of a source file, beside its text.
+
+use nc_dialects::{Diagnostic, FpModel, Provision};
+
+use crate::fp_words::check_model;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The model of code that has no `#[fp_model]`. [`fp_model`](crate::fp_model) reads one from words.
+    pub fp_model: FpModel,
+    /// No code fuses a multiplication into an addition, whatever its model.
+    pub no_fma: bool,
+    /// If true, all code rounds each quotient correctly. If false, code with no `#[fp_model]` need not.
+    pub prec_div: Option<bool>,
+    /// The same for square roots.
+    pub prec_sqrt: Option<bool>,
+    /// No code reorders or fuses across parentheses, whatever its model.
+    pub protect_parens: bool,
+    /// Names of consts, each with the expression that replaces its value.
+    pub defines: Vec<(String, String)>,
+}
+
+impl Options {
+    /// Refuses options that contradict each other.
+    pub fn check(&self) -> Result<(), Diagnostic> {
+        check_model(self.fp_model)?;
+        let loosened = self.switches().into_iter().find(|&(.., forbids)| forbids == Some(false));
+        match loosened.filter(|_| self.fp_model.is_strict()) {
+            None => Ok(()),
+            Some((name, ..)) => {
+                Err(Diagnostic::new(format!("`--no-{name}` cannot be combined with `strict` or `except`"))
+                    .note(
+                        "an estimate neither rounds in the caller's mode nor raises the flags of the source",
+                    )
+                    .help("drop it, and put `#[fp_model(fast)]` on the code that may be approximate"))
+            }
+        }
+    }
+
+    /// The model of code that has no `#[fp_model]`, with the switches applied.
+    pub fn default_model(&self) -> FpModel {
+        let allowed = self.switches().into_iter().filter(|&(.., forbids)| forbids == Some(false));
+        self.restrict(allowed.fold(self.fp_model, |model, (_, provision, _)| model.with(provision)))
+    }
+
+    /// What is left of a model after the switches that forbid.
+    pub(crate) fn restrict(&self, model: FpModel) -> FpModel {
+        let forbidden = self.switches().into_iter().filter(|&(.., forbids)| forbids == Some(true));
+        forbidden.fold(model, |model, (_, provision, _)| model.without(provision))
+    }
+
+    /// The name of each switch, what it is about, and whether it forbids or allows that.
+    fn switches(&self) -> [(&'static str, Provision, Option<bool>); 3] {
+        [
+            ("no-fma", Provision::Fuse, self.no_fma.then_some(true)),
+            ("prec-div", Provision::LooseDivision, self.prec_div),
+            ("prec-sqrt", Provision::LooseRoot, self.prec_sqrt),
+        ]
+    }
+}
