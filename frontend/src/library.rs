@@ -23,6 +23,9 @@ files! {
     "exp.nc": [Exp, Exp2, Expm1],
     "hyperbolic.nc": [Sinh, Cosh, Tanh],
     "erf.nc": [Erf],
+    "fitted/exp.nc": [],
+    "fitted/hyperbolic.nc": [],
+    "fitted/erf.nc": [],
 
     "log.nc": [Log, Log2, Log10, Log1p],
     "pow.nc": [Pow],
