@@ -10,8 +10,7 @@ fn cbrt<T>(x: T) -> T {
     if is_finite(e) {
         let q = round_even(e * (1.0 / 3.0));
         let r = mad(q, -3.0, e);
-        let of_mantissa = if is_single::<T>() { horner(m, INVERSE_CBRT_F32) } else { horner(m, INVERSE_CBRT_F64) };
-        let guess = of_mantissa * horner(r, INVERSE_CBRT_OF_POWER as T);
+        let guess = polynomial(m, INVERSE_CBRT_F32, INVERSE_CBRT_F64) * horner(r, INVERSE_CBRT_OF_POWER as T);
         // Half a word has an exact square.
         let w = if LOOSE { guess } else { halves(guess).0 };
         let root = scale(m, r) * (w * w);
