@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::field::{Argument, Field};
-use super::{forms, idioms, records, shuffles};
+use super::{forms, idioms, lookups, records, shuffles};
 
 pub(super) type Assembler = VecAssembler<Aarch64Relocation>;
 
@@ -27,6 +27,7 @@ const DECLARATIONS: &[fn(&mut Forms)] = &[
     shuffles::forms,
     idioms::forms,
     records::forms,
+    lookups::forms,
 ];
 
 pub(super) static FORMS: LazyLock<Forms> = LazyLock::new(|| {

@@ -15,6 +15,7 @@ mod forms;
 mod frame;
 mod idioms;
 mod listing;
+mod lookups;
 mod masks;
 mod memory;
 mod moves;

@@ -3,11 +3,11 @@
 //! Costs are round figures for Neoverse V2, which has four vector pipelines and three that load.
 
 use nc_dialects::machine::{Operand, Register};
-use nc_dialects::{Arith, Cost, Instructions, Kind, Type};
+use nc_dialects::{Arith, Cost, Instructions, Kind, Type, Vector};
 
 use super::emit::by_sign;
 use super::{
-    Neon, Selector, conversions, floats, idioms, masks, memory, records, scalars, shuffles, vectors,
+    Neon, Selector, conversions, floats, idioms, lookups, masks, memory, records, scalars, shuffles, vectors,
 };
 use crate::isa::Unsupported;
 use crate::select::{Node, Query, Scalars, Shape};
@@ -47,6 +47,7 @@ impl Instructions for Neon {
         let query = Query::within(16, kind, operands, constants, result)?;
         match kind {
             Kind::Const(_) => Some(Cost::default()),
+            Kind::Vector(Vector::Lookup(entries)) => lookups::cost(entries, query.ty),
             _ if is_shuffle(&query) => shuffles::cost(&query),
             Kind::Arith(op) => arith_row(*op, &query).map(|row| row.cost),
             _ => records::cost(&query).or_else(|| memory::row_for(&query).map(|row| row.cost)),
@@ -55,7 +56,7 @@ impl Instructions for Neon {
 }
 
 pub(super) fn select(selector: &mut Selector, node: &Node) -> Result<Option<Register>, Unsupported> {
-    if let Some(result) = idioms::select(selector, node) {
+    if let Some(result) = idioms::select(selector, node).or_else(|| lookups::select(selector, node)) {
         return Ok(Some(result));
     }
     let query = selector.query(node);

@@ -1,5 +1,8 @@
 //! Registers that several ops can share, though no source value stands for them.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use nc_dialects::machine::Register;
 use nc_dialects::{Access, Field, Region, Type, Value};
 use rustc_hash::FxHashMap;
@@ -12,6 +15,9 @@ pub(super) struct Reusable {
     /// The fields of the latest records to be read, unless memory may have changed since.
     pub fields: Option<(Records, Vec<Register>)>,
     derived: FxHashMap<(Region, Value), Register>,
+    /// The first register of each table that needs a list of them.
+    tables: FxHashMap<Arc<[u64]>, u8>,
+    latest_table: u8,
 }
 
 #[derive(PartialEq, Eq)]
@@ -37,6 +43,16 @@ impl<I: Isa> Selector<'_, I> {
         let known = self.reusable.fields.take().filter(|(latest, _)| *latest == records);
         let registers = known.map_or_else(|| read(self), |(_, registers)| registers);
         self.reusable.fields.insert((records, registers)).1[field.index as usize]
+    }
+
+    /// The first of `count` neighbours among `registers` for a table. Each new table goes below the last.
+    pub fn place_table(&mut self, entries: &Arc<[u64]>, count: u8, registers: Range<u8>) -> u8 {
+        let Reusable { tables, latest_table, .. } = &mut self.reusable;
+        *tables.entry(entries.clone()).or_insert_with(|| {
+            *latest_table =
+                if *latest_table < registers.start + count { registers.end } else { *latest_table } - count;
+            *latest_table
+        })
     }
 
     /// What `make` gives for the register of `value`, made once and as [`Selector::hoisted`] places it. All

@@ -14,6 +14,7 @@ mod forms;
 mod frame;
 mod listing;
 mod logic;
+mod lookups;
 mod masks;
 mod memory;
 mod moves;

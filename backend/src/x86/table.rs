@@ -3,11 +3,12 @@
 //! Costs are round figures for Skylake and Zen, and serve to rank one choice against another.
 
 use nc_dialects::machine::Register;
-use nc_dialects::{Arith, Cost, Instructions, Kind, Type};
+use nc_dialects::{Arith, Cost, Instructions, Kind, Type, Vector};
 
 use super::emit::suffix;
 use super::{
-    Features, Selector, X86, conversions, floats, logic, masks, memory, scalars, shifts, shuffles, vectors,
+    Features, Selector, X86, conversions, floats, logic, lookups, masks, memory, scalars, shifts, shuffles,
+    vectors,
 };
 use crate::isa::Unsupported;
 use crate::select::{Node, Query};
@@ -36,6 +37,7 @@ impl Instructions for X86 {
         let query = Query::within(self.vector_bytes(), kind, operands, constants, result)?;
         match kind {
             Kind::Const(_) => Some(Cost::default()),
+            Kind::Vector(Vector::Lookup(entries)) => lookups::cost(*self, entries, &query),
             _ if is_shuffle(&query) => shuffles::cost(*self, &query),
             Kind::Arith(op) => self.arith_row(*op, &query).map(|row| row.cost),
             _ => memory::row_for(*self, &query).map(|row| memory::cost(row, &query)),
@@ -44,6 +46,9 @@ impl Instructions for X86 {
 }
 
 pub(super) fn select(selector: &mut Selector, node: &Node) -> Result<Option<Register>, Unsupported> {
+    if let Some(result) = lookups::select(selector, node) {
+        return Ok(Some(result));
+    }
     let mut query = selector.query(node);
     if is_shuffle(&query) {
         return shuffles::select(selector, node).map(Some).ok_or(Unsupported);

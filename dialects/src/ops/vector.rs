@@ -12,6 +12,10 @@ pub enum Vector {
     /// `(vectors…) -> vector`: lane `k` is lane `indices[k]` of the operands laid end to end. They share
     /// an element type, and may differ in length from each other and from the result.
     Permute(Arc<[u32]>),
+    /// `(indices) -> vector`: each lane has the bits of the entry at its index, or junk if there is none. The
+    /// indices are unsigned and as wide as the result's lanes, and can reach all the entries, of which there
+    /// are a power of two.
+    Lookup(Arc<[u64]>),
     /// `(scalar) -> vector` with that scalar in every lane.
     Splat,
     /// `(scalars…) -> vector` with one in each lane.
@@ -31,6 +35,10 @@ impl Vector {
             Vector::Permute(indices) => indices
                 .iter()
                 .map(|&index| lanes.get(index as usize).copied().unwrap_or(unspecified))
+                .collect(),
+            Vector::Lookup(entries) => lanes
+                .iter()
+                .map(|&index| entries.get(index as usize).copied().unwrap_or(unspecified))
                 .collect(),
             Vector::Splat => vec![lanes[0]; result.lanes as usize],
             Vector::Build => lanes.to_vec(),

@@ -36,6 +36,7 @@ impl Kind {
             Kind::Memory(Memory::Stack(_)) => "stack",
             Kind::Memory(Memory::Call(_)) => "call",
             Kind::Vector(Vector::Permute(_)) => "permute",
+            Kind::Vector(Vector::Lookup(_)) => "lookup",
             Kind::Vector(Vector::Splat) => "splat",
             Kind::Vector(Vector::Build) => "build",
             Kind::Vector(Vector::Extract(_)) => "extract",
@@ -75,6 +76,7 @@ impl Kind {
                 .iter()
                 .map(|&index| if index == ANY_LANE { "_".into() } else { index.to_string() })
                 .collect(),
+            Kind::Vector(Vector::Lookup(entries)) => entries.iter().map(|bits| format!("{bits:x}")).collect(),
             Kind::Const(_)
             | Kind::Arith(_)
             | Kind::Machine(_)
@@ -129,6 +131,10 @@ pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
         ("permute", indices) => {
             let index = |&index: &&str| if index == "_" { Some(ANY_LANE) } else { index.parse().ok() };
             Vector::Permute(indices.iter().map(index).collect::<Option<_>>()?).into()
+        }
+        ("lookup", entries) => {
+            let entries = entries.iter().map(|digits| u64::from_str_radix(digits, 16).ok());
+            Vector::Lookup(entries.collect::<Option<_>>()?).into()
         }
         ("splat", []) => Vector::Splat.into(),
         ("build", []) => Vector::Build.into(),

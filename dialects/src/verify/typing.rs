@@ -213,7 +213,7 @@ impl Found<'_> {
     fn vector(&self, op: &Vector) -> Rule {
         let (first, result) = (self.operand(0)?, self.result()?);
         let element = Type::from(first.scalar);
-        if matches!(op, Vector::Permute(_) | Vector::Splat | Vector::Build) {
+        if matches!(op, Vector::Permute(_) | Vector::Lookup(_) | Vector::Splat | Vector::Build) {
             demand(result.is_vector(), "must give a vector")?;
         }
         if matches!(op, Vector::Permute(_) | Vector::Extract(_)) {
@@ -226,6 +226,16 @@ impl Found<'_> {
                 indices.iter().filter(|&&lane| lane != ANY_LANE).try_for_each(|&lane| exists(lane))?;
                 let operands: Vec<Type> = self.operands.iter().map(|ty| ty.of(first.scalar)).collect();
                 plain(operands, [first.scalar.by(indices.len() as u32)])
+            }
+            Vector::Lookup(entries) => {
+                demand(result.scalar != Scalar::Bool, "cannot give `bool`")?;
+                demand(entries.len() > 1 && entries.len().is_power_of_two(), "needs a power of two entries")?;
+                let mut numbers = entries.iter().copied().chain([entries.len() as u64 - 1]);
+                demand(
+                    numbers.all(|bits| bits <= result.scalar.all_ones()),
+                    "has a table too large for its lanes",
+                )?;
+                plain([result.of(result.scalar.unsigned())], [result])
             }
             Vector::Splat => plain([element], [result.of(first.scalar)]),
             Vector::Build => plain(vec![element; result.lanes as usize], [result.of(first.scalar)]),

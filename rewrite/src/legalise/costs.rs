@@ -3,7 +3,8 @@
 
 use cranelift_entity::SecondaryMap;
 use nc_dialects::{
-    Builder, Control, Cost, Dialect, Effect, Function, Kind, Op, Region, Signature, Span, Target, Type, Value,
+    Builder, Control, Cost, Dialect, Effect, Function, Kind, Op, Region, Signature, Span, Target, Type,
+    Value, Vector,
 };
 use rustc_hash::FxHashMap;
 
@@ -82,6 +83,13 @@ impl<'t> Costs<'t> {
             return self.attempt(half::compute, site);
         } else if site.types().any(|ty| ty.scalar.is_half()) {
             return self.plan(&site.held());
+        }
+        // Tables of one length share a plan.
+        if let Kind::Vector(Vector::Lookup(entries)) = &site.kind
+            && !entries.iter().copied().eq(0..entries.len() as u64)
+        {
+            let kind = Vector::Lookup((0..entries.len() as u64).collect()).into();
+            return self.plan(&Site { kind, ..site.clone() });
         }
         if let Some(plan) = rules::shortcut(site).and_then(|rule| self.attempt(rule, site)) {
             return Some(plan);

@@ -13,6 +13,7 @@ mod float;
 mod fma;
 mod half;
 mod integer;
+mod lookup;
 mod memory;
 mod multiply;
 mod native;

@@ -3,12 +3,13 @@
 //! No chain of rules leads from an op back to itself. Where two ops can each be made of the other, one
 //! of the two rules demands that the target [has](Case::has) what it uses.
 
-use nc_dialects::{Arith, Kind, Memory};
+use nc_dialects::{Arith, Kind, Memory, Vector};
 
 use super::site::{Form, Site};
 use super::term::{Case, Term};
 use super::{
-    binades, bit_count, cast, compare, divide, float, fma, half, integer, memory, multiply, retype, shift,
+    binades, bit_count, cast, compare, divide, float, fma, half, integer, lookup, memory, multiply, retype,
+    shift,
 };
 
 /// Makes what stands for an op, or declines. For an op with no result it returns any value.
@@ -39,6 +40,13 @@ pub fn alternatives(kind: &Kind) -> &'static [Rule] {
             &[memory::constant_runs, memory::first_lanes, memory::each_lane]
         }
         Kind::Memory(Memory::Gather(_) | Memory::Scatter(_)) => &[memory::wider_indices, memory::each_lane],
+        Kind::Vector(Vector::Lookup(_)) => &[
+            lookup::in_parts,
+            lookup::in_planes,
+            lookup::in_narrower_lanes::<32, false>,
+            lookup::in_narrower_lanes::<8, false>,
+            lookup::in_narrower_lanes::<8, true>,
+        ],
         Kind::Memory(_) | Kind::Const(_) | Kind::Control(_) | Kind::Vector(_) | Kind::Machine(_) => &[],
     }
 }

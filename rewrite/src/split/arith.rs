@@ -28,6 +28,12 @@ impl Splitter<'_> {
         self.held[result] = Some(pieces);
     }
 
+    pub(super) fn look_up(&mut self, data: &OpData) {
+        let (indices, piece) = (self.usual_pieces(data.operands[0]), self.usual_type(data.results[0]));
+        let look_up = |&indices: &Value| self.new.value(data.kind.clone(), &[indices], piece);
+        self.held[data.results[0]] = Some(indices.iter().map(look_up).collect());
+    }
+
     /// One op on the first piece of each operand, one on the second, and so on.
     pub(super) fn piecewise(&mut self, op: Arith, operands: &[Pieces], result: Type) -> Pieces {
         let piece = |k: usize| {

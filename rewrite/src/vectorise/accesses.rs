@@ -206,12 +206,15 @@ impl<'a> Survey<'a> {
         let Some((view, indices)) = self.function.indexed_access(op) else { return false };
         let axes = indices
             .iter()
+            .zip(self.function.view(view).extents)
             .zip(self.function.view(view).strides)
-            .filter(|(index, _)| self.varying.contains(index));
-        let mut reaches = axes.map(|(&index, &stride)| {
+            .filter(|((index, _), _)| self.varying.contains(index));
+        let mut reaches = axes.map(|((&index, &extent), &stride)| {
+            let extent = self.function.integer(extent).map_or(i128::MAX, i128::from);
             self.facts
                 .bounds(index, op)
                 .high
+                .min(extent)
                 .checked_mul(self.function.integer(stride)?.unsigned_abs().into())
         });
         reaches

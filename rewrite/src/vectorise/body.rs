@@ -6,6 +6,7 @@ use nc_dialects::{Arith, Control, Function, Kind, Memory, Op, Region, Scalar, Sp
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accesses::{Accesses, Pattern};
+use super::indices;
 use super::rare::is_rare;
 use super::reductions::{self, Reduction};
 
@@ -155,9 +156,12 @@ impl<'f> Body<'f> {
             } else if data.results.first().is_some_and(|&result| !self.is_widened(result)) {
                 continue;
             } else if let Some(pattern) = self.accesses.pattern(op) {
-                if let (Pattern::Indexed { .. }, Some((_, indices))) = (pattern, function.indexed_access(op))
-                {
-                    self.widened.extend(indices);
+                match (pattern, function.indexed_access(op)) {
+                    (Pattern::Indexed { is_narrow: true }, Some((_, all))) => {
+                        self.widened.extend(all.iter().flat_map(|&index| indices::sources(function, index)))
+                    }
+                    (Pattern::Indexed { .. }, Some((_, all))) => self.widened.extend(all),
+                    _ => {}
                 }
                 self.widened.extend(data.results.is_empty().then(|| data.operands[0]));
             } else if let Some(progression) = self.as_progression(facts, op) {

@@ -53,6 +53,9 @@ impl Lanes<'_, '_, '_> {
             }
             _ if loads && !self.body.is_widened(self.body.function[op].results[0]) => {}
             Pattern::Strided { offset, stride } => self.strided(op, offset, stride),
+            Pattern::Indexed { is_narrow: true } if let Some(entries) = self.look_up(op) => {
+                self.vectors.insert(self.body.function[op].results[0], entries);
+            }
             Pattern::Indexed { is_narrow } => {
                 self.indexed(op, if *is_narrow { Scalar::I32 } else { Scalar::I64 })
             }
@@ -192,8 +195,9 @@ impl Lanes<'_, '_, '_> {
         let address = element_address(self.rewriter, view, uniform.into_iter());
         let mut distances = self.rewriter.new.int(scalar.by(self.strip.lanes), 0);
         for (axis, index) in varying {
-            let (indices, stride) =
-                (self.vector(index), self.rewriter.get(function.view(view).strides[axis]));
+            let indices =
+                if scalar == Scalar::I64 { self.vector(index) } else { self.narrow_index(index, scalar) };
+            let stride = self.rewriter.get(function.view(view).strides[axis]);
             let along_axis = self.scaled(indices, stride, scalar);
             distances = self.as_mut().arith(Arith::Add, &[distances, along_axis]);
         }

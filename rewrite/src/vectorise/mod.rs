@@ -6,6 +6,7 @@
 
 mod accesses;
 mod body;
+mod indices;
 mod lanes;
 mod memory;
 mod ordered;

@@ -144,6 +144,9 @@ fn cases(target: &Target, ty: Type) -> Vec<Case> {
         }
         add(Vector::FirstLanes.into(), &[Type::I64], Some(mask));
         add(Vector::Any.into(), &[mask], Some(Scalar::Bool.into()));
+        for length in (1..8).map(|bits| 1 << bits).filter(|_| ty.scalar != Scalar::Bool) {
+            add(Vector::Lookup((0..length).collect()).into(), &[ty.of(ty.scalar.unsigned())], Some(ty));
+        }
         add(Vector::Splat.into(), &[lane], Some(ty));
         add(Vector::Build.into(), &vec![lane; ty.lanes as usize], Some(ty));
         for at in [0, 1, ty.lanes - 1] {

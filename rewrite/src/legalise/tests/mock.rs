@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use nc_dialects::{Arith, ArithShape, Cost, Function, Instructions, Kind, Scalar, Target, Type};
+use nc_dialects::{Arith, ArithShape, Cost, Function, Instructions, Kind, Scalar, Target, Type, Vector};
 use rustc_hash::FxBuildHasher;
 
 use crate::legalise::native;
@@ -48,6 +48,10 @@ impl Instructions for Mock {
         assert!(types().all(|ty| ty.lanes.is_power_of_two() && ty.bytes() <= self.vector_bytes));
         let shapes: Vec<_> = types().map(|ty| (ty.scalar, ty.is_vector())).collect();
         let constant_count = matches!(kind, Kind::Arith(Arith::Shl | Arith::Shr)) && constants[1].is_some();
+        if let Kind::Vector(Vector::Lookup(entries)) = kind {
+            let present = self.chance((entries.len(), &shapes)) < self.percent;
+            return present.then_some(Cost { throughput: 1.0, latency: 1.0 });
+        }
         let present = is_universal(kind, operands, result)
             || self.chance((kind, &shapes, false)) < self.percent
             || constant_count && self.chance((kind, &shapes, true)) < self.percent;
