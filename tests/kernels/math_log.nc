@@ -3,6 +3,7 @@
 type T = f32;
 
 // run: n=8 x=1,0,-0.0,-1,inf,-inf,NaN,-1e-40 -> y=0,-inf,-inf,NaN,inf,NaN,NaN,NaN z=0,-inf,-inf,NaN,inf,NaN,NaN,NaN
+// run consistent: n=4 x=10,1000,1e10,1e-5 -> z=1,3,10,-5
 // sweep: none
 kernel logs(n: size, x: [T; n], y: out [T; n], z: out [T; n]) {
     y[..] = log(x);
@@ -16,8 +17,8 @@ kernel binary_log(n: size, x: [T; n], y: out [T; n]) {
     y[..] = log2(x);
 }
 
-// run: n=7 x=0,0x1,-1e-30,-1,-2,inf,NaN -> y=0,0x1,-1e-30,-inf,NaN,inf,NaN
-// run consistent: n=1 x=-0.0 -> y=-0.0
+// run: n=6 x=0,-1e-30,-1,-2,inf,NaN -> y=0,-1e-30,-inf,NaN,inf,NaN
+// run consistent: n=2 x=-0.0,0x1 -> y=-0.0,0x1
 // sweep: none
 kernel log_near_one(n: size, x: [T; n], y: out [T; n]) {
     y[..] = log1p(x);

@@ -29,23 +29,25 @@ fn log10<T>(x: T) -> T {
 /// The rounded 1 + x only chooses the power of two, 2^k. Then (1 + x) / 2^k - 1 comes from x itself, and
 /// is exact until x is so large that the 1 does not matter.
 fn log1p<T>(x: T) -> T {
-    let k = reduce_log(1.0 + x, false).0;
+    let next = reduce_log(1.0 + x, false).0;
+    let k = next - 1.0;
     if !is_finite(k) {
         k
-    } else if abs(x) < 0x1p-60 {
+    } else if !LOOSE && abs(x) < 0x1p-60 {
+        // Halving costs a subnormal its last bit, and the sums lose the sign of zero.
         x
     } else {
-        let shrink = scale(1.0, -k);
+        let shrink = scale(1.0, 1.0 - next);
         let f = mad(x, shrink, shrink - 1.0);
-        natural_log((k, f, f + 2.0, 1.0))
+        natural_log((next, f, f + 2.0, 1.0))
     }
 }
 
-/// (k, m - c, m + c, c). m / c lies from 3/4 to 3/2 or, if `centred`, within a factor of sqrt(2) of 1.
+/// (k + 1, m - c, m + c, c). m / c lies from 3/4 to 3/2 or, if `centred`, within a factor of sqrt(2) of 1.
 fn reduce_log<T>(x: T, centred: bool) -> (T, T, T, T) {
     let m = mantissa(x);
     let c = round_even(if centred { m + (1.5 - sqrt(2.0)) } else { m });
-    (exponent(x) + (c - 1.0), m - c, m + c, c)
+    (exponent(x) + c, m - c, m + c, c)
 }
 
 fn natural_log<T>(reduced: (T, T, T, T)) -> T {
@@ -58,11 +60,14 @@ fn natural_log<T>(reduced: (T, T, T, T)) -> T {
 
 /// The logarithm, in the base that `parts` and `series` were fitted for.
 fn log_series<T, N>(reduced: (T, T, T, T), parts: [T; 4], series: [T; N]) -> T {
-    let (k, difference, total, c) = reduced;
+    let (next, difference, total, c) = reduced;
     let (slope, slope_low, step, step_low) = (parts[0], parts[1], parts[2], parts[3]);
+    let k = next - 1.0;
     if LOOSE {
         let s = difference / total;
-        mad(s, horner(s * s, concat([slope], series)), k * (step + step_low))
+        let step = step + step_low;
+        let steps = if FUSED { fma(next, step, -step) } else { k * step };
+        mad(s, horner(s * s, concat([slope], series)), steps)
     } else {
         // The two leading terms are added exactly. The rest is under 2% of them.
         let (s, s_low) = log_ratio(difference, total, c);

@@ -10,9 +10,7 @@ use "fitted/pow.nc";
 fn pow<T>(x: T, y: T) -> T {
     let (power, product) = if is_single::<T>() { single_power(abs(x), y) } else { double_power(abs(x), y) };
     let in_range = abs(product) < by_type(160.0, 750.0);
-    if x > 0.0 && in_range {
-        power
-    } else {
+    if rarely(!(x > 0.0 && in_range)) {
         // The product is also out of range, or NaN, where an operand is infinite or x is zero.
         let magnitude = select(in_range, power, select(product < 0.0, 0.0, product * INF));
         let whole = round_even(y) == y;
@@ -20,14 +18,16 @@ fn pow<T>(x: T, y: T) -> T {
         let signed = select(odd, copysign(magnitude, x), magnitude);
         let one = y == 0.0 || x == 1.0 || (x == -1.0 && abs(y) == INF);
         select(one, 1.0, select(x < 0.0 && x > -INF && !whole, NAN, signed))
+    } else {
+        power
     }
 }
 
 /// x^y, which is right if the other result, y log2(x), is in range.
 fn single_power(x: f32, y: f32) -> (f32, f32) {
-    let (k, difference, total, _) = reduce_log(x as f64, false);
+    let (next, difference, total, _) = reduce_log(x as f64, false);
     let s = difference / total;
-    let product = y as f64 * mad(s, horner(s * s, POW_LOG2), k);
+    let product = y as f64 * mad(s, horner(s * s, POW_LOG2), next - 1.0);
     let n = round_even(product);
     let r = product - n;
     let series = if LOOSE { horner(r, POW_EXP2_LOOSE) } else { horner(r, POW_EXP2_TIGHT) };
@@ -43,7 +43,8 @@ fn double_power(x: f64, y: f64) -> (f64, f64) {
 
 /// k log(2) + 2 s + s^3 (2/3 + s^2 P(s^2)), to about 2^-65 of itself. Only P is found in one word.
 fn log_pair(x: f64) -> (f64, f64) {
-    let (k, difference, total, c) = reduce_log(x, true);
+    let (next, difference, total, c) = reduce_log(x, true);
+    let k = next - 1.0;
     let (s, s_low) = log_ratio(difference, total, c);
     let (z, z_low) = two_product(s, s);
     let (cube, cube_low) = two_product(s, z);
