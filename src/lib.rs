@@ -23,6 +23,7 @@ mod call;
 mod data;
 mod describe;
 mod error;
+mod explain;
 mod header;
 mod library;
 mod output;
@@ -30,12 +31,16 @@ pub mod pipeline;
 mod program;
 
 pub use nc_backend::{TARGET_NAMES, host_can_run, target};
-pub use nc_dialects::{Argument, Dialect, FpModel, Mode, Outcome, Signature, Status, Target};
+pub use nc_dialects::{
+    Argument, Detail, Dialect, Fate, FpModel, Leftovers, Mode, Obstacle, Outcome, Provision, Remark,
+    Signature, Span, Status, Target, Vectorised, Verdict,
+};
 pub use nc_frontend::{Options, fp_model};
 
 pub use call::{Call, Input};
 pub use data::Array;
 pub use error::{Error, Fault, Result, quoted_list};
+pub use explain::Explanation;
 pub use library::{Library, Linkage};
 pub use output::{FileMode, Outputs};
 pub use pipeline::Pass;

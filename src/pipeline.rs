@@ -29,7 +29,8 @@ pub const PASSES: &[Pass] = &[
     numeric("math", "replaces each math function with its code", rewrite::expand_math),
     numeric("vectorise", "runs loops in lanes, and lowers to the vector dialect", rewrite::vectorise).lowering_to(Vector),
     DCE,
-    vector("scratch", "puts scratch on the stack or the heap", |f, _| rewrite::diagnose_heap(f).map(|()| rewrite::scratch(f))),
+    DEMANDS,
+    vector("scratch", "puts scratch on the stack or the heap", |f, _| Ok(rewrite::scratch(f))),
     vector("permutes", "merges permutes, and moves them to where they cost least", |f, t| Ok(rewrite::permutes(f, t))),
     vector("fuse", "fuses multiplications into additions", |f, t| Ok(rewrite::fuse(f, t))),
     vector("legalise", "expands the ops that the target lacks", |f, t| Ok(rewrite::legalise(f, t))),
@@ -43,6 +44,14 @@ pub const PASSES: &[Pass] = &[
 ];
 
 const BOUNDS: Pass = numeric("bounds", "removes the checks that cannot fail", |f, _| Ok(rewrite::bounds(f)));
+
+/// It changes nothing, so `nc explain` can go on where it fails.
+pub(crate) const DEMANDS: Pass =
+    vector("demands", "enforces `#[must_vectorize]` and `#[no_alloc]`", |f, _| {
+        let broken = [rewrite::diagnose_scalar_loops(f), rewrite::diagnose_heap(f)];
+        let errors: Vec<Diagnostic> = broken.into_iter().filter_map(Result::err).flatten().collect();
+        if errors.is_empty() { Ok(f.clone()) } else { Err(errors) }
+    });
 
 const DCE: Pass = Pass {
     takes: &[Numeric, Vector],

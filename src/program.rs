@@ -12,6 +12,7 @@ use nc_dialects::{
 };
 use nc_frontend::Options;
 
+use crate::explain::{Explanation, explain};
 use crate::pipeline::{self, Pass};
 use crate::{Error, Result, header, quoted_list};
 
@@ -104,6 +105,15 @@ impl Program {
             })
         })
         .map_err(|errors| self.error(errors))
+    }
+
+    /// What compiling would do to each kernel, on each level of the target. No pass may have run yet.
+    pub fn explain(&self, target: &Target) -> Result<Vec<Explanation>> {
+        let (kernels, levels) = (self.kernels()?, nc_backend::levels(target));
+        let cases = kernels.iter().flat_map(|kernel| levels.iter().map(move |level| (kernel, level)));
+        let explain =
+            |(kernel, level)| explain(kernel, level, &self.sources).map_err(|errors| self.error(errors));
+        with_large_stack(|| cases.map(explain).collect())
     }
 
     fn modules(&mut self) -> impl Iterator<Item = &mut Module> {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     Arith, ArithShape, Control, Demand, Dialect, Effect, For, FpModel, Function, Kind, MathLibrary, Memory,
     Op, OpData, Provision, Region, Remark, Scalar, Signature, Span, Status, Type, Value, Values, Vector,
-    fold,
+    Verdict, fold,
 };
 
 /// Whether a region may run more than once each time that its op does.
@@ -63,6 +63,8 @@ impl Builder {
     pub fn succeeding(old: &Function) -> Builder {
         let mut builder = Builder::new(old.signature.clone(), old.span, old.dialect);
         (builder.function.library, builder.function.remarks) = (old.library, old.remarks.clone());
+        (builder.function.verdicts, builder.function.assignments) =
+            (old.verdicts.clone(), old.assignments.clone());
         builder
     }
 
@@ -74,6 +76,16 @@ impl Builder {
     /// Records that `provision` has let a pass change the value at the current span.
     pub fn remark(&mut self, rewrite: &'static str, provision: Provision) {
         self.function.remarks.insert(Remark { span: self.span, rewrite, model: self.model, provision });
+    }
+
+    /// Records what has become of a loop.
+    pub fn judge(&mut self, verdict: Verdict) {
+        self.function.verdicts.insert(verdict);
+    }
+
+    /// Records that the source assigns what is at `span` to `target`, unless it has done so to another.
+    pub fn name(&mut self, span: Span, target: &str) {
+        Arc::make_mut(&mut self.function.assignments).entry(span).or_insert_with(|| target.into());
     }
 
     /// The kernel's arguments.

@@ -3,14 +3,15 @@
 //! Dominance is lexical: an op sees its region's parameters, the results of the ops before it, and
 //! whatever the op that owns its region sees.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::machine::Layout;
-use crate::{FpModel, Kind, MathLibrary, Remark, Signature, Span, Type};
+use crate::{FpModel, Kind, MathLibrary, Remark, Signature, Span, Type, Verdict};
 
 /// An SSA value. A [`Builder`](crate::Builder) numbers each after those that it is computed from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,6 +58,10 @@ pub struct Function {
     pub library: Option<MathLibrary>,
     /// The rewrites that may have changed a value, in all the passes so far.
     pub remarks: BTreeSet<Remark>,
+    /// What those passes have made of each loop.
+    pub verdicts: BTreeSet<Verdict>,
+    /// For messages: the target, as written, of the assignment whose store or value has this span.
+    pub assignments: Arc<BTreeMap<Span, String>>,
     values: PrimaryMap<Value, (Type, Definition)>,
     ops: PrimaryMap<Op, OpData>,
     regions: PrimaryMap<Region, RegionData>,
@@ -109,9 +114,21 @@ impl Function {
         let mut regions = PrimaryMap::new();
         let body = regions.push(RegionData::default());
         let (values, ops) = (PrimaryMap::new(), PrimaryMap::new());
-        let (layout, library, remarks) = Default::default();
-        let mut function =
-            Function { signature, span, dialect, body, layout, library, remarks, values, ops, regions };
+        let (layout, library, remarks, verdicts, assignments) = Default::default();
+        let mut function = Function {
+            signature,
+            span,
+            dialect,
+            body,
+            layout,
+            library,
+            remarks,
+            verdicts,
+            assignments,
+            values,
+            ops,
+            regions,
+        };
         for ty in types {
             function.add_parameter(body, ty);
         }

@@ -23,6 +23,7 @@ mod structs;
 mod target;
 mod text;
 mod types;
+mod verdict;
 mod verify;
 
 pub use builder::{Builder, RegionRole};
@@ -46,4 +47,5 @@ pub use structs::{Struct, StructField};
 pub use target::{Cost, Instructions, Target};
 pub use text::parse;
 pub use types::{MAX_LANES, Scalar, Type};
+pub use verdict::{Detail, Fate, Leftovers, Obstacle, Vectorised, Verdict};
 pub use verify::verify;

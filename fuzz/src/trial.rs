@@ -4,7 +4,7 @@ use std::fmt;
 
 use nc::{Library, Options, Program, Target, pipeline};
 use nc_backend::Position;
-use nc_dialects::{Function, Kind, Outcome, Scalar, Status};
+use nc_dialects::{Fate, Function, Kind, Outcome, Scalar, Status};
 use nc_testing::{Loaded, Stages, catch_panic, interpret};
 
 use crate::calls::{self, Call};
@@ -61,11 +61,11 @@ pub fn trial(generated: &Generated, targets: &[Target], effort: Effort) -> Resul
     prepared.calls.iter().for_each(|call| coverage.successes.count(call.outcome.status == Status::OK));
     for (position, target) in targets.iter().enumerate() {
         let test = || {
-            // The verifier and the count of loops are slow, so the targets take turns.
+            // The verifier is slow, so the targets take turns.
             let has_turn = position == generated.data_seed as usize % targets.len();
             let stages = prepared.test(target, generated.is_relaxed, has_turn)?;
             if has_turn {
-                coverage.vectorised = vectorised_share(stages.before("vectorise"), target);
+                coverage.vectorised = vectorised_share(stages.last());
             }
             Ok(())
         };
@@ -185,11 +185,15 @@ fn live_share(kernel: &Function) -> Share {
     Share { part: count(&nc_rewrite::dce(kernel)), whole: count(kernel) }
 }
 
-fn vectorised_share(kernel: &Function, target: &Target) -> Share {
+/// Of the innermost loops that reach the vectoriser.
+fn vectorised_share(kernel: &Function) -> Share {
     let mut share = Share::default();
-    let verdicts = nc_rewrite::vectorise_with_verdicts(kernel, target).1;
-    let holds_a_loop = |obstacle: &nc_rewrite::Obstacle| obstacle.reason.contains("another loop");
-    let innermost = verdicts.iter().filter(|verdict| !verdict.lanes.as_ref().is_err_and(holds_a_loop));
-    innermost.for_each(|verdict| share.count(verdict.lanes.is_ok()));
+    for verdict in &kernel.verdicts {
+        match verdict.fate {
+            Fate::Vectorised(_) => share.count(true),
+            Fate::Scalar(_) => share.count(false),
+            Fate::Outer | Fate::Unrolled(_) | Fate::Removed => {}
+        }
+    }
     share
 }

@@ -38,4 +38,4 @@ pub use scratch::{diagnose_heap, scratch};
 pub use split::split;
 pub use sums::{fuse, keep_compensation, reassociate};
 pub use unroll::unroll;
-pub use vectorise::{Obstacle, Verdict, vectorise, vectorise_with_verdicts};
+pub use vectorise::{diagnose_scalar_loops, vectorise};

@@ -57,7 +57,7 @@ impl Compile {
         let text = match self.emit {
             Form::Library(linkage) => {
                 let (library, header) = destinations(linkage, &self.file, self.output);
-                return Library::new(&program, &self.passes.target)?.save(
+                return Library::new(&program, &self.passes.on.target)?.save(
                     linkage,
                     &library,
                     header.as_deref(),

@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod explain;
 mod opt;
 mod options;
 mod run;
@@ -17,6 +18,8 @@ pub enum Command {
     Compile(compile::Compile),
     /// Compile a kernel in memory, call it, and print or save what it computes
     Run(run::Run),
+    /// Show the rewrites that may change a value, and how each loop is vectorised or why not
+    Explain(explain::Explain),
     /// Report the errors in a source file, and write nothing
     Check(check::Check),
     /// Run named passes on IR text
@@ -28,6 +31,7 @@ impl Command {
         match self {
             Command::Compile(command) => command.run(),
             Command::Run(command) => command.run(),
+            Command::Explain(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Opt(command) => command.run(),
         }

@@ -38,12 +38,18 @@ pub struct SourceOptions {
     defines: Vec<(String, String)>,
 }
 
-/// How to run the passes.
 #[derive(Args)]
-pub struct PassOptions {
+pub struct TargetOption {
     /// The instruction set: native, sse2, sse4, avx2, avx512, neon, or x86-64 for every x86 level in one
     #[arg(long, default_value = "native", value_parser = target, overrides_with = "target")]
     pub target: Target,
+}
+
+/// How to run the passes.
+#[derive(Args)]
+pub struct PassOptions {
+    #[command(flatten)]
+    pub on: TargetOption,
     /// Report on standard error how long each pass takes
     #[arg(long)]
     time_passes: bool,
@@ -72,7 +78,7 @@ impl PassOptions {
                 let _ = writeln!(io::stderr(), "{name:<14}{:>10.3} ms", time.as_secs_f64() * 1e3);
             }
         };
-        program.run_observed(passes, &self.target, |pass, _, time| {
+        program.run_observed(passes, &self.on.target, |pass, _, time| {
             total += time;
             show(pass.name, time);
         })?;

@@ -41,7 +41,7 @@ impl Run {
             program.interpret(&signature.name, call.arguments())?
         } else {
             self.passes.run(&mut program, pipeline::PASSES)?;
-            Library::new(&program, &self.passes.target)?.call(&call)?
+            Library::new(&program, &self.passes.on.target)?.call(&call)?
         };
         deliver(&call.outputs(outcome)?, &self.save, Outputs::new(program.source_paths()))
     }

@@ -34,11 +34,6 @@ impl Stages {
         &self.0[self.0.len() - 1].1
     }
 
-    /// What the last run of this pass was given.
-    pub fn before(&self, pass: &str) -> &Function {
-        &self.0[self.position(pass) - 1].1
-    }
-
     /// The stages that agree bit for bit in every model.
     pub fn once_values_are_settled(&self) -> Stages {
         Stages(self.0[self.position(LAST_VALUE_CHANGING_PASS)..].into())

@@ -1,6 +1,6 @@
 //! Right results would not show a loop that has quietly gone scalar, so this checks which ones run in lanes.
 
-use nc::{Dialect, FpModel, Options, Program, pipeline};
+use nc::{Fate, FpModel, Options, Program, Verdict, pipeline};
 
 const PARAMETERS: &str =
     "n: size, k: i64, x: [f32; n], z: [c32; n], bytes: [u8; n, 3], y: mut [f32; n], w: mut [c32; n]";
@@ -11,14 +11,14 @@ fn obstacles(statements: &str, fp_model: FpModel) -> Vec<(&'static str, Option<S
     let options = Options { fp_model, ..Options::default() };
     let on_target = |name| {
         let target = nc::target(name).unwrap();
-        let mut program = Program::from_source("probe.nc".as_ref(), &source, &options).unwrap();
-        program.run(pipeline::through(Dialect::Numeric), &target).unwrap();
-        let (_, verdicts) = nc_rewrite::vectorise_with_verdicts(&program.module.kernels[0], &target);
-        let reasons: Result<Vec<String>, u32> = verdicts
-            .into_iter()
-            .map(|verdict| verdict.lanes.map_or_else(|obstacle| Ok(obstacle.reason), Err))
-            .collect();
-        (name, reasons.ok().map(|reasons| reasons.join("; ")))
+        let program = Program::from_source("probe.nc".as_ref(), &source, &options).unwrap();
+        let reason = |verdict: Verdict| match verdict.fate {
+            Fate::Vectorised(_) => None,
+            other => Some(format!("{other:?}")),
+        };
+        let loops = program.explain(&target).unwrap().remove(0).loops;
+        let reasons: Option<Vec<String>> = loops.into_iter().map(reason).collect();
+        (name, reasons.map(|reasons| reasons.join("; ")))
     };
     ["sse2", "sse4", "avx2", "avx512"].into_iter().map(on_target).collect()
 }

@@ -266,6 +266,7 @@ impl<'p> Lowering<'p> {
             return Err(self.mismatch(&Tree::Leaf(expected), &Tree::Leaf(operands[1].ty()), source));
         }
         let new = self.binary(operator, operands, [target, source]).and_then(|new| self.rounded(new))?;
+        self.note_target(target, &Tree::Leaf(new.clone()));
         self.assign(&place, Tree::Leaf(new), source)
     }
 
@@ -281,7 +282,21 @@ impl<'p> Lowering<'p> {
             }
             (_, value) => {
                 let place = self.place(target, "assign to")?;
-                self.assign(&place, value?, source)
+                let value = value?;
+                self.note_target(target, &value);
+                self.assign(&place, value, source)
+            }
+        }
+    }
+
+    /// Lets later passes name the target of an assignment, from its store or from the op that gives its value.
+    fn note_target(&mut self, target: &Expr, value: &Val) {
+        let name = self.text(target.span);
+        self.builder.name(self.builder.span, name);
+        for data in value.leaves() {
+            let Node::Number(parts) = *data.node else { continue };
+            if let Some(span) = self.builder.producer(parts.re).map(|op| op.span) {
+                self.builder.name(span, name);
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::egraph::testing::{
     assert_equal_unrounded, assert_same, count, element, hot_ops, kernel, load, repeat, small, store,
     store_all, target,
 };
-use crate::vectorise_with_verdicts;
+use crate::vectorise;
 
 fn fast(body: impl FnOnce(&mut Builder, [Value; 3])) -> Function {
     kernel(Dialect::Numeric, Scalar::F64, FpModel::FAST, body)
@@ -36,7 +36,8 @@ fn accumulation(mut body: impl FnMut(&mut Builder, [Value; 2], [Value; 2]) -> [V
 }
 
 fn is_vectorised(function: &Function) -> bool {
-    vectorise_with_verdicts(function, &target("avx2")).1[0].lanes.is_ok()
+    let verdicts = vectorise(function, &target("avx2")).unwrap().verdicts;
+    verdicts.iter().any(|verdict| matches!(verdict.fate, nc_dialects::Fate::Vectorised(_)))
 }
 
 fn filter(b: &mut Builder, taps: &[Value], x: Value, i: Value) -> Value {

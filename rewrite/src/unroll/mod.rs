@@ -7,8 +7,8 @@ mod plan;
 
 use nc_analysis::Facts;
 use nc_dialects::{
-    Arith, Control, For, Function, Kind, Op, RegionRole, Rewrite, Rewriter, Value, combine_by_halving,
-    partial_sums, rebuild,
+    Arith, Control, Fate, For, Function, Kind, Op, RegionRole, Rewrite, Rewriter, Value, Verdict,
+    combine_by_halving, partial_sums, rebuild,
 };
 use rustc_hash::FxHashSet;
 
@@ -71,6 +71,9 @@ impl Rewrite for Unroller<'_> {
         let data = &rewriter.old[op];
         let known = |value| rewriter.new.uniform_constant(rewriter.get(value));
         let counts = self.chosen.contains(&op).then(|| trip_counts(self.facts, op, known)).flatten();
+        if let Some(counts) = &counts {
+            rewriter.new.judge(Verdict::new(data.span, Fate::Unrolled(product(counts))));
+        }
         let results = match (&data.kind, counts) {
             (Kind::Control(Control::For(form)), Some(counts)) => {
                 self.iterations(rewriter, op, *form, counts[0])

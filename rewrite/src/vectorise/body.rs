@@ -2,26 +2,16 @@
 //! to lane, how memory is reached, and what stands in the way.
 
 use nc_analysis::{Dependences, Facts, Interval, Poly};
-use nc_dialects::{Arith, Control, Function, Kind, Memory, Op, Region, Scalar, Span, Status, Type, Value};
+use nc_dialects::{
+    Arith, Control, Function, Kind, Memory, Obstacle, Op, Region, Scalar, Status, Type, Value,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accesses::{Accesses, Pattern};
 use super::indices;
 use super::rare::is_rare;
 use super::reductions::{self, Reduction};
-
-/// Why a loop stays scalar.
-#[derive(Clone, Debug)]
-pub struct Obstacle {
-    pub span: Span,
-    pub reason: String,
-}
-
-impl Obstacle {
-    pub fn at(function: &Function, op: Op, reason: impl Into<String>) -> Obstacle {
-        Obstacle { span: function[op].span, reason: reason.into() }
-    }
-}
+use super::verdicts::recurrence;
 
 /// The body of an innermost `For`, or of the last axis of a `Reduce`.
 pub struct Body<'f> {
@@ -223,9 +213,7 @@ fn supported_ops(function: &Function, op: Op) -> Result<Vec<Op>, Obstacle> {
 fn lanes_allowed(function: &Function, facts: &Facts, op: Op) -> Result<u32, Obstacle> {
     let Some(limit) = Dependences::new(facts, op).max_lanes() else { return Ok(u32::MAX) };
     if limit.lanes < 2 {
-        let reason =
-            "this access may touch an element that an earlier iteration does, and one of them writes it";
-        return Err(Obstacle::at(function, limit.cause.sink, reason));
+        return Err(recurrence(function, limit.cause));
     }
     Ok(limit.lanes.try_into().unwrap_or(u32::MAX))
 }

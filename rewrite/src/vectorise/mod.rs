@@ -14,19 +14,20 @@ mod rare;
 mod reductions;
 mod schedule;
 mod strips;
+mod verdicts;
 mod widen;
 
 use nc_analysis::Facts;
 use nc_dialects::{
-    Access, Arith, Control, Demand, Diagnostic, Dialect, Function, Kind, Memory, Op, Rewrite, Rewriter, Span,
-    Target, Value, rebuild,
+    Access, Arith, Control, Demand, Diagnostic, Dialect, Fate, Function, Kind, Memory, Obstacle, Op, Rewrite,
+    Rewriter, Span, Target, Value, Verdict, rebuild,
 };
 
 use crate::Costs;
 use body::Body;
-pub use body::Obstacle;
+pub use verdicts::diagnose_scalar_loops;
 
-/// Vectorises every loop for which that is legal and faster, and refuses to leave scalar one that must not be.
+/// Vectorises every loop for which that is legal and faster, and leaves a [`Verdict`] on each loop.
 pub fn vectorise(function: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
     let has_odd_step = |&op: &Op| {
         matches!(function[op].kind, Kind::Control(Control::For(_)))
@@ -36,45 +37,16 @@ pub fn vectorise(function: &Function, target: &Target) -> Result<Function, Vec<D
         let error = Diagnostic::new("`vectorise` needs each `for` to have a constant, positive step");
         return Err(vec![error.label(function[op].span, "this loop").help("run `normalise` first")]);
     }
-    let (lowered, verdicts) = vectorise_with_verdicts(function, target);
-    let mut errors: Vec<Diagnostic> = verdicts.into_iter().filter_map(Verdict::refusal).collect();
-    errors.dedup();
-    if errors.is_empty() { Ok(lowered) } else { Err(errors) }
-}
-
-/// What became of one loop.
-#[derive(Clone, Debug)]
-pub struct Verdict {
-    pub span: Span,
-    /// The most iterations that run together.
-    pub lanes: Result<u32, Obstacle>,
-    /// The `#[must_vectorize]` loop that this one has to answer for, if any.
-    pub demanded_by: Option<Span>,
-}
-
-impl Verdict {
-    fn refusal(self) -> Option<Diagnostic> {
-        let (obstacle, demand) = self.lanes.err().zip(self.demanded_by)?;
-        let error = Diagnostic::new(format!("this loop must vectorise, but {}", obstacle.reason));
-        let header = Span { end: demand.start + "for".len() as u32, ..demand };
-        Some(error.label(header, "it is `#[must_vectorize]`").label(obstacle.span, "the obstacle"))
-    }
-}
-
-/// As [`vectorise`], with a verdict on each loop, in program order.
-pub fn vectorise_with_verdicts(function: &Function, target: &Target) -> (Function, Vec<Verdict>) {
     let facts = Facts::new(function);
-    let mut pass = Vectoriser { facts: &facts, target, costs: Costs::new(target), verdicts: Vec::new() };
-    let mut lowered = rebuild(function, &mut pass);
+    let mut lowered = rebuild(function, &mut Vectoriser { facts: &facts, target, costs: Costs::new(target) });
     lowered.dialect = Dialect::Vector;
-    (lowered, pass.verdicts)
+    Ok(lowered)
 }
 
 struct Vectoriser<'a> {
     facts: &'a Facts<'a>,
     target: &'a Target,
     costs: Costs<'a>,
-    verdicts: Vec<Verdict>,
 }
 
 impl Vectoriser<'_> {
@@ -94,10 +66,13 @@ impl Vectoriser<'_> {
         inner.all(|inner| !function[inner].kind.is_loop()).then_some(span)
     }
 
-    fn record(&mut self, op: Op, lanes: Result<u32, Obstacle>) {
-        self.verdicts.push(Verdict {
-            span: self.facts.function()[op].span,
-            lanes,
+    fn record(&self, rewriter: &mut Rewriter, op: Op, fate: Result<Fate, &Obstacle>) {
+        let function = self.facts.function();
+        let is_waived = |op: Op| matches!(function[op].kind, Kind::Control(Control::For(form)) if form.demand == Demand::Waived);
+        rewriter.new.judge(Verdict {
+            span: function[op].span,
+            is_spare: [op].into_iter().chain(self.facts.nesting().enclosing(op)).any(is_waived),
+            fate: fate.unwrap_or_else(|obstacle| verdicts::refused(function, op, obstacle)),
             demanded_by: self.demand(op),
         });
     }
@@ -111,18 +86,17 @@ impl Rewrite for Vectoriser<'_> {
             Kind::Control(Control::For(_)) => {
                 let planned = Body::of(old, self.facts, op)
                     .and_then(|body| Ok((schedule::choose(self, rewriter, &body)?, body)));
-                let lanes = planned.as_ref().map(|(schedule, _)| schedule.lanes * schedule.unroll);
-                self.record(op, lanes.map_err(Obstacle::clone));
+                let fate =
+                    planned.as_ref().map(|(schedule, body)| verdicts::scheduled(self.facts, body, *schedule));
+                self.record(rewriter, op, fate);
                 match planned {
                     Ok((schedule, body)) => strips::emit(self, rewriter, &body, schedule),
                     Err(_) => rewriter.copy(op, self),
                 }
             }
             Kind::Control(Control::While) => {
-                self.record(
-                    op,
-                    Err(Obstacle::at(old, op, "the length of a `while` loop is not known beforehand")),
-                );
+                let obstacle = Obstacle::at(old, op, "the length of a `while` loop is not known beforehand");
+                self.record(rewriter, op, Err(&obstacle));
                 rewriter.copy(op, self);
             }
             Kind::Control(Control::Reduce(combine)) => ordered::emit(self, rewriter, op, *combine),

@@ -4,14 +4,14 @@
 //! apart, so it gives the same total however that vector is rotated. The code therefore rotates it
 //! freely, to keep in lane 0 the partial result that the next term belongs to.
 
-use nc_dialects::{Access, Arith, Builder, Memory, Op, Rewriter, Space, Type, Value, partial_sums};
+use nc_dialects::{Access, Arith, Builder, Memory, Obstacle, Op, Rewriter, Space, Type, Value, partial_sums};
 
-use super::Vectoriser;
-use super::body::{Body, Obstacle};
+use super::body::Body;
 use super::lanes::Strip;
 use super::reductions::Reduction;
 use super::strips::{choose_first, repeat, round_down, trip_count};
 use super::widen::widen;
+use super::{Vectoriser, verdicts};
 
 /// The partial results' place on the stack is apart from every array.
 const BUFFER: Access = Access { space: Space::SPILL, offset: 0 };
@@ -33,14 +33,22 @@ pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op, combin
         }
         _ => Err(Obstacle::at(rewriter.old, op, "its terms differ in type")),
     };
-    let lanes = body.as_ref().map(|_| types[0].lanes).map_err(Obstacle::clone);
-    vectoriser.record(op, lanes);
+    let fate = body.as_ref().map(|body| {
+        let lanes = register_lanes(vectoriser, types[0]);
+        verdicts::ordered(vectoriser.facts, body, types[0].lanes, lanes)
+    });
+    vectoriser.record(rewriter, op, fate);
     let body = body.ok();
     let mut sum = Ordered { vectoriser, op, reduction, body, counts };
     let partials = sum.axis(rewriter, &[], &seeds);
     let totals: Vec<Value> =
         partials.into_iter().map(|partials| reduction.halve(&mut rewriter.new, partials, 1)).collect();
     rewriter.set_all(&data.results, &totals);
+}
+
+/// How many of these partial results one register holds.
+fn register_lanes(vectoriser: &Vectoriser, partials: Type) -> u32 {
+    vectoriser.target.lanes(partials.scalar.bytes()).min(partials.lanes)
 }
 
 /// Partial results with no terms yet. -0 adds nothing even to -0, but an empty sum is +0.
@@ -76,7 +84,7 @@ impl Ordered<'_, '_> {
             Some(body) => {
                 rewriter.set_all(&body.function[body.region].parameters[..outer.len()], outer);
                 let ty = rewriter.new.ty(partials[0]);
-                let lanes = self.vectoriser.target.lanes(ty.scalar.bytes()).min(ty.lanes);
+                let lanes = register_lanes(self.vectoriser, ty);
                 (
                     Row { vectoriser: self.vectoriser, body, reduction: self.reduction, lanes }
                         .emit(rewriter, count, partials),

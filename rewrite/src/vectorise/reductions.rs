@@ -1,10 +1,10 @@
 //! Recognises the carried values whose updates may happen in any order, so that each lane can keep a
 //! partial result of its own.
 
-use nc_dialects::{Arith, Builder, Control, FpModel, Function, Kind, Op, Region, Value};
+use nc_dialects::{Arith, Builder, Control, FpModel, Function, Kind, Obstacle, Op, Region, Value};
 use rustc_hash::FxHashSet;
 
-use super::body::Obstacle;
+use super::verdicts::variable;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Reduction {
@@ -18,7 +18,9 @@ pub struct Reduction {
 /// The reduction that a `For` op carries at `position`. `ops` are all those in its body.
 pub fn recognise(function: &Function, op: Op, ops: &[Op], position: usize) -> Result<Reduction, Obstacle> {
     let region = &function[function[op].regions[0]];
-    let mut chain = Chain { function, partials: FxHashSet::default(), reduction: None };
+    let name =
+        variable(function, region.yields[position]).map_or("a variable".into(), |name| format!("`{name}`"));
+    let mut chain = Chain { function, name, partials: FxHashSet::default(), reduction: None };
     chain.partials.insert(region.parameters[1 + position]);
     chain.follow(function[op].regions[0])?;
     let returns_home =
@@ -26,24 +28,31 @@ pub fn recognise(function: &Function, op: Op, ops: &[Op], position: usize) -> Re
     let culprit =
         ops.iter().copied().find(|&inner| function[inner].results.contains(&region.yields[position]));
     let found = chain.reduction.filter(|_| returns_home);
-    found.ok_or_else(|| Obstacle::at(function, culprit.unwrap_or(op), NEEDS_PREVIOUS))
+    found.ok_or_else(|| chain.needs_previous(culprit.unwrap_or(op)))
 }
-
-const NEEDS_PREVIOUS: &str = "each iteration needs a value from the one before";
 
 /// The values that a carried one passes through in an iteration.
 struct Chain<'f> {
     function: &'f Function,
+    /// What messages call it.
+    name: String,
     partials: FxHashSet<Value>,
     reduction: Option<Reduction>,
 }
 
 impl Chain<'_> {
+    fn needs_previous(&self, op: Op) -> Obstacle {
+        Obstacle::at(
+            self.function,
+            op,
+            format!("each iteration needs the value of {} from the one before", self.name),
+        )
+    }
+
     fn follow(&mut self, region: Region) -> Result<(), Obstacle> {
         let function = self.function;
         for &op in &function[region].ops {
             let data = &function[op];
-            let refuse = || Obstacle::at(function, op, NEEDS_PREVIOUS);
             let uses: Vec<bool> = data.operands.iter().map(|value| self.partials.contains(value)).collect();
             match (&data.kind, &uses[..]) {
                 (Kind::Control(Control::If), [false]) => {
@@ -53,7 +62,7 @@ impl Chain<'_> {
                             self.partials.contains(&function[data.regions[side]].yields[position])
                         });
                         if first != second {
-                            return Err(refuse());
+                            return Err(self.needs_previous(op));
                         }
                         self.partials.extend(first.then_some(result));
                     }
@@ -66,7 +75,7 @@ impl Chain<'_> {
                     self.update(op, Arith::Add)?;
                 }
                 (Kind::Arith(combine), [true, false] | [false, true]) => self.update(op, *combine)?,
-                _ => return Err(refuse()),
+                _ => return Err(self.needs_previous(op)),
             }
             self.partials.insert(data.results[0]);
         }
@@ -79,10 +88,13 @@ impl Chain<'_> {
         let first = self.reduction.get_or_insert(Reduction { combine, model: data.model, updates: 0 });
         first.updates += 1;
         if combine.identity(scalar).is_none() || first.combine != combine {
-            return Err(Obstacle::at(self.function, op, NEEDS_PREVIOUS));
+            return Err(self.needs_previous(op));
         }
         if scalar.is_float() && matches!(combine, Arith::Add | Arith::Mul) && !data.model.may_reorder() {
-            let reason = "this floating-point update must keep its written order; `sum`, `prod` or the `fast` model would free it";
+            let reason = format!(
+                "the floating-point updates of {} must keep their written order; `sum`, `prod` or the `fast` model would free them",
+                self.name
+            );
             return Err(Obstacle::at(self.function, op, reason));
         }
         Ok(())

@@ -1,10 +1,12 @@
 //! The cost model: how many iterations run together, and how the last few are done.
 
-use nc_dialects::{Arith, Control, Function, Kind, Region, RegionRole, Rewriter, Scalar, Type, Value};
+use nc_dialects::{
+    Arith, Control, Function, Kind, Obstacle, Region, RegionRole, Rewriter, Scalar, Type, Value,
+};
 use rustc_hash::FxHashSet;
 
 use super::Vectoriser;
-use super::body::{Body, Obstacle};
+use super::body::Body;
 use super::lanes::Strip;
 use super::rare::is_rare;
 use super::strips::length;

@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 use nc_dialects::{
-    Argument, Arith, Builder, Control, Dialect, Function, Memory, RegionRole, Scalar, Space, Status, Type,
-    Value, View, compare, verify,
+    Argument, Arith, Builder, Control, Dialect, Fate, Function, Memory, RegionRole, Scalar, Space, Status,
+    Type, Value, View, compare, verify,
 };
-use nc_rewrite::{dce, merge_stores, vectorise_with_verdicts};
+use nc_rewrite::{dce, merge_stores, vectorise};
 
 const KERNELS: u64 = 150;
 const MAX_STRIDE: i64 = 4;
@@ -19,8 +19,9 @@ fn vectorising_keeps_the_meaning_of_random_loops() {
         let mut rng = Rng::with_seed(seed);
         let before = Generator::kernel(rng.fork());
         let target = nc_backend::target(["sse2", "sse4", "avx2", "avx512"][seed as usize % 4]).unwrap();
-        let (after, verdicts) = vectorise_with_verdicts(&dce(&merge_stores(&before)), &target);
-        vectorised += u64::from(verdicts.iter().any(|verdict| verdict.lanes.is_ok()));
+        let after = vectorise(&dce(&merge_stores(&before)), &target).unwrap();
+        vectorised +=
+            u64::from(after.verdicts.iter().any(|verdict| matches!(verdict.fate, Fate::Vectorised(_))));
         assert_eq!(verify(&after), Ok(()), "seed {seed}\n{before}");
         for n in [0, 1, rng.i64(2..8), rng.i64(8..40), 64, rng.i64(65..300)] {
             let arguments = arguments(&before, n, &mut rng);

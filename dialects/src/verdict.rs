@@ -1,0 +1,90 @@
+//! What the passes tell users about each loop.
+
+use std::collections::BTreeSet;
+
+use crate::{Arith, Function, Op, Span, Status};
+
+/// What became of one loop. Array expressions and reductions are loops too.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Verdict {
+    pub span: Span,
+    /// This is the spare version of a loop, for the calls in which a check may fail.
+    pub is_spare: bool,
+    pub fate: Fate,
+    /// The `#[must_vectorize]` loop that this one has to answer for, if any.
+    pub demanded_by: Option<Span>,
+}
+
+impl Verdict {
+    pub fn new(span: Span, fate: Fate) -> Verdict {
+        Verdict { span, is_spare: false, fate, demanded_by: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    /// It holds another loop, and runs one iteration at a time.
+    Outer,
+    /// This many copies of its body stand in its place.
+    Unrolled(u64),
+    Vectorised(Vectorised),
+    Scalar(Obstacle),
+    /// It never runs, or no result depends on it.
+    Removed,
+}
+
+/// How a loop runs in lanes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Vectorised {
+    /// The iterations in one vector.
+    pub lanes: u32,
+    /// The vectors in each round of the main loop.
+    pub unroll: u32,
+    pub tail: Leftovers,
+    pub details: BTreeSet<(Span, Detail)>,
+}
+
+/// How the iterations that fill no whole vector are done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Leftovers {
+    /// The length is a multiple of the lanes.
+    None,
+    Masked,
+    /// A whole vector is moved back, to end where the loop does.
+    Overlapped,
+    Scalar,
+}
+
+/// Something in a vectorised loop that is more than contiguous accesses and arithmetic.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// Each lane keeps a partial result for this variable, and they meet in `combine`.
+    Reduction { variable: Option<String>, combine: Arith },
+    /// A `sum` or `prod` in its fixed order, with this many partial results.
+    FixedOrder(u32),
+    /// A contiguous access and permutes, for this many elements from lane to lane.
+    Permuted { stride: i64 },
+    /// Each lane is loaded or stored apart, at even steps or at computed indices.
+    Scattered { stores: bool, is_strided: bool },
+    /// An `if` on which the lanes may disagree.
+    Masked,
+    /// A branch that is kept out of the main loop, as lanes seldom take it.
+    Rare,
+    /// A check that is neither proved nor hoisted.
+    Check(Status),
+    /// This access depends on an iteration that far back, so no more can run together.
+    Dependence(u32),
+}
+
+/// Why a loop stays scalar.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Obstacle {
+    pub span: Span,
+    pub reason: String,
+}
+
+impl Obstacle {
+    pub fn at(function: &Function, op: Op, reason: impl Into<String>) -> Obstacle {
+        Obstacle { span: function[op].span, reason: reason.into() }
+    }
+}

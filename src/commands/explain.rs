@@ -1,0 +1,32 @@
+//! `nc explain`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use nc::{Program, Result};
+
+use super::options::{SourceOptions, TargetOption};
+
+#[derive(Args)]
+pub struct Explain {
+    /// The source file
+    file: PathBuf,
+    /// The kernel to explain; the default is all of them
+    kernel: Option<String>,
+    #[command(flatten)]
+    source: SourceOptions,
+    #[command(flatten)]
+    on: TargetOption,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<()> {
+        let mut program = Program::read(&self.file, &self.source.options()?)?;
+        if let Some(name) = &self.kernel {
+            program.keep_only(Some(name))?;
+        }
+        let reports: Vec<String> =
+            program.explain(&self.on.target)?.iter().map(ToString::to_string).collect();
+        super::print(|out| out.write_all(reports.join("\n\n").as_bytes()))
+    }
+}

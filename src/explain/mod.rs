@@ -1,0 +1,90 @@
+//! What a compilation does to a kernel's values and loops, gathered while the real passes run.
+
+mod render;
+mod wording;
+
+use std::collections::BTreeSet;
+
+use nc_dialects::{Diagnostic, Dialect, Fate, Function, Module, Remark, Sources, Span, Target, Verdict};
+
+use crate::pipeline::{self, DEMANDS, PASSES};
+
+/// For one kernel on one target. `Display` gives what `nc explain` prints.
+#[derive(Clone, Debug)]
+pub struct Explanation {
+    pub kernel: String,
+    pub target: &'static str,
+    /// The rewrites that may have changed a value, in the order of the source.
+    pub rewrites: Vec<Remark>,
+    /// In the order of the source. A loop that is compiled in several ways has a verdict for each.
+    pub loops: Vec<Verdict>,
+    /// Why `#[must_vectorize]` or `#[no_alloc]` would stop a compilation.
+    pub refusals: Vec<Diagnostic>,
+    /// The files that the spans point into.
+    pub sources: Sources,
+}
+
+/// Takes a kernel from the front end through every pass.
+pub(crate) fn explain(
+    kernel: &Function,
+    target: &Target,
+    sources: &Sources,
+) -> Result<Explanation, Vec<Diagnostic>> {
+    let mut findings = Findings::default();
+    findings.take_remarks(kernel, kernel);
+    let mut module = Module { kernels: vec![kernel.clone()] };
+    let mut refusals = Vec::new();
+    for pass in PASSES {
+        let before = module.kernels[0].clone();
+        match pipeline::run(&mut module, &[*pass], target, false, |_, _, _| {}) {
+            Err(errors) if pass.name == DEMANDS.name => refusals = errors,
+            result => result?,
+        }
+        findings.take_remarks(&before, &module.kernels[0]);
+        findings.verdicts.extend(module.kernels[0].verdicts.iter().cloned());
+    }
+    findings.add_removed_loops(kernel);
+    Ok(Explanation {
+        kernel: kernel.signature.name.clone(),
+        target: target.name,
+        rewrites: findings.remarks.difference(&findings.idle).cloned().collect(),
+        loops: findings.verdicts.into_iter().collect(),
+        refusals,
+        sources: sources.clone(),
+    })
+}
+
+#[derive(Default)]
+struct Findings {
+    remarks: BTreeSet<Remark>,
+    /// Those about code on which no result depended.
+    idle: BTreeSet<Remark>,
+    verdicts: BTreeSet<Verdict>,
+}
+
+impl Findings {
+    /// An op that is gone after a rewrite may live on in another, so only `before` can show that it was idle.
+    fn take_remarks(&mut self, before: &Function, after: &Function) {
+        let new: Vec<Remark> = after.remarks.difference(&self.remarks).cloned().collect();
+        if new.is_empty() {
+            return;
+        }
+        if before.dialect != Dialect::Machine {
+            let (present, live) = (spans(before), spans(&nc_rewrite::dce(before)));
+            let is_idle = |remark: &&Remark| present.contains(&remark.span) && !live.contains(&remark.span);
+            self.idle.extend(new.iter().filter(is_idle).cloned());
+        }
+        self.remarks.extend(new);
+    }
+
+    fn add_removed_loops(&mut self, source: &Function) {
+        let judged: BTreeSet<Span> = self.verdicts.iter().map(|verdict| verdict.span).collect();
+        let loops = source.ops_in(&[source.body]).filter(|&op| source[op].kind.is_loop());
+        let removed = loops.map(|op| source[op].span).filter(|span| !judged.contains(span));
+        self.verdicts.extend(removed.map(|span| Verdict::new(span, Fate::Removed)));
+    }
+}
+
+fn spans(function: &Function) -> BTreeSet<Span> {
+    function.ops_in(&[function.body]).map(|op| function[op].span).collect()
+}

@@ -1,0 +1,190 @@
+//! An explanation as text: source lines with notes under them, and a summary.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use nc_dialects::{Fate, FileId, Remark, Sources, Span, Verdict};
+
+use super::Explanation;
+use super::wording::{self, counted};
+
+/// The most characters that are shown of a line, and of a piece of one within a note.
+const LINE_WIDTH: usize = 140;
+const EXCERPT_WIDTH: usize = 48;
+
+/// A file, and a line in it from 0.
+type Line = (FileId, usize);
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let text = Text::new(&self.sources);
+        let mut notes: BTreeMap<Line, Vec<String>> = BTreeMap::new();
+        for verdict in &self.loops {
+            notes.entry(text.line(verdict.span)).or_default().extend(loop_notes(verdict, &text));
+        }
+        let mut seen = BTreeSet::new();
+        for remark in &self.rewrites {
+            let (line, note) = (text.line(remark.span), value_note(remark, &text));
+            if seen.insert((line, note.clone())) {
+                notes.entry(line).or_default().push(note);
+            }
+        }
+        writeln!(out, "kernel {} on {}", self.kernel, self.target)?;
+        let width = notes.keys().map(|(_, line)| (line + 1).to_string().len()).max().unwrap_or(0);
+        let mut file = None;
+        for (&line, notes) in &notes {
+            writeln!(out)?;
+            if file.replace(line.0) != Some(line.0) {
+                writeln!(out, "{}", text.name(line.0))?;
+            }
+            writeln!(out, "  {:>width$} | {}", line.1 + 1, text.whole_line(line))?;
+            notes.iter().try_for_each(|note| writeln!(out, "  {:width$} = {}", "", printable(note)))?;
+        }
+        writeln!(out, "\n{}\n{}", self.value_summary(&text), self.loop_summary())?;
+        for refusal in &self.refusals {
+            let place =
+                refusal.labels.first().map(|&(span, _)| text.place(text.line(span))).unwrap_or_default();
+            writeln!(out, "`nc compile` refuses {place}: {}.", printable(&refusal.message))?;
+        }
+        Ok(())
+    }
+}
+
+impl Explanation {
+    fn value_summary(&self, text: &Text) -> String {
+        let lines: BTreeSet<Line> = self.rewrites.iter().map(|remark| text.line(remark.span)).collect();
+        match lines.len() as u64 {
+            0 => "No rewrite changed a value: every result is that of the source as written.".into(),
+            count => format!("Rewrites may change values on {}.", counted(count, "line", "lines")),
+        }
+    }
+
+    fn loop_summary(&self) -> String {
+        let mut counts: Vec<(&str, usize)> = Vec::new();
+        for verdict in self.loops.iter().filter(|verdict| !verdict.is_spare) {
+            let word = wording::fate(&verdict.fate);
+            match counts.iter_mut().find(|(known, _)| *known == word) {
+                Some((_, count)) => *count += 1,
+                None => counts.push((word, 1)),
+            }
+        }
+        let counts: Vec<String> = counts.iter().map(|(word, count)| format!("{count} {word}")).collect();
+        if counts.is_empty() {
+            "There are no loops.".into()
+        } else {
+            format!("Loops: {}.", counts.join(", "))
+        }
+    }
+}
+
+fn value_note(remark: &Remark, text: &Text) -> String {
+    let excerpt = text.excerpt(remark.span, text.line(remark.span));
+    format!("value: {excerpt}: {}, as `{}` allows", remark.rewrite, wording::permission(remark))
+}
+
+fn loop_notes(verdict: &Verdict, text: &Text) -> Vec<String> {
+    let line = text.line(verdict.span);
+    let subject = match verdict.is_spare {
+        true => "its spare copy, for calls in which a check may fail: ".into(),
+        false if text.is_whole_loop(verdict.span) => String::new(),
+        false => format!("{}: ", text.excerpt(verdict.span, line)),
+    };
+    let located = |span: Span, note: String| match span == verdict.span {
+        true => note,
+        false => format!("{}: {note}", text.excerpt(span, line)),
+    };
+    let details = match &verdict.fate {
+        Fate::Vectorised(vectorised) => {
+            let details =
+                vectorised.details.iter().map(|(span, detail)| located(*span, wording::detail(detail)));
+            wording::tail(vectorised.tail).map(String::from).into_iter().chain(details).collect()
+        }
+        Fate::Scalar(obstacle) if obstacle.span != verdict.span => {
+            vec![format!("see {}", text.excerpt(obstacle.span, line))]
+        }
+        Fate::Scalar(_) | Fate::Outer | Fate::Unrolled(_) | Fate::Removed => Vec::new(),
+    };
+    let headline = format!("loop:  {subject}{}", wording::headline(&verdict.fate));
+    std::iter::once(headline).chain(details.into_iter().map(|note| format!("       - {note}"))).collect()
+}
+
+/// Source files, as they may be shown on a terminal.
+struct Text<'s> {
+    sources: &'s Sources,
+    /// For each file, where each line starts.
+    starts: Vec<Vec<usize>>,
+}
+
+impl Text<'_> {
+    fn new(sources: &Sources) -> Text<'_> {
+        let starts =
+            |text: &str| std::iter::once(0).chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
+        Text { sources, starts: sources.files().iter().map(|file| starts(&file.text)).collect() }
+    }
+
+    fn line(&self, span: Span) -> Line {
+        (
+            span.file,
+            self.starts[span.file.0 as usize].partition_point(|&start| start <= span.start as usize) - 1,
+        )
+    }
+
+    fn name(&self, file: FileId) -> String {
+        printable(&self.sources.get(file).name)
+    }
+
+    fn place(&self, (file, line): Line) -> String {
+        format!("{}:{}", self.name(file), line + 1)
+    }
+
+    fn whole_line(&self, (file, line): Line) -> String {
+        let rest = &self.sources.get(file).text[self.starts[file.0 as usize][line]..];
+        shortened(rest.lines().next().unwrap_or_default().trim(), LINE_WIDTH)
+    }
+
+    fn of(&self, span: Span) -> &str {
+        self.sources.get(span.file).text.get(span.start as usize..span.end as usize).unwrap_or_default()
+    }
+
+    /// Whether this is a `for` or a `while` that starts its line, so that a note need not quote it.
+    fn is_whole_loop(&self, span: Span) -> bool {
+        let (file, line) = self.line(span);
+        let before = self.sources.get(file).text.get(self.starts[file.0 as usize][line]..span.start as usize);
+        before.is_some_and(|before| before.trim().is_empty())
+            && ["for ", "while "].iter().any(|keyword| self.of(span).starts_with(keyword))
+    }
+
+    /// The start of a span's text in backquotes, and its place unless it is on the line that is shown.
+    fn excerpt(&self, span: Span, shown: Line) -> String {
+        let (text, line) = (self.of(span), self.line(span));
+        let end =
+            text.char_indices().take(EXCERPT_WIDTH + 1).find(|(_, letter)| matches!(letter, '{' | '\n'));
+        let quoted = match end {
+            Some((end, _)) => format!("`{} …`", printable(text[..end].trim_end())),
+            None => format!("`{}`", shortened(text, EXCERPT_WIDTH)),
+        };
+        match line {
+            _ if line == shown => quoted,
+            (file, number) if file == shown.0 => format!("{quoted} on line {}", number + 1),
+            _ => format!("{quoted} at {}", self.place(line)),
+        }
+    }
+}
+
+fn shortened(text: &str, width: usize) -> String {
+    match text.char_indices().nth(width) {
+        Some((end, _)) => printable(&text[..end]) + "…",
+        None => printable(text),
+    }
+}
+
+/// Replaces what could command a terminal, or reorder the text on it.
+fn printable(text: &str) -> String {
+    let replace = |letter: char| match letter {
+        '\t' | '\n' => ' ',
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '\u{fffd}',
+        _ if letter.is_control() => '\u{fffd}',
+        _ => letter,
+    };
+    text.chars().map(replace).collect()
+}

@@ -1,0 +1,94 @@
+//! The words for each thing that the passes report.
+
+use nc_dialects::{Arith, Detail, Fate, Leftovers, Provision, Remark, Status};
+
+/// What the user wrote that allowed a rewrite. Switches take provisions from a model, so its others name it.
+pub fn permission(remark: &Remark) -> &'static str {
+    let model = remark.model;
+    match remark.provision {
+        Provision::Double => "double",
+        Provision::Rounding | Provision::Flags => "strict",
+        _ if model.has(Provision::Finite) => "fast=2",
+        Provision::Finite => "fast=2",
+        Provision::Reorder | Provision::LooseMath => "fast",
+        _ if model.has(Provision::Reorder) || model.has(Provision::LooseMath) => "fast",
+        Provision::Fuse => "precise",
+        Provision::LooseDivision => "--no-prec-div",
+        Provision::LooseRoot => "--no-prec-sqrt",
+    }
+}
+
+pub fn fate(fate: &Fate) -> &'static str {
+    match fate {
+        Fate::Outer => "outer",
+        Fate::Unrolled(_) => "unrolled",
+        Fate::Vectorised(_) => "vectorised",
+        Fate::Scalar(_) => "not vectorised",
+        Fate::Removed => "removed",
+    }
+}
+
+pub fn headline(fate: &Fate) -> String {
+    match fate {
+        Fate::Outer => "an outer loop, which runs one iteration at a time".into(),
+        Fate::Unrolled(0) | Fate::Removed => "removed, since it never runs or no result depends on it".into(),
+        Fate::Unrolled(copies) => format!("unrolled into {} of its body", counted(*copies, "copy", "copies")),
+        Fate::Vectorised(how) => {
+            let vectors = counted(how.unroll.into(), "vector", "vectors");
+            format!("vectorised in {} lanes, {vectors} at a time", how.lanes)
+        }
+        Fate::Scalar(obstacle) => format!("not vectorised, because {}", obstacle.reason),
+    }
+}
+
+pub fn tail(tail: Leftovers) -> Option<&'static str> {
+    match tail {
+        Leftovers::None => None,
+        Leftovers::Masked => Some("the last iterations run as a masked vector"),
+        Leftovers::Overlapped => Some("the last vector moves back to overlap the one before"),
+        Leftovers::Scalar => Some("the last iterations run one at a time"),
+    }
+}
+
+pub fn detail(detail: &Detail) -> String {
+    match detail {
+        Detail::Reduction { variable, combine } => {
+            let result = match combine {
+                Arith::Add => "sum".into(),
+                Arith::Mul => "product".into(),
+                other => format!("`{}`", other.name()),
+            };
+            let owner = variable.as_ref().map(|name| format!(" for `{name}`")).unwrap_or_default();
+            format!("each lane keeps a partial {result}{owner}")
+        }
+        Detail::FixedOrder(count) => {
+            format!("{count} partial results keep the order that is the same on every target")
+        }
+        Detail::Permuted { stride: -1 } => "runs backwards, so its lanes are reversed".into(),
+        Detail::Permuted { stride } => format!("has a stride of {stride}, so its lanes are shuffled"),
+        Detail::Scattered { stores, is_strided } => format!(
+            "a {}, since {}",
+            if *stores { "scatter" } else { "gather" },
+            if *is_strided {
+                "its stride is not a short constant"
+            } else {
+                "each lane computes its own index"
+            }
+        ),
+        Detail::Masked => "lanes may disagree, so the branches run under masks".into(),
+        Detail::Rare => "unusual values take a slower path, which runs only if a lane needs it".into(),
+        Detail::Check(status) => match *status {
+            Status::BOUNDS => "a bounds check stays in the loop".into(),
+            Status::DIV_ZERO => "a check for division by zero stays in the loop".into(),
+            Status::RANGE => "a check of an `in` range runs in the loop".into(),
+            other => format!("a check that returns {other} stays in the loop"),
+        },
+        Detail::Dependence(distance) => {
+            format!("depends on the iteration {distance} before, so no more run together")
+        }
+    }
+}
+
+pub fn counted(count: u64, one: &str, several: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { several })
+}
