@@ -37,6 +37,7 @@ files! {
     "trig.nc": [Sin, Cos, Tan, SinPi, CosPi],
     "arcs.nc": [Asin, Acos, Atan, Atan2],
     "turns.nc": [],
+    "fitted/arcs.nc": [],
     "fitted/trig.nc": [],
     "fitted/turns.nc": [],
 }

@@ -19,17 +19,24 @@ def fit(out: Source) -> None:
 
 def fit_radians(out: Source, form: Format, narrow: int, wide: int) -> None:
     def lowered(r: mpf) -> mpf:
-        """Low enough that rounding takes no sine past 1, and high enough that sin(pi/2) is 1."""
-        return mp.sin(r) - mp.ldexp(0.2, -form.digits) * (2 * r / mp.pi) ** 5
+        """Low enough that rounding takes no sine past 1, and high enough that sin(pi/2) is 1.
+
+        The numbers were found by trial, on every float near enough to pi/2 to matter.
+        """
+        depth, tilt = (0.2, 0) if form == F32 else (0.26, 3)
+        z = 2 * r / mp.pi
+        return mp.sin(r) - mp.ldexp(depth * z**5 + tilt * (z**3 - z**5), -form.digits)
 
     suffix, end = form.name.upper(), STRAY * mp.pi / 4
     sine = rest(mp.sin, lambda r: r, 3, end, narrow, form)
-    whole = rest(lowered, lambda r: r, 3, 2 * end, wide, form)
+    whole = rest(mp.sin, lambda r: r, 3, 2 * end, wide, form)
+    low = rest(lowered, lambda r: r, 3, 2 * end, wide, form)
     cosine = rest(mp.cos, lambda r: 1 - r * r / 2, 4, end, narrow, form)
     for name, doc, fitted in (
         ("SIN", "(sin(r) - r) / r^3, up to pi/4.", sine),
         ("COS", "(cos(r) - 1 + s/2) / r^4, up to pi/4.", cosine),
         ("SIN_WIDE", "(sin(r) - r) / r^3, up to pi/2.", whole),
+        ("SIN_LOW", "The same, but a little low near pi/2.", low),
     ):
         out.polynomial(f"{name}_{suffix}", doc, form, fitted)
 

@@ -72,11 +72,15 @@ fn in_quadrant<T, AHEAD>(turns: T, sine: T, cosine: T) -> T {
     flip_sign(chosen, (to_bits(turns) + AHEAD) << width::<T>() - 2)
 }
 
-/// sin(r), for |r| up to pi/2. The polynomial errs low there, so that the result never passes 1.
+/// sin(r), for |r| up to pi/2. It never passes 1: the fused polynomial errs low, and the unfused sum can only
+/// reach a tie, which rounds down.
 fn wide_sine<T>(r: T) -> T {
     let s = r * r;
-    let rest = polynomial(s, SIN_WIDE_F32, SIN_WIDE_F64);
-    if FUSED { fma(r * s, rest, r) } else { r + r * (s * rest) }
+    if FUSED {
+        fma(r * s, polynomial(s, SIN_LOW_F32, SIN_LOW_F64), r)
+    } else {
+        r * s * polynomial(s, SIN_WIDE_F32, SIN_WIDE_F64) + r
+    }
 }
 
 /// The tangent of a reduced argument. An odd quarter turn swaps the two sides of a quotient, and negates it.
@@ -87,10 +91,9 @@ fn tangent<T>(reduced: (T, T, T)) -> T {
     let below = fma(s, lower[0], 1.0);
     let rounding = fma(s, -lower[0], below - 1.0);
     // The two sides are r and `below`, less these. Subtracting them keeps -0.
-    let above_low = r * s * polynomial(s, -TAN_ABOVE_F32, -TAN_ABOVE_F64);
-    let below_low = fma(s * s, horner(s, -lower[1..]), fma(s_low, -lower[0], rounding));
     // The excess comes in by the formula for the tangent of a difference.
-    let (above_low, below_low) = (fma(excess, below, above_low), fma(-excess, r, below_low));
+    let above_low = fma(r * s, polynomial(s, -TAN_ABOVE_F32, -TAN_ABOVE_F64), excess * below);
+    let below_low = fma(s * s, horner(s, -lower[1..]), fma(s_low, -lower[0], fma(-excess, r, rounding)));
     let odd = is_odd(turns);
     let (top, top_low) = (select(odd, below, r), select(odd, below_low, above_low));
     let (bottom, bottom_low) = (select(odd, r, below), select(odd, above_low, below_low));

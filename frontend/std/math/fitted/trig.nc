@@ -12,6 +12,11 @@ const COS_F32: [f32; 3] = [
 
 /// (sin(r) - r) / r^3, up to pi/2. Off by 2^-27.2 at most.
 const SIN_WIDE_F32: [f32; 4] = [
+    -0x1.55554cp-3, 0x1.110edap-7, -0x1.9f70e2p-13, 0x1.5dc754p-19,
+];
+
+/// The same, but a little low near pi/2. Off by 2^-27.2 at most.
+const SIN_LOW_F32: [f32; 4] = [
     -0x1.55554cp-3, 0x1.110ed6p-7, -0x1.9f7088p-13, 0x1.5dc182p-19,
 ];
 
@@ -42,8 +47,14 @@ const COS_F64: [f64; 6] = [
 
 /// (sin(r) - r) / r^3, up to pi/2. Off by 2^-61.6 at most.
 const SIN_WIDE_F64: [f64; 8] = [
-    -0x1.5555555555555p-3, 0x1.11111111110c7p-7, -0x1.a01a01a014dd2p-13, 0x1.71de3a52a377cp-19,
-    -0x1.ae6454d5b75c5p-26, 0x1.6123cd56546bfp-33, -0x1.ae4398527c90ep-41, 0x1.8834abca6ccd4p-49,
+    -0x1.5555555555555p-3, 0x1.11111111110c8p-7, -0x1.a01a01a014d6ep-13, 0x1.71de3a52a0a14p-19,
+    -0x1.ae6454d468162p-26, 0x1.6123cd02cdc3fp-33, -0x1.ae4382e5ea864p-41, 0x1.88327360038d3p-49,
+];
+
+/// The same, but a little low near pi/2. Off by 2^-61.5 at most.
+const SIN_LOW_F64: [f64; 8] = [
+    -0x1.5555555555558p-3, 0x1.11111111110cdp-7, -0x1.a01a01a0142d1p-13, 0x1.71de3a525dc93p-19,
+    -0x1.ae6454b790fa1p-26, 0x1.6123c611a2ee3p-33, -0x1.ae41c32e91346p-41, 0x1.880478db1ec15p-49,
 ];
 
 /// -pi^2 / 2.
