@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use nc::{Library, Options, Program, Target, pipeline};
+use nc::{Library, Program, Target, pipeline};
 use nc_backend::Position;
 use nc_dialects::{Fate, Function, Kind, Outcome, Scalar, Status};
 use nc_testing::{Loaded, Stages, catch_panic, interpret};
@@ -104,7 +104,7 @@ impl Prepared {
             let of_empty_array = error.labels.iter().any(|(_, caption)| caption.ends_with("the length is 0"));
             error.message.ends_with("always out of bounds") || of_empty_array
         };
-        let mut program = match Program::from_source(path.as_ref(), &generated.source, &Options::default()) {
+        let mut program = match Program::from_source(path.as_ref(), &generated.source, &generated.options) {
             Ok(program) => program,
             Err(error) if error.diagnostics.iter().all(is_out_of_bounds) => return Ok(None),
             Err(error) => return Err(error.render(false)),

@@ -1,8 +1,10 @@
 //! The `nc` command, run as a user runs it.
 
 mod compile;
+mod controls;
 mod debugging;
 mod errors;
+mod explain;
 mod header;
 mod large;
 mod npy;

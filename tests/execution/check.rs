@@ -1,10 +1,11 @@
 //! Checks one compiled kernel on its cases, and finds what to blame for a wrong outcome.
 
-use nc_dialects::{FpModel, Outcome, Scalar, Signature, Status};
+use nc_dialects::{FpModel, Outcome, Provision, Scalar, Signature, Status};
 use nc_testing::interpret;
 
 use crate::cases::{Case, CaseKind};
 use crate::compiled::Compiled;
+use crate::models::is_exact;
 
 /// How far reordering and fusing may move a moderate value. A lost or repeated term moves it farther.
 const TOLERANCE: f64 = 1e-3;
@@ -14,14 +15,14 @@ pub fn check(compiled: &Compiled, model: FpModel, case: &Case, source: &Outcome)
     let (stages, arguments) = (&compiled.stages, &case.arguments);
     let signature = &stages.first().signature;
     let (optimised, later_stages);
-    let oracle = if model == FpModel::CONSISTENT {
+    let oracle = if is_exact(stages.first()) {
         later_stages = stages.clone();
         source
     } else {
         later_stages = stages.once_values_are_settled();
         let follows_source = |outcome: &Outcome| match &case.kind {
             CaseKind::Stated(stated) => stated.check(outcome, signature),
-            CaseKind::Ordinary => expect_close(source, outcome, signature),
+            CaseKind::Ordinary => expect_close(source, outcome, signature, model),
             CaseKind::Special => Ok(()),
         };
         optimised = interpret(later_stages.first(), arguments)
@@ -46,8 +47,13 @@ pub fn check(compiled: &Compiled, model: FpModel, case: &Case, source: &Outcome)
     verdict.map_err(|problem| later_stages.blame(arguments, agrees, problem))
 }
 
-/// As [`Outcome::expect_same`], but floats need only be close.
-fn expect_close(expected: &Outcome, actual: &Outcome, signature: &Signature) -> Result<(), String> {
+/// As [`Outcome::expect_same`], but floats need only be close. `fast=2` promises nothing of one that is not finite.
+fn expect_close(
+    expected: &Outcome,
+    actual: &Outcome,
+    signature: &Signature,
+    model: FpModel,
+) -> Result<(), String> {
     let mut forgiven = actual.clone();
     for (position, parameter) in signature.parameters.iter().enumerate() {
         let (wanted, found) = (&expected.arguments[position], &actual.arguments[position]);
@@ -55,7 +61,11 @@ fn expect_close(expected: &Outcome, actual: &Outcome, signature: &Signature) -> 
             scalar.same(a, b)
                 || scalar.is_float() && {
                     let (x, y) = (scalar.to_float(a), scalar.to_float(b));
-                    x.is_finite() && (x - y).abs() <= TOLERANCE * x.abs().max(1.0)
+                    if x.is_finite() {
+                        (x - y).abs() <= TOLERANCE * x.abs().max(1.0)
+                    } else {
+                        model.has(Provision::Finite)
+                    }
                 }
         };
         if wanted != found && parameter.unpack(wanted).into_iter().zip(parameter.unpack(found)).all(is_close)

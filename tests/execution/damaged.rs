@@ -34,7 +34,8 @@ fn damaged_source_never_stops_the_compiler() {
     attempt_many(|random, target| {
         let text = damage(&tokens[random.usize(..tokens.len())], random);
         let options = Options {
-            fp_model: random.choice([FpModel::CONSISTENT, FpModel::FAST]).unwrap(),
+            fp_model: random.choice(FpModel::NAMED).unwrap().0,
+            protect_parens: random.bool(),
             ..Options::default()
         };
         survives(&text, target, || {

@@ -3,11 +3,12 @@
 //! | comment | meaning |
 //! |---|---|
 //! | `// types: f32 f64` | the file is tested once with each of these in its `type T = …;` |
+//! | `// models: strict fast=2`, `// models: all` | the file is tested under these too, beside `consistent` and `fast` |
 //! | `// run: n=2 x=1,2 -> y=2,4 6` | a call, then the right values of arrays by name and of results in order |
 //! | `// run: n=1 x=null y=&x[0] -> NC_ERR_ARGUMENT` | a status, and pointers that own no buffer |
 //! | `// sweep: m=1,50 index=0..m` | the sizes to try, and the values from which to draw data |
 //! | `// sweep: none` | no sweep; a kernel that says nothing gets the default one |
-//! | `// run fast:`, `// sweep i8 u8:` | only under one of these models or types |
+//! | `// run fast:`, `// sweep i8 u8:` | only under one of these models or types; `consistent` stands for `strict` too, and `fast` for `precise` |
 //!
 //! Whatever a sweep lists, each size also takes every length from 0 to past four of the widest vectors.
 //!
@@ -30,7 +31,7 @@ pub fn directives(text: &str) -> Vec<Directive<'_>> {
     let mut offset = 0;
     for (line, content) in (1..).zip(text.split_inclusive('\n')) {
         if let Some((head, body)) = content.strip_prefix("// ").and_then(|comment| comment.split_once(':'))
-            && let [keyword @ ("types" | "run" | "sweep"), conditions @ ..] =
+            && let [keyword @ ("types" | "models" | "run" | "sweep"), conditions @ ..] =
                 &head.split(' ').collect::<Vec<_>>()[..]
         {
             found.push(Directive {

@@ -13,6 +13,7 @@ use crate::cases::{self, Case, CaseKind};
 use crate::check::check;
 use crate::compiled::Compiled;
 use crate::directives::{Directive, directives, variants};
+use crate::models::{covers, is_out_of_scope, models};
 
 #[test]
 fn kernels_give_the_right_values_on_every_target() {
@@ -79,7 +80,7 @@ impl File<'_> {
     fn test(&self, tally: &Tally) {
         let directives = directives(&self.text);
         let mut seen = Vec::new();
-        for fp_model in [FpModel::CONSISTENT, FpModel::FAST] {
+        for fp_model in models(&directives) {
             let setting = format!("({})", format!("{} {fp_model}", self.ty).trim());
             let options = Options { fp_model, ..Options::default() };
             let lower =
@@ -107,11 +108,16 @@ impl File<'_> {
 
     fn cases(&self, kernel: &Function, model: FpModel, directives: &[&Directive]) -> Vec<Case> {
         let mut cases = Vec::new();
-        let holds = |condition: &&str| *condition == self.ty || FpModel::from_name(condition) == Some(model);
         for directive in directives {
+            let holds = |condition: &&str| {
+                *condition == self.ty
+                    || FpModel::from_name(condition).is_some_and(|named| covers(directive, named, model))
+            };
             let applies = directive.conditions.is_empty() || directive.conditions.iter().any(holds);
             match (directive.keyword, directive.body) {
-                ("run", _) if applies => cases.push(cases::stated(&kernel.signature, directive)),
+                ("run", _) if applies && !is_out_of_scope(directive, model) => {
+                    cases.push(cases::stated(&kernel.signature, directive))
+                }
                 ("sweep", body) if applies && body != "none" => {
                     cases.extend(cases::sweep(&kernel.signature, body))
                 }

@@ -13,6 +13,7 @@ mod damaged;
 mod directives;
 mod far_elements;
 mod files;
+mod models;
 mod overlap;
 mod snapshots;
 mod verdicts;

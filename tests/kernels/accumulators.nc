@@ -1,4 +1,5 @@
 // Values that a loop carries.
+// models: strict fast=2
 
 // run: n=3 x=1,2,3 y=4,5,6 -> 32
 kernel dot(n: size, x: [f32; n], y: [f32; n]) -> f32 {

@@ -1,4 +1,5 @@
 // Loops that hold an `if`, and the other kinds of control flow.
+// models: strict
 
 // run: n=4 x=-1,2,NaN,-0.0 -> y=0,2,0,0
 kernel rectify(n: size, x: [f32; n], y: out [f32; n]) {

@@ -1,4 +1,5 @@
 // Plain loops and array expressions.
+// models: all
 
 // run: n=3 a=2 x=1,2,3 y=1,1,1 -> y=3,5,7
 // run: n=0 a=2 x=null y=null -> NC_OK

@@ -1,4 +1,5 @@
 // Faults that other compilers have shipped. Lengths of 19 put each case in a body lane and in a tail lane.
+// models: all
 
 // run: n=19 a=NaN*19 b=1*19 -> low=NaN*19 high=NaN*19
 // run: n=19 a=1*19 b=NaN*19 -> low=NaN*19 high=NaN*19

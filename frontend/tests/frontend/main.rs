@@ -3,6 +3,7 @@
 mod arrays;
 mod complex;
 mod control;
+mod controls;
 mod entry;
 mod errors;
 mod files;

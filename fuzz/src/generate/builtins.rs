@@ -1,5 +1,7 @@
 //! The built-in functions that act element by element.
 
+use nc_dialects::Arith;
+
 use super::Generator;
 use super::expressions::Form;
 use super::types::{Extent, Type, list};
@@ -11,6 +13,7 @@ pub const FORMS: &[(u32, Form)] = &[
     (1, Generator::copysign),
     (2, Generator::reinterpretation),
     (2, Generator::abs_diff),
+    (3, Generator::math),
 ];
 
 /// Those whose operands and result have one type, with the number of operands.
@@ -39,6 +42,15 @@ impl Generator {
         let mut operands = vec![self.expression(ty, shape)];
         operands.extend((1..count).map(|_| self.operand(ty, shape)));
         Some(format!("{name}({})", list(operands)))
+    }
+
+    /// These are rare, since each is long.
+    fn math(&mut self, ty: Type, shape: &[Extent]) -> Option<String> {
+        ty.float()?;
+        let op = self.choices.pick(Arith::MATH);
+        let mut operands = vec![self.expression(ty, shape)];
+        operands.extend((1..op.arity()).map(|_| self.operand(ty, shape)));
+        Some(format!("{}({})", op.name(), list(operands)))
     }
 
     fn select(&mut self, ty: Type, shape: &[Extent]) -> Option<String> {

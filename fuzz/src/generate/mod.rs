@@ -12,6 +12,7 @@ mod functions;
 mod kernel;
 mod layouts;
 mod loops;
+mod models;
 mod operators;
 mod places;
 mod records;
@@ -21,6 +22,7 @@ mod subscripts;
 mod types;
 
 use crate::choices::Choices;
+use models::Freedom;
 use scopes::Frame;
 use types::Type;
 
@@ -29,6 +31,7 @@ pub use subscripts::INDEX_PREFIX;
 
 pub struct Generated {
     pub source: String,
+    pub options: nc::Options,
     /// Whether some of it is under a model that lets passes change values.
     pub is_relaxed: bool,
     /// Seeds the arguments of its calls.
@@ -38,14 +41,16 @@ pub struct Generated {
 
 pub fn generate(mut choices: Choices) -> Generated {
     let data_seed = choices.below(1 << 30) as u64;
-    let is_relaxed = choices.percent(15);
+    let freedom = Freedom::choose(&mut choices);
     let budget = choices.weighted(&[(14, 5), (5, 9), (1, 18)]);
-    let mut generator = Generator { choices, is_relaxed, budget, ..Generator::default() };
+    let mut generator = Generator { choices, freedom, budget, ..Generator::default() };
+    let options = generator.options();
     let kernel = generator.kernel();
     generator.items.push(kernel);
     Generated {
         source: generator.items.join("\n\n") + "\n",
-        is_relaxed,
+        options,
+        is_relaxed: freedom == Freedom::Any,
         data_seed,
         choices: generator.choices,
     }
@@ -54,7 +59,7 @@ pub fn generate(mut choices: Choices) -> Generated {
 #[derive(Default)]
 struct Generator {
     choices: Choices,
-    is_relaxed: bool,
+    freedom: Freedom,
     /// The finished items of the file.
     items: Vec<String>,
     /// The kernel or `fn` being written.
@@ -85,13 +90,5 @@ impl Generator {
         let written = write(self);
         self.choices.spans.push(start..self.choices.made.len());
         written
-    }
-
-    /// An `fp_model` attribute and a space, or nothing.
-    fn model(&mut self, chance: u32) -> &'static str {
-        if !self.is_relaxed || !self.choices.percent(chance) {
-            return "";
-        }
-        self.choices.weighted(&[(5, "#[fp_model(fast)] "), (1, "#[fp_model(consistent)] ")])
     }
 }
