@@ -26,7 +26,7 @@ fn two_product<T>(a: T, b: T) -> (T, T) {
     }
 }
 
-/// x as its leading 12 (f32) or 26 (f64) bits and the rest. Masking cannot overflow, as a multiplication could.
+/// x as its leading 12 (f32) or 26 (f64) bits and the rest. Unlike a product, a mask cannot overflow.
 fn halves<T>(x: T) -> (T, T) {
     let high = from_bits(to_bits(x) & if is_single::<T>() { 0xffff_f000 } else { 0xffff_ffff_f800_0000 });
     (high, x - high)

@@ -3,10 +3,10 @@ use "common.nc";
 use "pairs.nc";
 use "fitted/roots.nc";
 
-/// With |x| = 8^q a and a guess w at 1 / cbrt(a), cbrt(a) = a w^2 (1 - h)^(-2/3), where h = 1 - a w^3 is small.
+/// With |x| = 8^q a and a guess w at 1 / cbrt(a), cbrt(a) = a w^2 (1 - h)^(-2/3), where h = 1 - a w^3.
 /// h is found from the rounded a w^2, so the series also takes back two thirds of that rounding.
 fn cbrt<T>(x: T) -> T {
-    let (e, m) = (exponent(x), mantissa(abs(x)));
+    let (e, m) = (exponent(abs(x)), mantissa(abs(x)));
     if is_finite(e) {
         let q = round_even(e * (1.0 / 3.0));
         let r = mad(q, -3.0, e);
