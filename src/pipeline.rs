@@ -25,7 +25,7 @@ pub const PASSES: &[Pass] = &[
     numeric("reorder-sums", "turns the sums that may be reordered into plain loops", |f, _| Ok(rewrite::reorder_sums(f))),
     DCE,
     numeric("algebra", "simplifies by identities that change no value", |f, t| Ok(rewrite::algebra(f, t))),
-    numeric("reassociate", "orders the terms of the sums that may be reordered", |f, _| Ok(rewrite::reassociate(f))),
+    numeric("reassociate", "regroups the sums, products and polynomials that may be reordered", |f, t| Ok(rewrite::reassociate(f, t))),
     numeric("math", "replaces each math function with its code", rewrite::expand_math),
     numeric("vectorise", "runs loops in lanes, and lowers to the vector dialect", rewrite::vectorise).lowering_to(Vector),
     DCE,

@@ -34,9 +34,9 @@ pub use ir::{Definition, Dialect, Function, Module, Op, OpData, Region, RegionDa
 pub use math::{Accuracy, MathLibrary, Routine};
 pub use model::{FpModel, Provision};
 pub use ops::{
-    ANY_LANE, Access, Arith, ArithShape, Control, Demand, Effect, Field, For, Kind, LIBRARY_FUNCTIONS,
-    Memory, Space, Status, Vector, View, ViewParts, can_scale, combine_by_halving, partial_sums,
-    scale_operands, two_to,
+    ANY_LANE, Access, Arith, ArithShape, Control, Demand, Effect, Estimate, Field, For, Kind,
+    LIBRARY_FUNCTIONS, Memory, Space, Status, Vector, View, ViewParts, can_scale, combine_by_halving,
+    partial_sums, scale_operands, two_to,
 };
 pub use remark::Remark;
 pub use rewriter::{Rewrite, Rewriter, Verbatim, rebuild};

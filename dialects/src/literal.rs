@@ -37,6 +37,11 @@ impl Scalar {
         }
     }
 
+    /// Whether a float is neither zero, subnormal, infinite nor NaN.
+    pub fn is_normal(self, bits: u64) -> bool {
+        ![0, self.infinity()].contains(&(bits & self.infinity()))
+    }
+
     /// Whether two lanes have the same bits, or are both NaN.
     pub fn same(self, a: u64, b: u64) -> bool {
         a == b || self.is_nan(a) && self.is_nan(b)

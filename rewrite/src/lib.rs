@@ -18,6 +18,7 @@ mod reorder_sums;
 mod scratch;
 mod split;
 mod sums;
+mod timing;
 mod unroll;
 mod vectorise;
 

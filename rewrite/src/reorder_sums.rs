@@ -1,7 +1,9 @@
 //! Turns the sums and products that may be reordered into plain loops. Their terms can then fuse into
 //! the running total, and the vectoriser may keep as many partial results as suits the target.
 
-use nc_dialects::{Arith, Builder, Control, Function, Kind, Op, Rewrite, Rewriter, Value, rebuild};
+use nc_dialects::{
+    Arith, Builder, Control, Function, Kind, Op, Provision, Rewrite, Rewriter, Value, rebuild,
+};
 
 pub fn reorder_sums(function: &Function) -> Function {
     rebuild(function, &mut ReorderSums)
@@ -15,6 +17,7 @@ impl Rewrite for ReorderSums {
         let data = &old[op];
         match data.kind {
             Kind::Control(Control::Reduce(combine)) if data.model.may_reorder() => {
+                rewriter.new.remark("gave up the fixed order of a `sum` or `prod`", Provision::Reorder);
                 let empty = if combine == Arith::Add { 0.0 } else { 1.0 };
                 let initial: Vec<Value> =
                     data.results.iter().map(|&total| rewriter.new.float(old.ty(total), empty)).collect();

@@ -1,7 +1,8 @@
 //! Floating-point arithmetic, on scalars and vectors alike.
 
 use nc_dialects::Arith::{
-    Abs, Add, Ceil, CopySign, Div, Floor, Fma, Max, Min, Mul, Neg, Round, RoundEven, Sqrt, Sub, Trunc,
+    Abs, Add, Ceil, CopySign, Div, Floor, Fma, InverseRoot8, Max, Min, Mul, Neg, Reciprocal8, Round,
+    RoundEven, Sqrt, Sub, Trunc,
 };
 use nc_dialects::machine::{Operand, Register};
 use nc_dialects::{ANY_LANE, Kind, Value, Vector};
@@ -25,6 +26,8 @@ pub(super) static ROWS: &[Row] = &[
     row(&[Div],       Shape::Vector, S::FLOATS, (5.0, 12.0), One("fdiv")),
     row(&[Sqrt],      Shape::Scalar, S::FLOATS, (2.0, 11.0), One("fsqrt")),
     row(&[Sqrt],      Shape::Vector, S::FLOATS, (5.0, 13.0), One("fsqrt")),
+    row(&[Reciprocal8],  Shape::Both, S::FLOATS, (1.0, 4.0), One("frecpe")),
+    row(&[InverseRoot8], Shape::Both, S::FLOATS, (1.0, 4.0), One("frsqrte")),
     row(&[Neg],       Shape::Both,   S::FLOATS, (0.25, 2.0), One("fneg")),
     row(&[Abs],       Shape::Both,   S::FLOATS, (0.25, 2.0), One("fabs")),
     row(&[Min],       Shape::Both,   S::FLOATS, (0.25, 2.0), One("fmin")),

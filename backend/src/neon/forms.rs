@@ -104,9 +104,9 @@ pub(super) fn floats(forms: &mut Forms) {
         for ($T) in [(S4) (D2)]
         [fadd fsub fmul fdiv fmin fmax fabd fcmeq fcmge fcmgt] (d: Out($T), n: In($T), m: In($T)) => (V(d).$T, V(n).$T, V(m).$T);
         for ($F) in [(S) (D)]
-        [fneg fabs fsqrt frintm frintp frintz frinta frintn] (d: Out($F), n: In($F)) => ($F(d), $F(n));
+        [fneg fabs fsqrt frecpe frsqrte frintm frintp frintz frinta frintn] (d: Out($F), n: In($F)) => ($F(d), $F(n));
         for ($T) in [(S4) (D2)]
-        [fneg fabs fsqrt frintm frintp frintz frinta frintn scvtf ucvtf fcvtzs fcvtzu] (d: Out($T), n: In($T)) => (V(d).$T, V(n).$T);
+        [fneg fabs fsqrt frecpe frsqrte frintm frintp frintz frinta frintn scvtf ucvtf fcvtzs fcvtzu] (d: Out($T), n: In($T)) => (V(d).$T, V(n).$T);
         for ($F) in [(S) (D)]
         [fmadd fmsub fnmadd fnmsub] (d: Out($F), n: In($F), m: In($F), a: In($F)) => ($F(d), $F(n), $F(m), $F(a));
         for ($T) in [(S4) (D2)] [fmla fmls] (d: InOut($T), n: In($T), m: In($T)) => (V(d).$T, V(n).$T, V(m).$T);

@@ -1,11 +1,11 @@
 //! Floating-point arithmetic, on scalars and vectors alike.
 
 use nc_dialects::Arith::{
-    Abs, Add, Ceil, CopySign, Div, Exponent, Floor, Fma, Mantissa, Max, Min, Mul, Neg, RoundEven, Scale,
-    Sqrt, Sub, Trunc,
+    Abs, Add, Ceil, CopySign, Div, Exponent, Floor, Fma, InverseRoot11, InverseRoot14, Mantissa, Max, Min,
+    Mul, Neg, Reciprocal11, Reciprocal14, RoundEven, Scale, Sqrt, Sub, Trunc,
 };
-use nc_dialects::Value;
 use nc_dialects::machine::{Mnemonic, Operand, Register};
+use nc_dialects::{Scalar, Value};
 
 use super::emit::{suffix, whole_register};
 use super::masks::{self, ORDERED, UNORDERED};
@@ -14,15 +14,23 @@ use super::table::Row;
 use super::{Features as F, Selector};
 use crate::select::{Node, Query, Scalars as S, Shape, arith, operands, row};
 
+const SINGLE: S = S::of(&[Scalar::F32]);
+
+/// Division and square root are as measured on Zen 5. Older dividers take up to four times as long.
 #[rustfmt::skip]
 pub(super) static ROWS: &[Row] = &[
     row(&[Add],       Shape::Both,   S::FLOATS, F::SSE2,   (0.5, 3.0),  One("add")),
     row(&[Sub],       Shape::Both,   S::FLOATS, F::SSE2,   (0.5, 3.0),  One("sub")),
     row(&[Mul],       Shape::Both,   S::FLOATS, F::SSE2,   (0.5, 4.0),  One("mul")),
     row(&[Fma],       Shape::Both,   S::FLOATS, F::AVX2,   (0.5, 4.0),  Idiom(fuse)),
-    row(&[Div],       Shape::Both,   S::FLOATS, F::SSE2,   (5.0, 13.0), One("div")),
-    row(&[Sqrt],      Shape::Vector, S::FLOATS, F::SSE2,   (7.0, 17.0), One("sqrt")),
-    row(&[Sqrt],      Shape::Scalar, S::FLOATS, F::SSE2,   (5.0, 17.0), Idiom(scalar_root)),
+    row(&[Div],       Shape::Both,   SINGLE,    F::SSE2,   (2.5, 10.0), One("div")),
+    row(&[Div],       Shape::Both,   S::FLOATS, F::SSE2,   (4.0, 13.0), One("div")),
+    row(&[Sqrt],      Shape::Vector, SINGLE,    F::SSE2,   (4.5, 14.0), One("sqrt")),
+    row(&[Sqrt],      Shape::Vector, S::FLOATS, F::SSE2,   (7.5, 20.0), One("sqrt")),
+    row(&[Sqrt],      Shape::Scalar, SINGLE,    F::SSE2,   (4.5, 14.0), Idiom(unary)),
+    row(&[Sqrt],      Shape::Scalar, S::FLOATS, F::SSE2,   (7.5, 20.0), Idiom(unary)),
+    row(&[Reciprocal14, InverseRoot14], Shape::Both, S::FLOATS, F::AVX512, (0.5, 5.0), Idiom(unary)),
+    row(&[Reciprocal11, InverseRoot11], Shape::Both, SINGLE,    F::SSE2,   (0.5, 5.0), Idiom(unary)).when(|query| query.ty.bytes() <= 32),
     row(&[Neg, Abs],  Shape::Both,   S::FLOATS, F::SSE2,   (0.33, 1.0), Idiom(change_sign)),
     row(&[CopySign],  Shape::Both,   S::FLOATS, F::AVX512, (0.5, 1.0),  Idiom(copy_sign)),
     row(&[CopySign],  Shape::Both,   S::FLOATS, F::SSE2,   (1.0, 2.0),  Idiom(copy_sign)),
@@ -42,9 +50,16 @@ pub(super) fn unary_sources(source: Register, is_vector: bool) -> Vec<Operand> {
     vec![source.into(); if is_vector { 1 } else { 2 }]
 }
 
-fn scalar_root(selector: &mut Selector, node: &Node) -> Register {
+fn unary(selector: &mut Selector, node: &Node) -> Register {
+    let stem = match arith(node) {
+        Reciprocal14 => "rcp14",
+        InverseRoot14 => "rsqrt14",
+        Reciprocal11 => "rcp",
+        InverseRoot11 => "rsqrt",
+        op => op.name(),
+    };
     let value = selector.register(node.operands[0]);
-    selector.simd(["sqrt", suffix(node.ty)], node.ty, unary_sources(value, false))
+    selector.simd([stem, suffix(node.ty)], node.ty, unary_sources(value, node.ty.is_vector()))
 }
 
 fn round(selector: &mut Selector, node: &Node) -> Register {

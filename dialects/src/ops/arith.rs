@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::binades;
+use super::estimates::{self, Estimate};
 use crate::Scalar;
 
 /// How an op's operand and result types relate. All have the same number of lanes.
@@ -163,6 +164,13 @@ arith_ops! {
     FromF16 = row("from_f16", Convert);
     /// From `f32` to the bits of the nearest `f16`, in a `u16`.
     ToF16 = row("to_f16", Convert);
+    /// `1 / a` and `1 / sqrt(a)`, to this many binary digits. See [`Estimate`].
+    Reciprocal14 = row("reciprocal_14", Same(1)).float_bits(estimates::evaluate::<0>);
+    InverseRoot14 = row("inverse_root_14", Same(1)).float_bits(estimates::evaluate::<1>);
+    Reciprocal11 = row("reciprocal_11", Same(1)).float_bits(estimates::evaluate::<2>);
+    InverseRoot11 = row("inverse_root_11", Same(1)).float_bits(estimates::evaluate::<3>);
+    Reciprocal8 = row("reciprocal_8", Same(1)).float_bits(estimates::evaluate::<4>);
+    InverseRoot8 = row("inverse_root_8", Same(1)).float_bits(estimates::evaluate::<5>);
     /// Its operand, a `bool` that is seldom true. The math functions mark their slow paths with it.
     Rarely = row("rarely", Same(1)).integers_and_bools(|[a, ..], _| a);
     // The math functions come last.
@@ -189,6 +197,19 @@ arith_ops! {
     Cosh = math("cosh", 1);
     Tanh = math("tanh", 1);
     Erf = math("erf", 1);
+}
+
+/// A pattern that matches the op of each [`Estimate`].
+#[macro_export]
+macro_rules! estimate_ops {
+    () => {
+        $crate::Arith::Reciprocal14
+            | $crate::Arith::InverseRoot14
+            | $crate::Arith::Reciprocal11
+            | $crate::Arith::InverseRoot11
+            | $crate::Arith::Reciprocal8
+            | $crate::Arith::InverseRoot8
+    };
 }
 
 /// A pattern that matches each of [`Arith::MATH`].
@@ -222,8 +243,8 @@ macro_rules! math_ops {
 }
 
 impl Arith {
-    /// The ops that a target has, or that expand into those that it has.
-    pub const BASIC: &[Arith] = Arith::ALL.split_at(Arith::Rarely as usize).0;
+    /// The ops that a target has, or that expand into those that it has. An estimate is not among them.
+    pub const BASIC: &[Arith] = Arith::ALL.split_at(Arith::Reciprocal14 as usize).0;
     /// The ops that last only until loops are scheduled.
     pub const MATH: &[Arith] = Arith::ALL.split_at(Arith::Exp as usize).1;
 
@@ -276,7 +297,7 @@ impl Arith {
         let row = self.row();
         match row.shape {
             ArithShape::Select | Convert => self.fixed_types().is_none_or(|(from, _)| from == scalar),
-            Same(_) if self.is_math() || Arith::BINADES.contains(&self) => {
+            Same(_) if self.is_math() || Arith::BINADES.contains(&self) || Estimate::of(self).is_some() => {
                 matches!(scalar, Scalar::F32 | Scalar::F64)
             }
             Same(_) | Compare if scalar.is_float() => !matches!(row.floats, OnFloats::Undefined),

@@ -3,6 +3,7 @@
 mod arith;
 mod binades;
 mod control;
+mod estimates;
 mod memory;
 mod vector;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 pub use arith::{Arith, ArithShape};
 pub use binades::{can_scale, scale_operands, two_to};
 pub use control::{Control, Demand, For, Status, combine_by_halving, partial_sums};
+pub use estimates::Estimate;
 pub use memory::{Access, Field, LIBRARY_FUNCTIONS, Memory, Space, View, ViewParts};
 pub use vector::{ANY_LANE, Vector};
 

@@ -6,7 +6,8 @@
 //! partial sums of each term, which is sound where the code after the loop folds them together anyway.
 
 use nc_dialects::{
-    Arith, Builder, Control, Function, Kind, Op, RegionRole, Rewrite, Rewriter, Value, Vector, rebuild,
+    Arith, Builder, Control, Function, Kind, Op, Provision, RegionRole, Rewrite, Rewriter, Value, Vector,
+    rebuild,
 };
 use rustc_hash::FxHashMap;
 
@@ -143,6 +144,11 @@ impl Rewrite for Interleave {
         if let Some((accumulator, interleaved)) = self.finished.remove(&op) {
             let result = rewriter.old[op].results[0];
             let initial = rewriter.get(result);
+            if rewriter.new.ty(initial).scalar.is_float() {
+                rewriter
+                    .new
+                    .remark("kept a partial sum for each term that an iteration adds", Provision::Reorder);
+            }
             let total = accumulator.finish(&mut rewriter.new, initial, interleaved);
             rewriter.set(result, total);
         }

@@ -107,7 +107,7 @@ fn lower(body: impl Fn(&mut Builder, [Value; 3]), check: impl Fn(&Function, FpMo
         targets().flat_map(|target| [FpModel::CONSISTENT, FpModel::FAST].map(|model| (target.clone(), model)))
     {
         let before = kernel(Dialect::Numeric, Scalar::F32, model, &body);
-        let after = permutes(&dce(&vectorise(&reassociate(&before), &target).unwrap()), &target);
+        let after = permutes(&dce(&vectorise(&reassociate(&before, &target), &target).unwrap()), &target);
         let compare = if model == FpModel::FAST { assert_equal_unrounded } else { assert_same };
         compare(&before, &fuse(&after, &target), &mut Rng::with_seed(3));
         check(&after, model);

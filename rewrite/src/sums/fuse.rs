@@ -4,7 +4,9 @@
 
 use cranelift_entity::SecondaryMap;
 use nc_analysis::Nesting;
-use nc_dialects::{Arith, Definition, Function, Kind, Op, Rewrite, Rewriter, Target, Type, Value, rebuild};
+use nc_dialects::{
+    Arith, Definition, Function, Kind, Op, Provision, Rewrite, Rewriter, Scalar, Target, Value, rebuild,
+};
 use rustc_hash::FxHashMap;
 
 use super::Term;
@@ -12,10 +14,7 @@ use crate::dce;
 
 pub fn fuse(function: &Function, target: &Target) -> Function {
     let ops = function.ops_within(function.body);
-    let is_native = |op: Op| {
-        let ty = Type::from(function.ty(function[op].results[0]).scalar);
-        target.instructions.cost(&Arith::Fma.into(), &[ty; 3], &[], Some(ty)).is_some()
-    };
+    let is_native = |op: Op| has_fma(target, function.ty(function[op].results[0]).scalar);
     let adds = |op: Op| matches!(function[op].kind, Kind::Arith(Arith::Add | Arith::Sub));
     let additions: Vec<Op> = ops
         .iter()
@@ -44,6 +43,10 @@ pub fn fuse(function: &Function, target: &Target) -> Function {
         }
     }
     dce(&rebuild(function, &mut pass))
+}
+
+pub fn has_fma(target: &Target, scalar: Scalar) -> bool {
+    target.instructions.cost(&Arith::Fma.into(), &[scalar.into(); 3], &[], Some(scalar.into())).is_some()
 }
 
 /// Takes away one use of a value, and of the operand of each negation that is left with none.
@@ -96,10 +99,9 @@ impl Rewrite for Fuse<'_> {
             value: factors[position],
             is_negative: product.is_negative && position == signed,
         };
-        let operands = [factor(0), factor(1), addend].map(|Term { value, is_negative }| {
-            let value = rewriter.get(value);
-            if is_negative { rewriter.new.arith(Arith::Neg, &[value]) } else { value }
-        });
+        let operands = [factor(0), factor(1), addend]
+            .map(|term| Term { value: rewriter.get(term.value), ..term }.emit(&mut rewriter.new));
+        rewriter.new.remark("fused a multiplication into an addition", Provision::Fuse);
         let fused = rewriter.new.arith(Arith::Fma, &operands);
         rewriter.set(self.function[op].results[0], fused);
     }

@@ -1,11 +1,17 @@
 //! Orders the terms of each sum that may be reordered: first the invariants, which leave the loop
 //! together; then chains of products, each of which can fuse; and last what a recurrence has to wait for.
+//! Butterflies, polynomials and products are reshaped before that.
 
-use cranelift_entity::SecondaryMap;
-use nc_dialects::{Arith, Control, Function, Kind, Op, Region, Scalar, Value};
+use std::borrow::Cow;
 
+use nc_dialects::{Arith, Function, Op, Scalar, Target, Value};
+
+use super::butterflies::shorten_butterflies;
+use super::polynomials::reshape_polynomials;
+use super::products::regroup_products;
 use super::regroup::Part;
 use super::{Regrouping, Sums, Term, regroup};
+use crate::timing::Timing;
 
 /// The most products in one chain, where other iterations of a loop will run while it waits.
 const LONG_CHAIN: usize = 32;
@@ -13,48 +19,37 @@ const LONG_CHAIN: usize = 32;
 /// The most where nothing hides the wait.
 const SHORT_CHAIN: usize = 4;
 
-pub fn reassociate(function: &Function) -> Function {
+/// Each round takes one more common factor out of a sum.
+const FACTORING_ROUNDS: usize = 3;
+
+pub fn reassociate(function: &Function, target: &Target) -> Function {
+    let mut function = Cow::Borrowed(function);
+    if function.ops_in(&[function.body]).any(|op| function[op].model.may_reorder()) {
+        function = shorten_butterflies(&function, target).map_or(function, Cow::Owned);
+        for _ in 0..FACTORING_ROUNDS {
+            let Some(reshaped) = reshape_polynomials(&function, target) else { break };
+            function = Cow::Owned(reshaped);
+        }
+        function = regroup_products(&function).map_or(function, Cow::Owned);
+    }
+    regroup_sums(&function).unwrap_or_else(|| function.into_owned())
+}
+
+fn regroup_sums(function: &Function) -> Option<Function> {
     let sums = Sums::new(function);
-    let mut planner = Planner { sums: &sums, is_recurrent: SecondaryMap::new(), regroupings: Vec::new() };
-    planner.region(function.body, None);
-    regroup(&sums, planner.regroupings).unwrap_or_else(|| function.clone())
+    let planner = Planner { sums: &sums, timing: Timing::new(function, &sums.nesting) };
+    regroup(
+        &sums,
+        sums.roots().filter_map(|root| planner.plan(root, sums.nesting.innermost_loop(root))).collect(),
+    )
 }
 
 struct Planner<'s> {
     sums: &'s Sums<'s>,
-    /// The values that depend on what their innermost loop carries.
-    is_recurrent: SecondaryMap<Value, bool>,
-    regroupings: Vec<Regrouping>,
+    timing: Timing<'s>,
 }
 
 impl Planner<'_> {
-    fn region(&mut self, region: Region, innermost: Option<Op>) {
-        let function = self.sums.function;
-        for &op in &function[region].ops {
-            let data = &function[op];
-            for &inner in &data.regions {
-                let indices = match data.kind {
-                    Kind::Control(Control::While) => 0,
-                    Kind::Control(Control::For(_)) => 1,
-                    _ => usize::MAX,
-                };
-                function[inner]
-                    .parameters
-                    .iter()
-                    .skip(indices)
-                    .for_each(|&carried| self.is_recurrent[carried] = true);
-                self.region(inner, if data.kind.is_loop() { Some(op) } else { innermost });
-            }
-            let yields = data.regions.iter().flat_map(|&inner| &function[inner].yields);
-            let mut inputs = data.operands.iter().chain(yields.filter(|_| !data.kind.is_loop()));
-            let is_recurrent = inputs.any(|&input| self.is_late(input, innermost));
-            data.results.iter().for_each(|&result| self.is_recurrent[result] = is_recurrent);
-            if data.results.first().and_then(|&result| self.sums.root(result)).is_some() {
-                self.regroupings.extend(self.plan(op, innermost));
-            }
-        }
-    }
-
     fn plan(&self, root: Op, innermost: Option<Op>) -> Option<Regrouping> {
         let function = self.sums.function;
         let total = function[root].results[0];
@@ -67,10 +62,11 @@ impl Planner<'_> {
         }
         terms.sort_by_key(|term| term.value);
         let (mut invariant, varying): (Vec<Term>, Vec<Term>) =
-            terms.iter().partition(|term| self.is_invariant(term.value, innermost));
+            terms.iter().partition(|term| self.timing.is_invariant(term.value, innermost));
         let (late, early): (Vec<Term>, Vec<Term>) =
-            varying.iter().partition(|term| self.is_late(term.value, innermost));
-        let accumulates = matches!(late[..], [only] if !self.is_product(only)) && self.sums.uses[total] == 1;
+            varying.iter().partition(|term| self.timing.is_late(term.value, innermost));
+        let accumulates =
+            matches!(late[..], [only] if !self.sums.is_product(only)) && self.sums.uses[total] == 1;
         // Sums of `i64` are mostly indices, which `addresses` takes apart itself.
         if !scalar.is_float() && !accumulates && (invariant.len() < 2 || scalar == Scalar::I64) {
             return None;
@@ -78,12 +74,12 @@ impl Planner<'_> {
 
         let mut tree = Regrouping::new(root);
         invariant.sort_by_key(|term| {
-            (function.constant(term.value).is_none(), self.loops_around(term.value, root))
+            (function.constant(term.value).is_none(), self.sums.loops_around(term.value, root))
         });
         let parts: Vec<Part> = invariant.into_iter().map(|term| tree.term(term)).collect();
         let hoisted = tree.chain(parts);
         let (products, plain): (Vec<Term>, Vec<Term>) =
-            early.iter().partition(|&&term| self.is_product(term));
+            early.iter().partition(|&&term| self.sums.is_product(term));
         // Starting the chain from the accumulator saves an addition.
         if accumulates && products.len() <= SHORT_CHAIN {
             let start = self.add_up(&mut tree, hoisted, &plain, SHORT_CHAIN);
@@ -108,7 +104,7 @@ impl Planner<'_> {
         longest: usize,
     ) -> Option<Part> {
         let (products, plain): (Vec<Term>, Vec<Term>) =
-            terms.iter().partition(|&&term| self.is_product(term));
+            terms.iter().partition(|&&term| self.sums.is_product(term));
         let plain: Vec<Part> =
             start.into_iter().chain(plain.into_iter().map(|term| tree.term(term))).collect();
         let mut start = tree.balanced(&plain);
@@ -120,29 +116,6 @@ impl Planner<'_> {
             chains.extend(tree.chain(parts));
         }
         start.or_else(|| tree.balanced(&chains))
-    }
-
-    fn is_product(&self, term: Term) -> bool {
-        let producer = self.sums.function.producer(term.value);
-        producer.is_some_and(|data| data.kind == Arith::Mul.into() && data.model.may_fuse())
-    }
-
-    fn is_invariant(&self, value: Value, innermost: Option<Op>) -> bool {
-        self.sums.function.constant(value).is_some()
-            || innermost.is_some_and(|op| !self.sums.nesting.defines(op, value))
-    }
-
-    fn is_late(&self, value: Value, innermost: Option<Op>) -> bool {
-        self.is_recurrent[value] && !self.is_invariant(value, innermost)
-    }
-
-    /// How many of the loops around `user` have to compute `value` anew.
-    fn loops_around(&self, value: Value, user: Op) -> usize {
-        let Sums { function, nesting, .. } = self.sums;
-        nesting
-            .enclosing(user)
-            .filter(|&op| function[op].kind.is_loop() && nesting.defines(op, value))
-            .count()
     }
 
     /// Whether a term is the `total` of the iteration before, or a multiple of it.

@@ -1,7 +1,10 @@
-//! Replaces sums by other trees over their terms.
+//! Replaces sums, or products, by other trees over their terms.
+
+use std::hash::BuildHasher;
 
 use cranelift_entity::SecondaryMap;
-use nc_dialects::{Arith, Builder, Definition, Function, Op, Rewrite, Rewriter, rebuild};
+use nc_dialects::{Arith, Builder, Definition, Function, Op, Provision, Rewrite, Rewriter, Value, rebuild};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Sums, Term};
 
@@ -66,9 +69,45 @@ pub fn regroup(sums: &Sums, regroupings: Vec<Regrouping>) -> Option<Function> {
                 pass.roles[op].feeds = number;
             }
         }
-        pass.sums.push(Progress { root, totals: vec![None; steps.len()], steps, next: 0 });
+        let is_float = sums.function.ty(sums.function[root].results[0]).scalar.is_float();
+        let changes_value = is_float && written_shape(sums, root) != planned_shape(&steps);
+        pass.sums.push(Progress {
+            root,
+            is_product: sums.are_products,
+            changes_value,
+            totals: vec![None; steps.len()],
+            steps,
+            next: 0,
+        });
     }
     (!pass.sums.is_empty()).then(|| rebuild(sums.function, &mut pass))
+}
+
+/// A hash of a tree that leaves out its signs and the order of each pair, since neither changes how it rounds.
+fn written_shape(sums: &Sums, root: Op) -> u64 {
+    let mut shapes: FxHashMap<Value, u64> = FxHashMap::default();
+    for data in sums.partial_ops(root).into_iter().rev().chain([root]).map(|op| &sums.function[op]) {
+        let shape = |value| shapes.get(value).copied().unwrap_or_else(|| FxBuildHasher.hash_one(value));
+        shapes.extend(
+            data.operands.iter().map(shape).reduce(joined_shape).map(|shape| (data.results[0], shape)),
+        );
+    }
+    shapes[&sums.function[root].results[0]]
+}
+
+fn planned_shape(steps: &[Step]) -> u64 {
+    let mut shapes: Vec<u64> = Vec::new();
+    for step in steps {
+        shapes.push(match *step {
+            Step::Term(term) => FxBuildHasher.hash_one(term.value),
+            Step::Join(Part(left), Part(right)) => joined_shape(shapes[left], shapes[right]),
+        });
+    }
+    shapes[steps.len() - 1]
+}
+
+fn joined_shape(left: u64, right: u64) -> u64 {
+    FxBuildHasher.hash_one((left.min(right), left.max(right)))
 }
 
 #[derive(Default)]
@@ -89,6 +128,8 @@ struct Role {
 
 struct Progress {
     root: Op,
+    is_product: bool,
+    changes_value: bool,
     steps: Vec<Step>,
     /// The new values of the joins that are emitted, which are those before `next`.
     totals: Vec<Option<Term>>,
@@ -102,8 +143,16 @@ impl Rewrite for Regroup {
             let sum = &mut self.sums[number];
             sum.advance(rewriter, &self.roles);
             let total = sum.part(rewriter, &self.roles, Part(sum.steps.len() - 1));
-            let Term { value, is_negative } = total.expect("every term comes before the last op of its sum");
-            let value = if is_negative { rewriter.new.arith(Arith::Neg, &[value]) } else { value };
+            let value =
+                total.expect("every term comes before the last op of its sum").emit(&mut rewriter.new);
+            if sum.changes_value {
+                let what = if sum.is_product {
+                    "regrouped the factors of a product"
+                } else {
+                    "regrouped the terms of a sum"
+                };
+                rewriter.new.remark(what, Provision::Reorder);
+            }
             rewriter.set(rewriter.old[op].results[0], value);
         } else if !role.is_dropped {
             rewriter.copy(op, self);
@@ -125,7 +174,11 @@ impl Progress {
                 else {
                     return;
                 };
-                self.totals[self.next] = Some(join(&mut rewriter.new, left, right));
+                self.totals[self.next] = Some(if self.is_product {
+                    Term { value: rewriter.new.arith(Arith::Mul, &[left.value, right.value]), ..left }
+                } else {
+                    join(&mut rewriter.new, left, right)
+                });
             }
             self.next += 1;
         }
@@ -143,7 +196,7 @@ impl Progress {
 }
 
 /// A positive term is never subtracted, so an accumulator stays one.
-fn join(builder: &mut Builder, left: Term, right: Term) -> Term {
+pub(super) fn join(builder: &mut Builder, left: Term, right: Term) -> Term {
     let (op, operands) = match (left.is_negative, right.is_negative) {
         (false, true) => (Arith::Sub, [left.value, right.value]),
         (true, false) => (Arith::Sub, [right.value, left.value]),

@@ -1,8 +1,9 @@
-//! Reads a tree of additions, subtractions and negations that may be reordered as one list of terms.
+//! Reads a tree of additions, subtractions and negations that may be reordered as one list of terms, or a
+//! tree of multiplications as one list of factors.
 
 use cranelift_entity::SecondaryMap;
 use nc_analysis::Nesting;
-use nc_dialects::{Arith, Definition, Function, Kind, Op, Value};
+use nc_dialects::{Arith, Builder, Definition, Function, Kind, Op, Value};
 
 #[derive(Clone, Copy)]
 pub struct Term {
@@ -19,20 +20,35 @@ impl Term {
         }
         term
     }
+
+    /// The value with its sign.
+    pub fn emit(self, builder: &mut Builder) -> Value {
+        if self.is_negative { builder.arith(Arith::Neg, &[self.value]) } else { self.value }
+    }
 }
 
 pub struct Sums<'f> {
     pub function: &'f Function,
     pub nesting: Nesting<'f>,
     pub uses: SecondaryMap<Value, u32>,
+    /// Multiplications stand in for additions throughout.
+    pub(super) are_products: bool,
     /// The results of the additions whose one user is another in the same region.
     is_partial: SecondaryMap<Value, bool>,
 }
 
 impl<'f> Sums<'f> {
     pub fn new(function: &'f Function) -> Sums<'f> {
+        Sums::of(function, false)
+    }
+
+    pub(super) fn of_products(function: &'f Function) -> Sums<'f> {
+        Sums::of(function, true)
+    }
+
+    fn of(function: &'f Function, are_products: bool) -> Sums<'f> {
         let (nesting, uses) = (Nesting::new(function), function.use_counts());
-        let mut sums = Sums { function, nesting, uses, is_partial: SecondaryMap::new() };
+        let mut sums = Sums { function, nesting, uses, are_products, is_partial: SecondaryMap::new() };
         for op in function.ops_within(function.body) {
             if function[op].results.first().and_then(|&result| sums.addition(result)).is_none() {
                 continue;
@@ -47,6 +63,25 @@ impl<'f> Sums<'f> {
     /// The last op of the sum that gives `value`, unless that is only part of a longer one.
     pub fn root(&self, value: Value) -> Option<Op> {
         self.addition(value).filter(|_| !self.is_partial[value])
+    }
+
+    /// In program order.
+    pub(super) fn roots(&self) -> impl Iterator<Item = Op> {
+        self.function
+            .ops_in(&[self.function.body])
+            .filter_map(|op| self.root(*self.function[op].results.first()?))
+    }
+
+    /// Whether a term is a product that may fuse.
+    pub(super) fn is_product(&self, term: Term) -> bool {
+        let producer = self.function.producer(term.value);
+        producer.is_some_and(|data| data.kind == Arith::Mul.into() && data.model.may_fuse())
+    }
+
+    /// How many of the loops around `user` have to compute `value` anew.
+    pub(super) fn loops_around(&self, value: Value, user: Op) -> usize {
+        let repeats = |&op: &Op| self.function[op].kind.is_loop() && self.nesting.defines(op, value);
+        self.nesting.enclosing(user).filter(repeats).count()
     }
 
     /// From left to right.
@@ -69,7 +104,8 @@ impl<'f> Sums<'f> {
         let signed_operands = |op: Op, is_negative: bool| {
             let data = &self.function[op];
             data.operands.iter().enumerate().rev().map(move |(position, &value)| {
-                let flips = data.kind != Arith::Add.into() && position + 1 == data.operands.len();
+                let flips = matches!(data.kind, Kind::Arith(Arith::Sub | Arith::Neg))
+                    && position + 1 == data.operands.len();
                 Term { value, is_negative: is_negative != flips }
             })
         };
@@ -89,6 +125,9 @@ impl<'f> Sums<'f> {
     fn addition(&self, value: Value) -> Option<Op> {
         let Definition::Result(op, _) = self.function.definition(value) else { return None };
         let data = &self.function[op];
+        if self.are_products {
+            return (data.kind == Arith::Mul.into() && data.model.may_reorder()).then_some(op);
+        }
         let adds = matches!(data.kind, Kind::Arith(Arith::Add | Arith::Sub | Arith::Neg));
         (adds && (data.model.may_reorder() || !self.function.ty(value).scalar.is_float())).then_some(op)
     }

@@ -14,7 +14,7 @@ fn fast(body: impl FnOnce(&mut Builder, [Value; 3])) -> Function {
 }
 
 fn optimised(function: &Function) -> Function {
-    fuse(&reassociate(&keep_compensation(function)), &target("avx2"))
+    fuse(&reassociate(&keep_compensation(function), &target("avx2")), &target("avx2"))
 }
 
 fn checked(before: &Function) -> Function {
@@ -92,13 +92,13 @@ fn invariant_terms_leave_the_loop() {
 #[test]
 fn an_accumulator_starts_the_chain_and_stays_a_reduction() {
     let before = accumulation(|b, [total, other], [w, x]| {
-        let products = [[w, x], [x, x]].map(|factors| b.arith(Mul, &factors));
+        let products = [[w, w], [x, x]].map(|factors| b.arith(Mul, &factors));
         let difference = b.arith(Sub, &products);
         [b.arith(Sub, &[total, difference]), other]
     });
     let after = checked(&before);
     assert_eq!([Mul, Fma].map(|op| count(&after, op)), [0, 2], "{after}");
-    assert!(is_vectorised(&reassociate(&keep_compensation(&before))));
+    assert!(is_vectorised(&reassociate(&keep_compensation(&before), &target("avx2"))));
 }
 
 #[test]
@@ -278,7 +278,7 @@ fn random_sums_keep_their_values() {
         });
         let compare =
             if model == FpModel::FAST && scalar.is_float() { assert_equal_unrounded } else { assert_same };
-        compare(&before, &fuse(&reassociate(&before), &target("avx2")), &mut rng);
+        compare(&before, &fuse(&reassociate(&before, &target("avx2")), &target("avx2")), &mut rng);
         compare(&before, &optimised(&before), &mut rng);
     }
 }

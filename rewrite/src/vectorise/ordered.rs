@@ -25,7 +25,7 @@ pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op, combin
         .iter()
         .map(|&total| seed(&mut rewriter.new, combine, rewriter.old.ty(total), &counts))
         .collect();
-    let reduction = Reduction { combine, model: data.model, updates: 1 };
+    let reduction = Reduction { combine, model: data.model, span: data.span, updates: 1 };
     let types = rewriter.new.types(&seeds);
     let body = match types.split_first() {
         Some((first, rest)) if rest.iter().all(|ty| ty == first) => {

@@ -1,7 +1,9 @@
 //! Recognises the carried values whose updates may happen in any order, so that each lane can keep a
 //! partial result of its own.
 
-use nc_dialects::{Arith, Builder, Control, FpModel, Function, Kind, Obstacle, Op, Region, Value};
+use nc_dialects::{
+    Arith, Builder, Control, FpModel, Function, Kind, Obstacle, Op, Provision, Region, Span, Value,
+};
 use rustc_hash::FxHashSet;
 
 use super::verdicts::variable;
@@ -11,6 +13,8 @@ pub struct Reduction {
     /// Joins two partial results.
     pub combine: Arith,
     pub model: FpModel,
+    /// That of its first update.
+    pub span: Span,
     /// How many ops update it in each iteration.
     pub updates: u32,
 }
@@ -85,7 +89,12 @@ impl Chain<'_> {
     fn update(&mut self, op: Op, combine: Arith) -> Result<(), Obstacle> {
         let data = &self.function[op];
         let scalar = self.function.ty(data.results[0]).scalar;
-        let first = self.reduction.get_or_insert(Reduction { combine, model: data.model, updates: 0 });
+        let first = self.reduction.get_or_insert(Reduction {
+            combine,
+            model: data.model,
+            span: data.span,
+            updates: 0,
+        });
         first.updates += 1;
         if combine.identity(scalar).is_none() || first.combine != combine {
             return Err(self.needs_previous(op));
@@ -127,6 +136,15 @@ impl Reduction {
 
     /// The loop's result, from the lanes' partial ones.
     pub fn finish(self, builder: &mut Builder, partials: Value, initial: Value) -> Value {
+        if builder.ty(partials).is_vector()
+            && self.model.may_reorder()
+            && matches!(self.combine, Arith::Add | Arith::Mul)
+        {
+            let outer = (builder.span, builder.model);
+            (builder.span, builder.model) = (self.span, self.model);
+            builder.remark("kept a partial result in each lane", Provision::Reorder);
+            (builder.span, builder.model) = outer;
+        }
         let total = self.halve(builder, partials, 1);
         if self.seed(builder, initial) == initial { total } else { self.join(builder, [initial, total]) }
     }
