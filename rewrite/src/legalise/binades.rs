@@ -64,7 +64,7 @@ fn unless_unusual<'a>(value: Term<'a>, usual: Term<'a>, general: impl Fn() -> Te
     // This carries infinity round to the least integer, so all that is unusual lies below the least normal.
     let step = 1 << fraction_bits(value);
     let is_unusual = (value.signed() + step).below(2 * step);
-    is_unusual.any().branch(|taken| [if taken { general() } else { usual }])[0]
+    is_unusual.any().apply(Arith::Rarely).branch(|taken| [if taken { general() } else { usual }])[0]
 }
 
 /// The exponent of a positive normal float. No conversion is needed: the field becomes the low digits of a
