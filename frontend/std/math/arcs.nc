@@ -87,13 +87,17 @@ fn wide_arctangent<T>(eighths: T, t: T) -> T {
 
 /// eighths * pi/4 + atan(small / large), where 0 <= small <= large.
 fn arctangent<T>(eighths: T, small: T, large: T) -> T {
-    if is_wide::<T>() { wide_arctangent(eighths, small / large) } else { narrow_arctangent(eighths, small, large) }
+    if is_wide::<T>() {
+        wide_arctangent(eighths, small / large)
+    } else {
+        narrow_arctangent(eighths, small, large)
+    }
 }
 
 /// A ratio above 1/2 is measured from the diagonal, and then the difference is exact.
 fn narrow_arctangent<T>(eighths: T, small: T, large: T) -> T {
     let diagonal = select(small + small > large, 1.0, 0.0);
-    let above = if LOOSE { select(small + small > large, small - large, small) } else { fma(diagonal, -large, small) };
+    let above = select(small + small > large, small - large, small);
     let below = mad(diagonal, small, large);
     let t = above / below;
     let square = t * t;

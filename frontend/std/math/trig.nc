@@ -1,7 +1,7 @@
 // sin, cos, tan, sinpi and cospi.
 //
-// In sin and cos, far arguments finish in their branch. That costs a second copy of the polynomials, but leaves the usual
-// path free of the branch's results, so that the sine and cosine of one angle share it.
+// In sin and cos, far arguments finish in their branch. That costs a second copy of the polynomials, but
+// leaves the usual path free of the branch's results, so that sin(x) and cos(x) can share it.
 use "common.nc";
 use "pairs.nc";
 use "turns.nc";
@@ -61,15 +61,15 @@ fn sine<T, AHEAD>(reduced: (T, T, T)) -> T {
     let s = r * r;
     let cube = r * s;
     // Only the last operation of each rounds anything as large as the result. The signs keep -0.
-    let odd = r - mad(cube, polynomial(s, -SIN_F32, -SIN_F64), excess);
-    let even = mad(r, mad(r, -0.5, mad(cube, polynomial(s, COS_F32, COS_F64), excess)), 1.0);
-    in_quadrant::<T, AHEAD>(turns, odd, even)
+    let sine = r - mad(cube, polynomial(s, -SIN_F32, -SIN_F64), excess);
+    let cosine = mad(r, mad(r, -0.5, mad(cube, polynomial(s, COS_F32, COS_F64), excess)), 1.0);
+    in_quadrant::<T, AHEAD>(turns, sine, cosine)
 }
 
 /// The sine of an angle plus `turns` and AHEAD quarter turns, from that angle's sine and cosine.
 fn in_quadrant<T, AHEAD>(turns: T, sine: T, cosine: T) -> T {
-    let chosen = if AHEAD == 0 { select(is_odd(turns), cosine, sine) } else { select(is_odd(turns), sine, cosine) };
-    flip_sign(chosen, (to_bits(turns) + AHEAD) << width::<T>() - 2)
+    let (even, odd) = if AHEAD == 0 { (sine, cosine) } else { (cosine, sine) };
+    flip_sign(select(is_odd(turns), odd, even), (to_bits(turns) + AHEAD) << width::<T>() - 2)
 }
 
 /// sin(r), for |r| up to pi/2. It never passes 1: the fused polynomial errs low, and the unfused sum can only
@@ -122,9 +122,9 @@ fn half_turn_sine<T, AHEAD>(y: T) -> T {
     let r = fma(turns - rounder::<T>(), -0.5, y);
     let s = r * r;
     let bend = if is_single::<T>() { COSPI_BEND_F32 } else { COSPI_BEND_F64 };
-    let odd = fma(r, PI, r * polynomial(s, SINPI_F32, SINPI_F64));
-    let even = fma(r, fma(r, bend, r * polynomial(s, COSPI_F32, COSPI_F64)), 1.0);
-    in_quadrant::<T, AHEAD>(turns, odd, even) + 0.0
+    let sine = fma(r, PI, r * polynomial(s, SINPI_F32, SINPI_F64));
+    let cosine = fma(r, fma(r, bend, r * polynomial(s, COSPI_F32, COSPI_F64)), 1.0);
+    in_quadrant::<T, AHEAD>(turns, sine, cosine) + 0.0
 }
 
 fn is_odd<T>(turns: T) -> bool { to_bits(turns) & 1 != 0 }

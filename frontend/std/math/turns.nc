@@ -7,7 +7,9 @@ use "fitted/turns.nc";
 fn rounder<T>() -> T { by_type::<T>(0x1.8p23, 0x1.8p52) }
 
 /// Whether x needs `reduce_far`. A NaN does not.
-fn is_far<T>(x: T) -> bool { abs(x) > if is_single::<T>() { NEAR_LIMIT_F32 } else { NEAR_LIMIT_F64 } }
+fn is_far<T>(x: T) -> bool {
+    rarely(abs(x) > if is_single::<T>() { NEAR_LIMIT_F32 } else { NEAR_LIMIT_F64 })
+}
 
 /// (turns, angle, excess), where x is (turns - rounder) * pi/2 + angle - excess.
 fn reduce_near<T>(x: T) -> (T, T, T) {
