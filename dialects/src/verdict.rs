@@ -66,6 +66,8 @@ pub enum Detail {
     Permuted { stride: i64 },
     /// Each lane is loaded or stored apart, at even steps or at computed indices.
     Scattered { stores: bool, is_strided: bool },
+    /// Each lane takes its own entry of a constant table.
+    Table,
     /// An `if` on which the lanes may disagree.
     Masked,
     /// A branch that is kept out of the main loop, as lanes seldom take it.

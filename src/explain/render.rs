@@ -38,7 +38,7 @@ impl fmt::Display for Explanation {
                 writeln!(out, "{}", text.name(line.0))?;
             }
             writeln!(out, "  {:>width$} | {}", line.1 + 1, text.whole_line(line))?;
-            notes.iter().try_for_each(|note| writeln!(out, "  {:width$} = {}", "", printable(note)))?;
+            notes.iter().try_for_each(|note| writeln!(out, "  {:width$} |   {}", "", printable(note)))?;
         }
         writeln!(out, "\n{}\n{}", self.value_summary(&text), self.loop_summary())?;
         for refusal in &self.refusals {

@@ -25,7 +25,7 @@ fn each_rewrite_names_its_line_and_what_allowed_it() {
         let report = explain(statements, &format!("--fp-model {model} --prec-div --prec-sqrt"));
         says(
             &report,
-            &["3 | y[i] += a * x[i];\n    = value: ", "fused", &format!("`{model}` allows"), "1 line"],
+            &["3 | y[i] += a * x[i];\n    |   value: ", "fused", &format!("`{model}` allows"), "1 line"],
         );
     }
     says(&explain(statements, "--fp-model consistent,double"), &["in `f64`, as `double` allows"]);

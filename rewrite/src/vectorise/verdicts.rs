@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use nc_analysis::{Dependence, DependenceKind, Dependences, Distance, Facts};
 use nc_dialects::{
-    Control, Definition, Detail, Diagnostic, Fate, Function, Kind, Leftovers, Obstacle, Op, Span, Value,
-    Vectorised, Verdict,
+    Arith, Control, Definition, Detail, Diagnostic, Fate, Function, Kind, Leftovers, Memory, Obstacle, Op,
+    Span, Value, Vectorised, Verdict,
 };
 use rustc_hash::FxHashSet;
 
@@ -86,6 +86,7 @@ fn details(body: &Body) -> BTreeSet<(Span, Detail)> {
                 stride => Detail::Permuted { stride },
             },
             (_, Some(Pattern::Strided { .. })) => Detail::Scattered { stores, is_strided: true },
+            (_, Some(Pattern::Indexed { .. })) if reads_table(body.function, op) => Detail::Table,
             (_, Some(Pattern::Indexed { .. })) => Detail::Scattered { stores, is_strided: false },
             (_, None) => return None,
         };
@@ -95,6 +96,13 @@ fn details(body: &Body) -> BTreeSet<(Span, Detail)> {
     let unusual: FxHashSet<Op> =
         rare.flat_map(|&op| body.function.ops_in(&body.function[op].regions[..1])).collect();
     body.ops.iter().filter(|op| !unusual.contains(op)).filter_map(detail).collect()
+}
+
+fn reads_table(function: &Function, access: Op) -> bool {
+    let Some((view, _)) = function.indexed_access(access) else { return false };
+    let address = function.view(view).address;
+    let start = function.operands_of(address, Arith::Add).map_or(address, |terms| terms[0]);
+    function.producer(start).is_some_and(|source| matches!(source.kind, Kind::Memory(Memory::Table(_))))
 }
 
 /// What the source assigns a value to, looking into the branches of an `if`.
