@@ -63,6 +63,8 @@ fn each_loop_has_a_verdict() {
     ] {
         says(&explain(statements, ""), phrases);
     }
+    let protected = "let mut s = a; for i in 0..n { s = (s + x[i]); } y[0] = s;";
+    says(&explain(protected, "--fp-model fast --protect-parens"), &["`s`", "parentheses are protected"]);
 }
 
 #[test]

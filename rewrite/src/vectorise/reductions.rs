@@ -24,7 +24,7 @@ pub fn recognise(function: &Function, op: Op, ops: &[Op], position: usize) -> Re
     let region = &function[function[op].regions[0]];
     let name =
         variable(function, region.yields[position]).map_or("a variable".into(), |name| format!("`{name}`"));
-    let mut chain = Chain { function, name, partials: FxHashSet::default(), reduction: None };
+    let mut chain = Chain { function, name, partials: FxHashSet::default(), reduction: None, ordered: None };
     chain.partials.insert(region.parameters[1 + position]);
     chain.follow(function[op].regions[0])?;
     let returns_home =
@@ -32,7 +32,9 @@ pub fn recognise(function: &Function, op: Op, ops: &[Op], position: usize) -> Re
     let culprit =
         ops.iter().copied().find(|&inner| function[inner].results.contains(&region.yields[position]));
     let found = chain.reduction.filter(|_| returns_home);
-    found.ok_or_else(|| chain.needs_previous(culprit.unwrap_or(op)))
+    let found = found.ok_or_else(|| chain.needs_previous(culprit.unwrap_or(op)))?;
+    // This comes last, since its advice would be wrong for a value that is no reduction at all.
+    chain.ordered.map_or(Ok(found), |op| Err(chain.keeps_order(op)))
 }
 
 /// The values that a carried one passes through in an iteration.
@@ -42,6 +44,8 @@ struct Chain<'f> {
     name: String,
     partials: FxHashSet<Value>,
     reduction: Option<Reduction>,
+    /// The first op that lanes would reorder, although it must stay in order.
+    ordered: Option<Op>,
 }
 
 impl Chain<'_> {
@@ -51,6 +55,15 @@ impl Chain<'_> {
             op,
             format!("each iteration needs the value of {} from the one before", self.name),
         )
+    }
+
+    fn keeps_order(&self, op: Op) -> Obstacle {
+        let remedy = match self.function[op].kind {
+            Kind::Arith(Arith::Fence) => "their parentheses are protected",
+            _ => "`sum`, `prod` or the `fast` model would free them",
+        };
+        let reason = format!("the floating-point updates of {} must keep their written order", self.name);
+        Obstacle::at(self.function, op, format!("{reason}; {remedy}"))
     }
 
     fn follow(&mut self, region: Region) -> Result<(), Obstacle> {
@@ -74,6 +87,7 @@ impl Chain<'_> {
                 }
                 _ if !uses.contains(&true) => continue,
                 (Kind::Arith(Arith::Select), [false, true, true]) => {}
+                (Kind::Arith(Arith::Fence), _) => self.ordered = self.ordered.or(Some(op)),
                 (Kind::Arith(Arith::Sub), [true, false])
                 | (Kind::Arith(Arith::Fma), [false, false, true]) => {
                     self.update(op, Arith::Add)?;
@@ -100,11 +114,7 @@ impl Chain<'_> {
             return Err(self.needs_previous(op));
         }
         if scalar.is_float() && matches!(combine, Arith::Add | Arith::Mul) && !data.model.may_reorder() {
-            let reason = format!(
-                "the floating-point updates of {} must keep their written order; `sum`, `prod` or the `fast` model would free them",
-                self.name
-            );
-            return Err(Obstacle::at(self.function, op, reason));
+            self.ordered.get_or_insert(op);
         }
         Ok(())
     }
