@@ -62,10 +62,10 @@ pub enum Detail {
     Reduction { variable: Option<String>, combine: Arith },
     /// A `sum` or `prod` in its fixed order, with this many partial results.
     FixedOrder(u32),
-    /// A contiguous access and permutes, for this many elements from lane to lane.
-    Permuted { stride: i64 },
+    /// A contiguous access and permutes, for this many elements from lane to lane. Only parameters have names.
+    Permuted { array: Option<String>, stride: i64 },
     /// Each lane is loaded or stored apart, at even steps or at computed indices.
-    Scattered { stores: bool, is_strided: bool },
+    Scattered { array: Option<String>, stores: bool, is_strided: bool },
     /// Each lane takes its own entry of a constant table.
     Table,
     /// An `if` on which the lanes may disagree.

@@ -51,6 +51,7 @@ pub fn tail(tail: Leftovers) -> Option<&'static str> {
 }
 
 pub fn detail(detail: &Detail) -> String {
+    let named = |array: &Option<String>| array.as_ref().map_or("an array".into(), |name| format!("`{name}`"));
     match detail {
         Detail::Reduction { variable, combine } => {
             let result = match combine {
@@ -64,11 +65,16 @@ pub fn detail(detail: &Detail) -> String {
         Detail::FixedOrder(count) => {
             format!("{count} partial results keep the order that is the same on every target")
         }
-        Detail::Permuted { stride: -1 } => "runs backwards, so its lanes are reversed".into(),
-        Detail::Permuted { stride } => format!("has a stride of {stride}, so its lanes are shuffled"),
-        Detail::Scattered { stores, is_strided } => format!(
-            "a {}, since {}",
-            if *stores { "scatter" } else { "gather" },
+        Detail::Permuted { array, stride: -1 } => {
+            format!("{} runs backwards, so lanes are reversed", named(array))
+        }
+        Detail::Permuted { array, stride } => {
+            format!("{} has a stride of {stride}, so lanes are shuffled", named(array))
+        }
+        Detail::Scattered { array, stores, is_strided } => format!(
+            "{} {}, since {}",
+            if *stores { "scatters to" } else { "gathers from" },
+            named(array),
             if *is_strided {
                 "its stride is not a short constant"
             } else {

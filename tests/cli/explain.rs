@@ -43,8 +43,14 @@ fn each_loop_has_a_verdict() {
         ("y[..] = x * a;", &["`y[..] = x * a`: vectorised in 8 lanes", "the last"][..]),
         ("y[0] = sum(x);", &["`sum(x)`: vectorised in 8 lanes, 4 vectors", "32 partial results"]),
         ("let mut m = a; for i in 0..n { m = max(m, x[i]); } y[0] = m;", &["partial `max` for `m`"]),
-        ("for i in 0..n { y[i] = sqrt(x[at[i]]) / a; }", &["`x[at[i]]`: a gather", "a bounds check stays"]),
-        ("for i in 0..n { y[i] = pairs[i, 0] * pairs[i, 1]; }", &["`pairs[i, 1]`: has a stride of 2"]),
+        (
+            "for i in 0..n { y[i] = sqrt(x[at[i]]) / a; }",
+            &["`x[at[i]]`: gathers from `x`", "a bounds check stays"],
+        ),
+        (
+            "for i in 0..n { y[i] = pairs[i, 0] * pairs[i, 1]; }",
+            &["`pairs[i, 1]`: `pairs` has a stride of 2"],
+        ),
         ("for i in 0..n { if x[i] > a { y[i] = a; } }", &["`if x[i] > a …`", "masks"]),
         ("for i in 4..n { y[i] = y[i - 4] * a; }", &["in 4 lanes", "`y[i - 4]`: depends on the iteration 4"]),
         ("for i in 0..n { y[i] = sum(pairs[i]); }", &["`sum(pairs[i])`: unrolled into 2 copies"]),
@@ -53,12 +59,13 @@ fn each_loop_has_a_verdict() {
         ("let mut s = a; for i in 0..n { s += x[i]; } y[0] = s;", &["`s` must keep their written order"]),
         (
             "let mut s = a; for i in 0..n {\ns = s * a + x[i]; y[i] = s; }",
-            &["needs the value of `s` from the one before", "`s * a` on line 3"],
+            &["needs the value of `s` from the one before", "`s * a + x[i]` on line 3"],
         ),
         (
             "for i in 1..n { y[i] = y[i - 1] * a; }",
             &["reads an element of `y` that an earlier", "`y[i - 1]`"],
         ),
+        ("let mut top = a; for i in 0..n { if x[i] > top { top = x[i]; y[i] = a; } }", &["value of `top`"]),
         ("y[0] = a;", &["There are no loops."]),
     ] {
         says(&explain(statements, ""), phrases);

@@ -6,7 +6,7 @@ use nc_dialects::{
 };
 use rustc_hash::FxHashSet;
 
-use super::verdicts::variable;
+use super::verdicts::quoted_variable;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Reduction {
@@ -22,8 +22,7 @@ pub struct Reduction {
 /// The reduction that a `For` op carries at `position`. `ops` are all those in its body.
 pub fn recognise(function: &Function, op: Op, ops: &[Op], position: usize) -> Result<Reduction, Obstacle> {
     let region = &function[function[op].regions[0]];
-    let name =
-        variable(function, region.yields[position]).map_or("a variable".into(), |name| format!("`{name}`"));
+    let name = quoted_variable(function, region.yields[position]);
     let mut chain = Chain { function, name, partials: FxHashSet::default(), reduction: None, ordered: None };
     chain.partials.insert(region.parameters[1 + position]);
     chain.follow(function[op].regions[0])?;

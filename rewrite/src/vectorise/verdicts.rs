@@ -77,17 +77,22 @@ fn details(body: &Body) -> BTreeSet<(Span, Detail)> {
     let detail = |&op: &Op| {
         let data = &body.function[op];
         let stores = data.results.is_empty();
+        let array = || parameter(body.function, op);
         let detail = match (&data.kind, body.accesses.pattern(op)) {
             _ if is_rare(body.function, op) => Detail::Rare,
             (Kind::Control(Control::If), _) if body.varies(data.operands[0]) => Detail::Masked,
             (Kind::Control(Control::Check(status)), _) => Detail::Check(*status),
             (_, Some(Pattern::Grouped(group))) => match body.accesses.groups[*group].family.stride {
                 1 => return None,
-                stride => Detail::Permuted { stride },
+                stride => Detail::Permuted { array: array(), stride },
             },
-            (_, Some(Pattern::Strided { .. })) => Detail::Scattered { stores, is_strided: true },
+            (_, Some(Pattern::Strided { .. })) => {
+                Detail::Scattered { array: array(), stores, is_strided: true }
+            }
             (_, Some(Pattern::Indexed { .. })) if reads_table(body.function, op) => Detail::Table,
-            (_, Some(Pattern::Indexed { .. })) => Detail::Scattered { stores, is_strided: false },
+            (_, Some(Pattern::Indexed { .. })) => {
+                Detail::Scattered { array: array(), stores, is_strided: false }
+            }
             (_, None) => return None,
         };
         Some((data.span, detail))
@@ -98,15 +103,46 @@ fn details(body: &Body) -> BTreeSet<(Span, Detail)> {
     body.ops.iter().filter(|op| !unusual.contains(op)).filter_map(detail).collect()
 }
 
+/// The address of the array that an access is to, less any offset into it.
+fn base(function: &Function, access: Op) -> Option<Value> {
+    let address = function.view(function.indexed_access(access)?.0).address;
+    Some(function.operands_of(address, Arith::Add).map_or(address, |terms| terms[0]))
+}
+
 fn reads_table(function: &Function, access: Op) -> bool {
-    let Some((view, _)) = function.indexed_access(access) else { return false };
-    let address = function.view(view).address;
-    let start = function.operands_of(address, Arith::Add).map_or(address, |terms| terms[0]);
-    function.producer(start).is_some_and(|source| matches!(source.kind, Kind::Memory(Memory::Table(_))))
+    let source = base(function, access).and_then(|base| function.producer(base));
+    source.is_some_and(|source| matches!(source.kind, Kind::Memory(Memory::Table(_))))
+}
+
+fn parameter(function: &Function, access: Op) -> Option<String> {
+    match function.definition(base(function, access)?) {
+        Definition::Parameter(region, position) if region == function.body => {
+            Some(function.signature.parameters[position].name.clone())
+        }
+        Definition::Parameter(..) | Definition::Result(..) => None,
+    }
+}
+
+/// What messages call a carried value. One that an `if` chooses is among those that the `if` assigns.
+pub fn quoted_variable(function: &Function, next: Value) -> String {
+    let assigned_within = |span: Span| {
+        let within =
+            function.assignments.range(Span { end: span.start, ..span }..Span { start: span.end, ..span });
+        within.map(|(_, target)| target.as_str()).collect::<BTreeSet<_>>()
+    };
+    let mut names = match variable(function, next) {
+        Some(name) => BTreeSet::from([name]),
+        None => function.producer(next).map(|op| assigned_within(op.span)).unwrap_or_default(),
+    };
+    if names.len() > 1 {
+        names.retain(|name| !name.contains('['));
+    }
+    let quoted: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
+    if quoted.is_empty() { "a variable".into() } else { quoted.join(" or ") }
 }
 
 /// What the source assigns a value to, looking into the branches of an `if`.
-pub fn variable(function: &Function, value: Value) -> Option<&str> {
+fn variable(function: &Function, value: Value) -> Option<&str> {
     let Definition::Result(op, position) = function.definition(value) else { return None };
     let data = &function[op];
     let in_branches = || {
