@@ -13,6 +13,8 @@ impl Interval {
     /// Stands for every integer, even those beyond its ends.
     pub const UNBOUNDED: Interval = Interval { low: -i128::MAX, high: i128::MAX };
 
+    pub(crate) const EMPTY: Interval = Interval { low: 1, high: 0 };
+
     pub fn new(low: i128, high: i128) -> Interval {
         Interval { low, high }
     }
@@ -45,6 +47,18 @@ impl Interval {
 
     pub(crate) fn intersection(self, other: Interval) -> Interval {
         Interval::new(self.low.max(other.low), self.high.min(other.high))
+    }
+
+    pub(crate) fn negated(self) -> Interval {
+        Interval::new(-self.high, -self.low)
+    }
+
+    pub(crate) fn abs(self) -> Interval {
+        if self.is_empty() {
+            self
+        } else {
+            Interval::new(self.low.max(-self.high).max(0), self.high.max(-self.low))
+        }
     }
 
     pub(crate) fn plus(self, other: Interval) -> Option<Interval> {

@@ -2,6 +2,7 @@
 //!
 //! [`Facts`] reads integer values as [`Poly`]s and proves inequalities between them at a given op.
 //! [`Dependences`] uses it to find which accesses in a loop must keep their order.
+//! [`Ranges`] bounds every value, floats included.
 
 mod claim;
 mod dependence;
@@ -10,6 +11,7 @@ mod interval;
 mod nesting;
 mod poly;
 mod prover;
+mod ranges;
 
 pub use claim::{Claim, Clause, is_number};
 pub use dependence::{Dependence, DependenceKind, Dependences, Distance, LaneLimit};
@@ -17,3 +19,4 @@ pub use facts::Facts;
 pub use interval::Interval;
 pub use nesting::Nesting;
 pub use poly::{Monomial, Poly};
+pub use ranges::{FloatRange, Range, Ranges};
