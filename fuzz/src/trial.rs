@@ -127,7 +127,7 @@ impl Prepared {
         run(&mut program, passes().1, target, &mut stages)?;
         let library = Library::new(&program, target).map_err(|error| error.render(false))?;
         let loaded = Loaded::new(&library.image, target).ok_or("the target cannot run here")?;
-        let exact = is_relaxed.then(|| stages.once_values_are_settled());
+        let exact = (is_relaxed && stages.owns_to_a_change()).then(|| stages.once_values_are_settled());
         for (number, call) in self.calls.iter().enumerate() {
             let arguments = &call.arguments;
             let verdict = match &exact {

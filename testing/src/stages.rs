@@ -34,6 +34,11 @@ impl Stages {
         &self.0[self.0.len() - 1].1
     }
 
+    /// Whether a pass has told users that it may have changed a value. If none has, none may have.
+    pub fn owns_to_a_change(&self) -> bool {
+        self.last().remarks != self.first().remarks
+    }
+
     /// The stages that agree bit for bit in every model.
     pub fn once_values_are_settled(&self) -> Stages {
         Stages(self.0[self.position(LAST_VALUE_CHANGING_PASS)..].into())

@@ -15,7 +15,7 @@ pub fn check(compiled: &Compiled, model: FpModel, case: &Case, source: &Outcome)
     let (stages, arguments) = (&compiled.stages, &case.arguments);
     let signature = &stages.first().signature;
     let (optimised, later_stages);
-    let oracle = if is_exact(stages.first()) {
+    let oracle = if is_exact(stages.first()) || !stages.owns_to_a_change() {
         later_stages = stages.clone();
         source
     } else {
