@@ -117,3 +117,14 @@ kernel stepped(first: i64, last: i64, by: i64) -> (i64, i64) {
     for i in rev(first..=last step by) { down = 10 * down + i; }
     (up, down)
 }
+
+// A test of bits needs no comparison, and one of magnitudes no `abs`.
+// run: n=3 k=1,4,-1 x=1,-2,3 -> y=1,2,3,-1,-2,-3,0,0,3,1,0,0
+kernel tests_of_bits(n: size, k: [i32; n], x: [f32; n], y: out [f32; 4, n]) {
+    for i in 0..n {
+        y[0, i] = select(k[i] & 1 != 0, x[i], -x[i]);
+        y[1, i] = select(k[i] & -2147483648 == 0 && k[i] & 6 != 0, x[i], -x[i]);
+        y[2, i] = select(k[i] & -2147483648 == 0, 0.0, x[i]);
+        y[3, i] = select(abs(x[i]) < 2.0 || abs(x[i]) <= -3.0, x[i], 0.0);
+    }
+}

@@ -54,3 +54,11 @@ kernel sparse_product(
         y[i] = total;
     }
 }
+
+// The check of a narrow index is as narrow, and still sees its sign.
+// run: m=300 n=40 index=0*9,-1,0*30 -> NC_ERR_BOUNDS
+// run: m=100 n=40 index=0*9,100,0*30 -> NC_ERR_BOUNDS
+// sweep: m=128,300 index=0..128
+kernel gather_by_bytes(m: size, n: size, table: [f32; m], index: [i8; n], y: out [f32; n]) {
+    for i in 0..n { y[i] = table[index[i]]; }
+}

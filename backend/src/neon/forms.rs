@@ -102,7 +102,7 @@ pub(super) fn floats(forms: &mut Forms) {
         for ($F) in [(S) (D)]
         [fadd fsub fmul fnmul fdiv fmin fmax fabd] (d: Out($F), n: In($F), m: In($F)) => ($F(d), $F(n), $F(m));
         for ($T) in [(S4) (D2)]
-        [fadd fsub fmul fdiv fmin fmax fabd fcmeq fcmge fcmgt] (d: Out($T), n: In($T), m: In($T)) => (V(d).$T, V(n).$T, V(m).$T);
+        [fadd fsub fmul fdiv fmin fmax fabd fcmeq fcmge fcmgt facge facgt] (d: Out($T), n: In($T), m: In($T)) => (V(d).$T, V(n).$T, V(m).$T);
         for ($F) in [(S) (D)]
         [fneg fabs fsqrt frecpe frsqrte frintm frintp frintz frinta frintn] (d: Out($F), n: In($F)) => ($F(d), $F(n));
         for ($T) in [(S4) (D2)]

@@ -1,6 +1,7 @@
 //! Comparisons that give masks, and the selects that use them. A mask is an integer vector.
 
-use nc_dialects::Arith::{And, Eq, Le, Lt, Ne, Select};
+use nc_dialects::Arith::{Abs, And, Eq, Le, Lt, Ne, Select};
+use nc_dialects::Value;
 use nc_dialects::machine::{Instruction, Operand, Register};
 
 use super::emit::{arranged, by_sign};
@@ -31,8 +32,24 @@ fn compare(selector: &mut Selector, node: &Node) -> Register {
         Le => at_least,
         _ => equal,
     };
-    let [left, right] = selector.registers(node.operands);
+    let (name, values) = match magnitudes(selector, node.operands).filter(|_| scalar.is_float()) {
+        Some(values) if matches!(arith(node), Lt | Le) => {
+            (if arith(node) == Lt { "facgt" } else { "facge" }, values)
+        }
+        _ => (name, [node.operands[0], node.operands[1]]),
+    };
+    let [left, right] = selector.registers(&values);
     selector.op(arranged(name, scalar), node.ty, operands![right, left])
+}
+
+/// Values whose absolute values are these two.
+fn magnitudes(selector: &Selector, operands: &[Value]) -> Option<[Value; 2]> {
+    let source = |value: Value| {
+        let sign = selector.source.ty(value).scalar.sign_bit();
+        let positive = selector.source.uniform_constant(value).filter(|bits| bits & sign == 0).map(|_| value);
+        positive.or_else(|| Some(selector.local_operands(value, Abs)?[0]))
+    };
+    Some([source(operands[0])?, source(operands[1])?])
 }
 
 fn differ(selector: &mut Selector, node: &Node) -> Register {

@@ -129,6 +129,16 @@ impl<'f, I: Isa> Selector<'f, I> {
         self.source.operands_of(value, Arith::Neg).map_or((value, false), |inner| (inner[0], true))
     }
 
+    /// The operands of an `And` that this op compares with zero, if that is what it does.
+    pub fn tested_bits(&self, comparison: &Node) -> Option<[Value; 2]> {
+        let (Kind::Arith(Arith::Eq | Arith::Ne), &[left, right]) = (comparison.kind, comparison.operands)
+        else {
+            return None;
+        };
+        let operands = self.local_operands(left, Arith::And)?.try_into().ok();
+        operands.filter(|_| self.source.uniform_constant(right) == Some(0))
+    }
+
     /// Whether nothing but the op being selected needs `value`.
     pub fn is_used_once(&self, value: Value) -> bool {
         self.use_counts[value] == 1

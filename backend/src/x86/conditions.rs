@@ -174,13 +174,16 @@ fn compare_floats(selector: &mut Selector, op: Arith, left: Value, right: Value)
 }
 
 fn any(selector: &mut Selector, mask: Value) -> Condition {
-    let (ty, mask) = (selector.source.ty(mask), selector.register(mask));
+    let (ty, either) =
+        (selector.source.ty(mask), selector.local_operands(mask, Arith::Or).unwrap_or(&[mask; 2]).to_vec());
+    let mask = selector.register(mask);
     let (bits, count) = if !selector.has(Features::AVX512) {
         (selector.simd("pmovmskb", Type::I32, operands![mask]), ty.bytes())
     } else if ty.lanes < 8 {
         (selector.op("kmovb", Type::I32, operands![mask]), ty.lanes)
     } else {
-        selector.statement(["kortest", mask_suffix(ty.lanes)], operands![mask, mask]);
+        let sources = selector.sources(&either);
+        selector.statement(["kortest", mask_suffix(ty.lanes)], sources);
         return NotEqual;
     };
     let live = if count < 16 { Operand::Immediate((1 << count) - 1) } else { bits.into() };

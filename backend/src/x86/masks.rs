@@ -114,6 +114,15 @@ fn mask_or_opposite(selector: &mut Selector, node: &Node) -> (Register, bool) {
 
 fn by_predicate(selector: &mut Selector, node: &Node, negation: i64, within: Option<Register>) -> Register {
     let ty = selector.source.ty(node.operands[0]);
+    let restrict = |compare: Instruction| match within {
+        Some(within) => compare.masked(within, false),
+        None => compare,
+    };
+    if let Some(values) = selector.tested_bits(node).filter(|_| selector.has(F::AVX512)) {
+        let stem = if predicate(arith(node)) ^ negation == NEGATED { "vptestm" } else { "vptestnm" };
+        let sources = selector.sources(&values);
+        return selector.op_with([stem, suffix(ty)], mask_type(selector, ty), sources, restrict);
+    }
     let stem = match ty.scalar {
         scalar if scalar.is_float() => "cmp",
         scalar if scalar.is_signed() => "pcmp",
@@ -121,12 +130,7 @@ fn by_predicate(selector: &mut Selector, node: &Node, negation: i64, within: Opt
     };
     let [left, right] = selector.registers(node.operands);
     let (mnemonic, mask) = (selector.isa.simd([stem, suffix(ty)]), mask_type(selector, ty));
-    selector.op_with(mnemonic, mask, operands![left, right, predicate(arith(node)) ^ negation], |compare| {
-        match within {
-            Some(within) => compare.masked(within, false),
-            None => compare,
-        }
-    })
+    selector.op_with(mnemonic, mask, operands![left, right, predicate(arith(node)) ^ negation], restrict)
 }
 
 /// One comparison for the `Not` of another, or for its `And` with a mask.
@@ -197,7 +201,8 @@ fn select(selector: &mut Selector, node: &Node) -> Register {
     if let Some(extreme) = as_extreme(selector, node) {
         return extreme;
     }
-    let (mask, opposite) = mask_for(selector, node.ty, node.operands[0]);
+    let (mask, opposite) =
+        signs_for(selector, node).unwrap_or_else(|| mask_for(selector, node.ty, node.operands[0]));
     let (if_true, if_false) =
         (node.operands[1 + usize::from(opposite)], node.operands[2 - usize::from(opposite)]);
     let is_zero = |value| selector.source.uniform_constant(value) == Some(0);
@@ -223,6 +228,26 @@ fn as_extreme(selector: &mut Selector, node: &Node) -> Option<Register> {
     };
     let sources = selector.sources(&node.operands[1..]);
     Some(selector.simd([stem, suffix(node.ty)], node.ty, sources))
+}
+
+/// `blendvps` and `blendvpd` read only the signs of their mask, so a test of one bit is at most a shift.
+/// The result is as that of [`mask_for`].
+fn signs_for(selector: &mut Selector, node: &Node) -> Option<(Register, bool)> {
+    let blends = node.ty.is_vector()
+        && node.ty.scalar.is_float()
+        && selector.has(F::SSE4)
+        && !selector.has(F::AVX512)
+        && node.operands[1..].iter().all(|&value| selector.source.uniform_constant(value) != Some(0));
+    let test = comparison(selector, node.operands[0]).filter(|_| blends)?;
+    let [value, bit] = selector.tested_bits(&test)?;
+    let bit = selector.source.uniform_constant(bit).filter(|bits| bits.is_power_of_two())?;
+    let ty = selector.source.ty(value);
+    let (lanes, distance) = (selector.register(value), ty.scalar.bits() - 1 - bit.ilog2());
+    let signs = selector.derived(node.operands[0], |selector, _| match distance {
+        0 => lanes,
+        _ => selector.simd(["psll", suffix(ty)], ty, operands![lanes, i64::from(distance)]),
+    });
+    Some((signs, arith(&test) == Eq))
 }
 
 /// The mask that selects lanes of `ty` by `condition`, or by its opposite, and which of the two it is.

@@ -13,7 +13,7 @@ const ORDERS: [[usize; 3]; 6] = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2,
 #[rustfmt::skip]
 const COMMUTATIVE: &[&str] = &[
     "add", "mul", "imul", "and", "or", "xor", "pand", "por", "pxor", "padd", "padds", "paddus", "pavg", "pcmpeq",
-    "pmins", "pminu", "pmaxs", "pmaxu", "pmull", "pmulh", "pmulhu", "pmuld", "pmulud", "pmaddw",
+    "pmins", "pminu", "pmaxs", "pmaxu", "pmull", "pmulh", "pmulhu", "pmuld", "pmulud", "pmaddw", "ptestm", "ptestnm",
 ];
 
 const SUFFIXES: &[&str] = &["", "ps", "pd", "ss", "sd", "b", "w", "d", "q"];
@@ -26,6 +26,9 @@ pub(super) fn of(instruction: &Instruction) -> Vec<Instruction> {
         ORDERS[1..].iter().filter_map(|order| fused(instruction, order)).collect()
     } else if is("pternlog") {
         ORDERS[1..].iter().filter_map(|order| ternary(instruction, order)).collect()
+    } else if let Some(suffix) = name.strip_prefix("vpermi2") {
+        let mnemonic = ["vpermt2", suffix].into();
+        Vec::from_iter(reordered(instruction, &[1, 0, 2]).map(|swapped| Instruction { mnemonic, ..swapped }))
     } else if let Some(condition) = Condition::of("cmov", instruction.mnemonic) {
         let mnemonic = ["cmov", condition.opposite().suffix()].into();
         reordered(instruction, &[1, 0])

@@ -2,30 +2,46 @@
 
 use nc_dialects::{Arith, two_to};
 
-use super::term::{Case, Term};
+use super::term::{Case, Term, require};
 
 /// Multiplies by half of the power, which is exact, and then by the rest.
 pub fn scale(case: Case) -> Option<Term> {
     let [value, power] = case.operands();
-    let (scalar, shift) = (value.scalar(), fraction_bits(value));
+    let [first, second] = factors_from_sum(power).unwrap_or_else(|| factors(power));
+    Some(value * first.bitcast(value.scalar()) * second.bitcast(value.scalar()))
+}
+
+fn factors(power: Term) -> [Term; 2] {
+    let shift = fraction_bits(power);
     let whole = if is_whole(power) { power } else { power.apply(Arith::Floor) };
     // The low bits of this are the sum of the two factors' exponent fields.
-    let both = (whole + (two_to(shift) + 2.0 * bias(value))).unsigned();
+    let both = (whole + (two_to(shift) + 2.0 * bias(power))).unsigned();
     let first = both >> 1;
-    let [first, second] = [first, both - first].map(|field| (field << shift).bitcast(scalar));
-    Some(value * first * second)
+    [first, both - first].map(|field| field << shift)
+}
+
+/// A power that was rounded by adding a large constant and taking it away again is, in fixed point, in the
+/// low bits of the sum.
+fn factors_from_sum(power: Term) -> Option<[Term; 2]> {
+    const BEYOND_ANY_POWER: f64 = 2048.0;
+    let (Arith::Sub, operands) = power.definition()? else { return None };
+    let (sum, offset, scalar) = (operands[0].unsigned(), operands[1].uniform()?, power.scalar());
+    let binade =
+        |margin: f64| (scalar.round(scalar.to_float(offset) + margin) >> fraction_bits(power)) as i64;
+    // This moves the digit that is worth 2 to the bottom of the exponent's field.
+    let shift = binade(0.0) - bias(power) as i64 - 1;
+    require(
+        binade(-BEYOND_ANY_POWER) == binade(BEYOND_ANY_POWER) && (0..fraction_bits(power)).contains(&shift),
+    )?;
+    let (one, field) = (scalar.round(1.0).wrapping_sub(offset << shift), sum.pattern(scalar.infinity()));
+    let half = 1 << (fraction_bits(power) - 1);
+    Some([0, half].map(|rounding| ((sum << shift) + sum.pattern(one.wrapping_add(rounding))) & field))
 }
 
 /// Whether the ops that made a power that `scale` accepts show that it has no fraction.
 fn is_whole(power: Term) -> bool {
     let Some((op, operands)) = power.definition() else { return false };
-    let scalar = power.scalar();
-    let constant = |term: &Term| term.uniform().map(|bits| scalar.to_float(bits));
-    // Only a number that is too large for a fraction can nearly cancel this.
-    let is_huge =
-        |term| constant(term).is_some_and(|value| value.abs() >= 1.25 * two_to(fraction_bits(power)));
     match op {
-        Arith::Add | Arith::Sub => operands.iter().any(is_huge),
         Arith::Neg => is_whole(operands[0]),
         Arith::Cast => operands[0].scalar().is_integer(),
         _ => [Arith::Floor, Arith::Ceil, Arith::Trunc, Arith::Round, Arith::RoundEven, Arith::Exponent]

@@ -41,8 +41,10 @@ pub fn in_planes(case: Case) -> Option<Term> {
     let ([indices], entries) = (case.operands(), entries(case));
     let narrow = unsigned(indices.scalar().bits() / 2).filter(|narrow| narrow.bits() >= 32)?;
     let spread = spread(indices, narrow);
-    let planes = [0, narrow.bits()]
-        .map(|shift| look_up(spread, narrow, entries.iter().map(|entry| entry >> shift & narrow.all_ones())));
+    // As floats, the parts of a long plane are picked by the sign of a shifted index.
+    let planes = [0, narrow.bits()].map(|shift| {
+        look_up(spread, Scalar::F32, entries.iter().map(|entry| entry >> shift & narrow.all_ones()))
+    });
     let lanes = spread.lanes();
     Some(Term::permute(&planes, (0..lanes).map(|lane| lane + lane % 2 * lanes)).bitcast(case.result().scalar))
 }

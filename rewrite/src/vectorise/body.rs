@@ -31,6 +31,8 @@ pub struct Body<'f> {
     /// The varying values that are needed in lanes, and not just to find an address.
     widened: FxHashSet<Value>,
     progressions: FxHashMap<Value, Progression>,
+    /// The index and the extent of each test that needs no 64-bit lanes.
+    pub narrow_bounds: FxHashMap<Op, [Value; 2]>,
 }
 
 /// A number that grows by a constant from each lane to the next, so one addition gives all lanes.
@@ -57,7 +59,7 @@ impl<'f> Body<'f> {
         let mut varying: FxHashSet<Value> = carried.iter().copied().chain([index]).collect();
         spread_variation(function, region, &mut varying);
         let accesses = Accesses::of(function, facts, region, index, &varying);
-        let (widened, progressions) = Default::default();
+        let (widened, progressions, narrow_bounds) = Default::default();
         let mut body = Body {
             function,
             op,
@@ -70,6 +72,7 @@ impl<'f> Body<'f> {
             varying,
             widened,
             progressions,
+            narrow_bounds,
         };
         body.widened.extend(&function[region].yields);
         body.find_widened(facts, region);
@@ -154,6 +157,9 @@ impl<'f> Body<'f> {
                     _ => {}
                 }
                 self.widened.extend(data.results.is_empty().then(|| data.operands[0]));
+            } else if let Some(bound) = indices::narrow_bound(self, facts, op) {
+                self.widened.insert(bound[0]);
+                self.narrow_bounds.insert(op, bound);
             } else if let Some(progression) = self.as_progression(facts, op) {
                 self.progressions.insert(data.results[0], progression);
             } else {

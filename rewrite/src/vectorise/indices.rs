@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use nc_analysis::Facts;
 use nc_dialects::{Access, Arith, Function, Kind, Memory, Op, Scalar, Type, Value, Vector, read_lane};
 
 use super::body::Body;
@@ -13,6 +14,10 @@ const DEPTH: u32 = 4;
 
 /// No target looks up more than this in registers faster than it gathers.
 const LONGEST_TABLE_BYTES: usize = 512;
+
+/// A lookup's cost counts work on the index that other lookups share, and that of a gather instruction
+/// leaves out how it holds up everything else.
+const GATHER_HANDICAP: f32 = 2.5;
 
 /// The values that a narrow copy of `index` is computed from.
 pub fn sources(function: &Function, index: Value) -> Vec<Value> {
@@ -35,6 +40,27 @@ fn narrowable(function: &Function, value: Value) -> Option<(Arith, &[Value])> {
         _ => [Arith::Add, Arith::Sub, Arith::Mul, Arith::And, Arith::Or, Arith::Xor].contains(&op),
     };
     is_modular.then_some((op, &data.operands))
+}
+
+/// The index and the extent, if `op` is the test of a bounds check on an index that fits an `i32`.
+pub fn narrow_bound(body: &Body, facts: &Facts, op: Op) -> Option<[Value; 2]> {
+    let function = body.function;
+    let &[index, limit] = function.operands_of(*function[op].results.first()?, Arith::Lt)? else {
+        return None;
+    };
+    let [index, extent] =
+        [index, limit].map(|value| function.operands_of(value, Arith::Cast).map(|cast| cast[0]));
+    let (index, extent) = (index?, extent.or(function.constant(limit).map(|_| limit))?);
+    let (scalar, is_extent) = (
+        function.ty(index).scalar,
+        match function.uniform_constant(limit) {
+            Some(bits) => i64::try_from(bits).is_ok(),
+            None => function.ty(extent) == Type::I64 && facts.bounds(extent, op).low >= 0,
+        },
+    );
+    let fits = scalar.is_integer() && (scalar.bits() < 32 || scalar == Scalar::I32);
+    (function.ty(limit).scalar == Scalar::U64 && fits && is_extent && !body.varies(extent))
+        .then_some([index, extent])
 }
 
 /// The entries of a constant table that a load can reach.
@@ -98,6 +124,16 @@ impl Lanes<'_, '_, '_> {
         if op == Arith::Cast { operands[0] } else { self.as_mut().arith(op, &operands) }
     }
 
+    /// The test that [`narrow_bound`] has taken apart. As a `u32`, a negative index is at least 2^31.
+    pub fn is_below(&mut self, [index, extent]: [Value; 2]) -> Value {
+        let (indices, extent) = (self.vector(index), self.rewriter.get(extent));
+        let builder = &mut self.rewriter.new;
+        let limit = builder.arith_with(Arith::Min, extent, 1 << 31);
+        let [indices, limit] = [indices, limit].map(|value| builder.cast(value, Scalar::U32));
+        let limits = builder.splat(limit, self.strip.lanes);
+        builder.arith(Arith::Lt, &[indices, limits])
+    }
+
     /// What a load from a constant table gives, if a lookup costs less than a gather. No mask is needed, as
     /// an idle lane cannot fault.
     pub fn look_up(&mut self, load: Op) -> Option<Value> {
@@ -106,9 +142,14 @@ impl Lanes<'_, '_, '_> {
         let ty = function.ty(function[load].results[0]).scalar.by(self.strip.lanes);
         let (lookup, scalar) = (Kind::from(Vector::Lookup(table.entries)), ty.scalar.unsigned());
         let gather = Memory::Gather(Access { space: function.space(load)?, offset: 0 }).into();
+        let register = ty.scalar.by(self.vectoriser.target.lanes(ty.scalar.bytes().max(4)));
+        let instructions = &self.vectoriser.target.instructions;
+        let instruction =
+            instructions.cost(&gather, &[Type::I64, register.of(Scalar::I32)], &[], Some(register));
+        let handicap = if instruction.is_some() { GATHER_HANDICAP } else { 1.0 };
         let mut cycles =
             |kind, operands: &[Type]| self.vectoriser.costs.of(kind, operands, &[], Some(ty)).throughput;
-        if cycles(&lookup, &[ty.of(scalar)]) > cycles(&gather, &[Type::I64, ty.of(Scalar::I32)]) {
+        if cycles(&lookup, &[ty.of(scalar)]) > handicap * cycles(&gather, &[Type::I64, ty.of(Scalar::I32)]) {
             return None;
         }
         let mut positions = self.as_mut().int(ty.of(scalar), 0);

@@ -77,6 +77,9 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
         if arith == Arith::Rarely {
             return self.vector(function[op].operands[0]);
         }
+        if let Some(&bound) = self.body.narrow_bounds.get(&op) {
+            return self.is_below(bound);
+        }
         if let Some(progression) = self.body.progression(result) {
             let first = emit(self.rewriter, &progression.poly);
             let first = self.as_mut().cast(first, if scalar.is_float() { Scalar::F64 } else { scalar });

@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use nc_dialects::{
     Argument, Arith, ArithShape, Builder, FpModel, Function, Kind, Memory, Scalar, Span, Target, Type, Value,
-    compare, scale_operands, verify,
+    compare, scale_operands, two_to, verify,
 };
 
 use super::{ACCESS, inputs, kernel, mock};
@@ -239,6 +239,29 @@ fn a_chain_of_ops_on_halves_rounds_at_each() {
         let (chain, rows) = (chain.unwrap(), inputs::rows(Arith::Mul, half, 1 << 15, &mut rng));
         let arguments = [0, 1, 2, 2].map(|k| Argument::from_lanes(half, rows.iter().map(|row| row[k])));
         compare(&chain, &legalise(&chain, &mock::target(0, 0)), &arguments).unwrap();
+    }
+}
+
+#[test]
+fn scale_is_exact_when_its_power_comes_from_a_sum() {
+    for scalar in [Scalar::F32, Scalar::F64] {
+        let trial = Trial { op: Arith::Scale, from: scalar.by(8), to: scalar, constant: None };
+        let whole = two_to(i64::from(scalar.digits()) - 1);
+        for offset in
+            [1.5 * whole, 1.5 * whole + 127.0, 0.1875 * whole, 3.0 * whole, whole, -1.5 * whole, 6000.25, 1.5]
+        {
+            let rounded = trial.build(2000, |builder, operands| {
+                let offset = builder.bits(trial.from, scalar.round(offset));
+                let sum = builder.arith(Arith::Add, &[operands[1], offset]);
+                let power = builder.arith(Arith::Sub, &[sum, offset]);
+                Some(builder.arith(Arith::Scale, &[operands[0], power]))
+            });
+            let mut rng = Rng::with_seed(10);
+            let rows: Vec<_> = (0..2000).map(|_| scale_operands(scalar, rng.u64(..))).collect();
+            let arguments = [0, 1, 1, 1].map(|k| Argument::from_lanes(scalar, rows.iter().map(|row| row[k])));
+            let rounded = rounded.unwrap();
+            compare(&rounded, &legalise(&rounded, &mock::target(0, 0)), &arguments).unwrap();
+        }
     }
 }
 
