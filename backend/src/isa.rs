@@ -1,7 +1,7 @@
 //! What the shared selector, scheduler and allocator ask of an architecture.
 
 use nc_dialects::machine::{Address, Architecture, Class, Instruction, Mnemonic, Operand, Register};
-use nc_dialects::{Function, Type, Value};
+use nc_dialects::{Function, Shield, Type, Value};
 
 use crate::allocate::Frame;
 use crate::select::{Node, Selector};
@@ -31,6 +31,12 @@ pub(crate) trait Isa: Copy {
 
     /// Subtracts a value, and names the branch that is taken if it was the lower as an unsigned number.
     fn count_down(selector: &mut Selector<Self>, count: Register, step: Value) -> (Register, Mnemonic);
+
+    /// Changes the floating-point modes, and gives an `i64` that holds them and the flags as they were.
+    fn change_modes(selector: &mut Selector<Self>, change: ModeChange) -> Register;
+
+    /// Puts back the modes that were saved, and either the saved flags or those that are raised by now.
+    fn restore_modes(selector: &mut Selector<Self>, saved: Register, keeps_flags: bool);
 
     /// Whether one operand can express this address.
     fn can_address(self, address: &Address) -> bool;
@@ -62,6 +68,12 @@ pub(crate) trait Isa: Copy {
 
     /// Where the stack arguments start, once the prologue has run.
     fn stack_arguments(self, frame: &Frame) -> Address;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum ModeChange {
+    Flush,
+    Shield(Shield),
 }
 
 /// The target has no instruction for an op.

@@ -43,6 +43,7 @@ fn mark(function: &Function) -> (EntitySet<Op>, EntitySet<Value>) {
         let instruction = function.instruction(op);
         matches!(instruction.effect(), Effect::Writes | Effect::Fails)
             || instruction.mnemonic == Mnemonic::ARGUMENTS
+            || function[op].model.is_strict()
     };
     let (mut pending_ops, mut pending_values): (Vec<Op>, Vec<Value>) =
         (function.machine_ops().filter(is_root).collect(), Vec::new());

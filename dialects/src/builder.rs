@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     Arith, ArithShape, Control, Demand, Dialect, Effect, For, FpModel, Function, Kind, MathLibrary, Memory,
-    Op, OpData, Provision, Region, Remark, Scalar, Signature, Span, Status, Type, Value, Values, Vector,
-    Verdict, fold,
+    Op, OpData, Provision, Region, Remark, Scalar, Shield, Signature, Span, Status, Type, Value, Values,
+    Vector, Verdict, fold,
 };
 
 /// Whether a region may run more than once each time that its op does.
@@ -71,6 +71,11 @@ impl Builder {
     pub fn with_library(mut self, library: MathLibrary) -> Builder {
         self.function.library = Some(library);
         self
+    }
+
+    /// Says whether the kernel flushes subnormals, as constants must then fold in the same way.
+    pub fn set_ftz(&mut self, ftz: bool) {
+        self.function.signature.ftz = ftz;
     }
 
     /// Records that `provision` has let a pass change the value at the current span.
@@ -191,8 +196,10 @@ impl Builder {
         let computes_with_floats = matches!(kind, Kind::Arith(_))
             && operands.iter().map(|&value| self.ty(value)).chain(result).any(|ty| ty.scalar.is_float());
         let model = if computes_with_floats { self.model } else { FpModel::default() };
-        let pure = self.effect(&kind, operands) == Effect::None;
-        let shareable = pure || matches!(kind, Kind::Arith(_) | Kind::Control(Control::Check(_)));
+        self.function.signature.strict |= self.model.is_strict();
+        let pure = self.effect_under(model, &kind, operands, result) == Effect::None;
+        let shareable = pure
+            || matches!(kind, Kind::Arith(_) | Kind::Control(Control::Check(_))) && kind != Arith::Pin.into();
         let mut data = OpData::new(kind, operands, self.span, model);
         let depth = if pure { self.placement(operands) } else { self.open.len() - 1 };
         if !shareable {
@@ -325,6 +332,26 @@ impl Builder {
     /// `count` lanes of a vector, from `first` on.
     pub fn slice(&mut self, vector: Value, first: u32, count: u32) -> Value {
         if count == 1 { self.extract(vector, first) } else { self.permute(&[vector], first..first + count) }
+    }
+
+    pub fn pin(&mut self, value: Value) -> Value {
+        self.arith(Arith::Pin, &[value])
+    }
+
+    /// Starts code that rounds to nearest and raises no flag. Gives what [`Builder::unshield`] takes, and the
+    /// operands for that code to use.
+    pub fn shield(&mut self, shield: Shield, operands: &[Value]) -> (Value, Vec<Value>) {
+        // Pinning them on both sides keeps what computes them outside.
+        let outside: Vec<Value> = operands.iter().map(|&operand| self.pin(operand)).collect();
+        let saved = self.value(Control::Shield(shield), &[], Type::I64);
+        (saved, outside.into_iter().map(|operand| self.pin(operand)).collect())
+    }
+
+    /// Ends that code, and gives its results for what follows to use.
+    pub fn unshield(&mut self, saved: Value, results: &[Value]) -> Vec<Value> {
+        let inside: Vec<Value> = results.iter().map(|&result| self.pin(result)).collect();
+        self.statement(Control::Unshield, &[saved]);
+        inside.into_iter().map(|result| self.pin(result)).collect()
     }
 
     pub fn check(&mut self, condition: Value, status: Status) {

@@ -1,7 +1,9 @@
 //! The simplifications that the builder makes as each op is added. All are exact in every model, and
 //! look no further than an operand's own op. Algebra belongs to the e-graph.
 
-use crate::{ANY_LANE, Arith, Builder, Kind, Type, Value, Vector};
+use crate::{
+    ANY_LANE, Arith, Builder, Environment, Flags, Kind, Provision, Rounding, Scalar, Type, Value, Vector,
+};
 
 /// A value that can stand for the op, if there is a simpler one.
 pub(crate) fn simplify(
@@ -11,6 +13,7 @@ pub(crate) fn simplify(
     result: Type,
 ) -> Option<Value> {
     match kind {
+        Kind::Arith(Arith::Pin) => None,
         Kind::Arith(op) => {
             constant_arith(builder, *op, operands, result).or_else(|| arith(builder, *op, operands, result))
         }
@@ -24,11 +27,35 @@ fn constant_arith(builder: &mut Builder, op: Arith, operands: &[Value], result: 
         operands.iter().map(|&value| builder.constant(value)).collect::<Option<_>>()?;
     let from = builder.ty(*operands.last()?).scalar;
     let lanes = if op.is_math() {
-        vec![builder.evaluate_math(op, from, builder.model, &constants.concat())?]
+        vec![builder.evaluate_math(op, from, builder.model, builder.signature.ftz, &constants.concat())?]
     } else {
-        op.evaluate_lanes(from, result.scalar, &constants)?
+        settled_lanes(builder, op, from, result.scalar, &constants)?
     };
     Some(builder.lanes(result.scalar, lanes))
+}
+
+/// The lanes of an op on constants, unless the model leaves them to the caller's mode or wants their flags.
+fn settled_lanes(
+    builder: &Builder,
+    op: Arith,
+    from: Scalar,
+    to: Scalar,
+    operands: &[&[u64]],
+) -> Option<Vec<u64>> {
+    let (model, ftz) = (builder.model, builder.signature.ftz);
+    if !model.is_strict() && !ftz {
+        return op.evaluate_lanes(from, to, operands);
+    }
+    let mut environment = Environment::flushing(ftz);
+    let mut evaluate = |rounding| {
+        environment.rounding = rounding;
+        environment.evaluate_lanes(op, from, to, operands)
+    };
+    let lanes = evaluate(Rounding::Nearest)?;
+    let mut modes = Rounding::ALL.into_iter();
+    let varies = model.has(Provision::Rounding) && modes.any(|mode| evaluate(mode).as_ref() != Some(&lanes));
+    let raises = model.has(Provision::Flags) && environment.flags != Flags::NONE;
+    (!varies && !raises).then_some(lanes)
 }
 
 fn arith(builder: &mut Builder, op: Arith, operands: &[Value], result: Type) -> Option<Value> {

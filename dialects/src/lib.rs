@@ -7,6 +7,7 @@ mod builder;
 mod call;
 mod decimal;
 mod diagnostic;
+mod environment;
 mod float;
 mod fold;
 mod interpret;
@@ -29,13 +30,14 @@ mod verify;
 pub use builder::{Builder, RegionRole};
 pub use call::{Argument, Lane, Outcome, read_lane};
 pub use diagnostic::{Diagnostic, FileId, SourceFile, Sources, Span};
-pub use interpret::{Fault, compare, interpret, interpret_with_fuel};
+pub use environment::{Environment, Flags, Rounding, Tininess};
+pub use interpret::{Fault, compare, interpret, interpret_in, interpret_with_fuel};
 pub use ir::{Definition, Dialect, Function, Module, Op, OpData, Region, RegionData, Value, Values};
 pub use math::{Accuracy, MathLibrary, Routine};
 pub use model::{FpModel, Provision};
 pub use ops::{
     ANY_LANE, Access, Arith, ArithShape, Control, Demand, Effect, Estimate, Field, For, Kind,
-    LIBRARY_FUNCTIONS, Memory, Space, Status, Vector, View, ViewParts, can_scale, combine_by_halving,
+    LIBRARY_FUNCTIONS, Memory, Shield, Space, Status, Vector, View, ViewParts, can_scale, combine_by_halving,
     partial_sums, scale_operands, two_to,
 };
 pub use remark::Remark;

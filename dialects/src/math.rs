@@ -1,6 +1,6 @@
 //! The meaning of the math ops. They are written in nc, so the front end supplies it.
 
-use crate::{Argument, Arith, FpModel, Function, Provision, Scalar, interpret};
+use crate::{Argument, Arith, Environment, FpModel, Function, Provision, Scalar, interpret, interpret_in};
 
 /// Gives the kernel that defines a routine. It takes the op's operands and then a pointer, through which its
 /// last op stores the result. It has no loop, and no check but that of the pointer.
@@ -50,13 +50,19 @@ impl Function {
         op: Arith,
         scalar: Scalar,
         model: FpModel,
+        flush: bool,
         operands: &[u64],
     ) -> Option<u64> {
         let kernel = self.routine(Routine { op, scalar, accuracy: Accuracy::of(model) })?;
         let result = Argument::from_lanes(scalar, [0]);
         let arguments: Vec<Argument> =
             operands.iter().copied().map(Argument::Scalar).chain([result]).collect();
-        let outcome = interpret(kernel, &arguments).expect("a math function is defined on all inputs");
+        let outcome = if flush {
+            interpret_in(kernel, &arguments, &mut Environment::flushing(true))
+        } else {
+            interpret(kernel, &arguments)
+        };
+        let outcome = outcome.expect("a math function is defined on all inputs");
         Some(outcome.arguments[operands.len()].lanes(scalar)[0])
     }
 }

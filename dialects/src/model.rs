@@ -94,8 +94,19 @@ impl FpModel {
         self.has(Provision::Rounding) || self.has(Provision::Flags)
     }
 
+    /// The model that allows nothing, and demands what this one does.
+    pub fn demands(self) -> FpModel {
+        FpModel(self.0 & FpModel::STRICT.0)
+    }
+
+    /// The model that allows what this one does, and demands nothing.
+    pub fn permissions(self) -> FpModel {
+        FpModel(self.0 & !FpModel::STRICT.0)
+    }
+
+    /// Fusing would lose the flags of the product.
     pub fn may_fuse(self) -> bool {
-        self.has(Provision::Fuse)
+        self.has(Provision::Fuse) && !self.is_strict()
     }
 
     pub fn may_reorder(self) -> bool {

@@ -17,6 +17,11 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
     /// The kernel promises never to use the heap.
     pub no_alloc: bool,
+    /// Subnormal operands and results count as zeros, for the length of the call.
+    pub ftz: bool,
+    /// Some of its code has a [strict](crate::FpModel::is_strict) model, so its integer ops may neither count on
+    /// a rounding mode nor raise a flag. The builder sets this.
+    pub strict: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

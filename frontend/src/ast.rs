@@ -25,6 +25,7 @@ pub struct Routine {
     pub doc: String,
     pub model: Option<FpModel>,
     pub no_alloc: bool,
+    pub ftz: bool,
     pub generics: Vec<Name>,
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,

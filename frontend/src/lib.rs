@@ -24,6 +24,7 @@ pub use program::read_source;
 /// The kernels of `file`, in the numeric dialect. The files that it uses are added to `sources`.
 pub fn compile(sources: &mut Sources, file: FileId, options: &Options) -> Result<Module, Vec<Diagnostic>> {
     options.check().map_err(|error| vec![error])?;
-    let program = program::load(sources, file, &options.defines, program::Origin::User)?;
+    let mut program = program::load(sources, file, &options.defines, program::Origin::User)?;
+    program.files[0].kernels.iter_mut().for_each(|kernel| kernel.ftz |= options.ftz);
     lower::lower(&program, sources, options)
 }

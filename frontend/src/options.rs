@@ -16,6 +16,8 @@ pub struct Options {
     pub prec_sqrt: Option<bool>,
     /// No code reorders or fuses across parentheses, whatever its model.
     pub protect_parens: bool,
+    /// Every kernel is `#[ftz]`.
+    pub ftz: bool,
     /// Names of consts, each with the expression that replaces its value.
     pub defines: Vec<(String, String)>,
 }

@@ -2,7 +2,7 @@
 
 use nc_dialects::{
     Accuracy, Arith, Control, Diagnostic, FpModel, Function, Kind, Memory, Op, Provision, Rewrite, Rewriter,
-    Routine, Scalar, Space, Span, Target, Type, Value, View, rebuild,
+    Routine, Scalar, Shield, Space, Span, Target, Type, Value, View, rebuild,
 };
 use rustc_hash::FxHashMap;
 
@@ -41,10 +41,18 @@ impl Rewrite for Expand<'_> {
         let routine = rewriter.old.routine(Routine { op: math, scalar: ty.scalar, accuracy });
         let routine = routine.expect("there is a library");
         let mut arguments = rewriter.get_all(&data.operands);
+        // The routines count on rounding to nearest, and their flags mean nothing to the caller.
+        let mut saved = None;
+        if data.model.is_strict() {
+            let (environment, pinned) = rewriter.new.shield(Shield::Nearest, &arguments);
+            (saved, arguments) = (Some(environment), pinned);
+        }
         arguments.push(rewriter.new.index(0));
         let mut inline = Inline { tables: &mut self.tables, call: data.span, result: None };
         rewriter.inline_other(routine, &arguments, &mut inline);
-        rewriter.set(data.results[0], inline.result.expect("a routine stores its result"));
+        let result = inline.result.expect("a routine stores its result");
+        let result = saved.map_or(result, |saved| rewriter.new.unshield(saved, &[result])[0]);
+        rewriter.set(data.results[0], result);
     }
 }
 

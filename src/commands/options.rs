@@ -33,6 +33,9 @@ pub struct SourceOptions {
     /// Never reorder or fuse across parentheses, in any model
     #[arg(long, overrides_with = "protect_parens")]
     protect_parens: bool,
+    /// Flush subnormal operands and results to zero, for the length of each call
+    #[arg(long)]
+    ftz: bool,
     /// Override a `const`
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = assignment)]
     defines: Vec<(String, String)>,
@@ -64,6 +67,7 @@ impl SourceOptions {
             prec_div: choice(self.prec_div, self.no_prec_div),
             prec_sqrt: choice(self.prec_sqrt, self.no_prec_sqrt),
             protect_parens: self.protect_parens,
+            ftz: self.ftz,
             defines: self.defines,
         })
     }

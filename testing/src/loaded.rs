@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use nc_backend::{Caller, Image, Pages, Position, Process};
-use nc_dialects::{Argument, Outcome, Signature, Status, Target};
+use nc_dialects::{Argument, Environment, Outcome, Signature, Status, Target};
 use tempfile::NamedTempFile;
 
 use crate::Processor;
@@ -47,12 +47,32 @@ impl Loaded {
         arguments: &[Argument],
         position: Position,
     ) -> Result<Outcome, String> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.call_in(signature, arguments, position, &mut Environment::default()) }
+    }
+
+    /// As [`Loaded::call`], for a caller with these modes, whose flags it raises.
+    ///
+    /// # Safety
+    /// As for [`Loaded::call`].
+    pub unsafe fn call_in(
+        &self,
+        signature: &Signature,
+        arguments: &[Argument],
+        position: Position,
+        environment: &mut Environment,
+    ) -> Result<Outcome, String> {
         // QEMU 7.2 reads 16 bytes for some operands of 8, such as that of `cvtdq2pd`.
         let reads_too_far = self.processor != Processor::Host && self.processor.architecture() == "x86_64";
         let position =
             if reads_too_far && position == Position::PageEnd { Position::Misaligned } else { position };
-        // SAFETY: the caller's promise is the same.
-        self.with(signature, |caller, entry| unsafe { caller.call(entry, signature, arguments, position) })
+        self.with(signature, |caller, entry| {
+            *caller.environment() = *environment;
+            // SAFETY: the caller's promise is the same.
+            let outcome = unsafe { caller.call(entry, signature, arguments, position) };
+            *environment = std::mem::take(caller.environment());
+            outcome
+        })
     }
 
     /// Calls with the arrays at each [`Position`], and demands that `is_right` accepts each outcome.

@@ -320,7 +320,13 @@ impl Definer<'_, '_> {
                     ..Known::within(self.bounds(tested))
                 })
             }
-            Control::For(_) | Control::While | Control::If | Control::Check(_) | Control::Attempt => None,
+            Control::For(_)
+            | Control::While
+            | Control::If
+            | Control::Check(_)
+            | Control::Attempt
+            | Control::Shield(_)
+            | Control::Unshield => None,
         }
     }
 

@@ -76,7 +76,11 @@ impl Walker<'_, '_> {
             }
             Control::If => self.assume(data.operands[0], is_first),
             Control::While if !is_first => self.assume(function[data.regions[0]].yields[0], true),
-            Control::While | Control::Check(_) | Control::Attempt => Ok(()),
+            Control::While
+            | Control::Check(_)
+            | Control::Attempt
+            | Control::Shield(_)
+            | Control::Unshield => Ok(()),
         }
     }
 

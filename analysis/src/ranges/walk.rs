@@ -52,7 +52,8 @@ impl Walker<'_> {
     }
 
     pub fn environment(&self, data: &OpData) -> Environment {
-        let assumed = Environment::of(data.model);
+        let assumed =
+            Environment { flushes: self.ranges.function.signature.ftz, ..Environment::of(data.model) };
         if self.is_certain { Environment { directed: true, flushes: true, ..assumed } } else { assumed }
     }
 
@@ -181,6 +182,7 @@ impl Walker<'_> {
         let parameters = |position: usize| &function[data.regions[position]].parameters[..];
         let results = match control {
             Control::Check(_) => return self.assume(data.operands[0], true),
+            Control::Shield(_) | Control::Unshield => return,
             Control::If => self.branches(data),
             Control::For(_) => {
                 let (index, carried) = parameters(0).split_at(1);

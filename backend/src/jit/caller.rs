@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::io;
 
-use nc_dialects::{Argument, Outcome, Signature, Status};
+use nc_dialects::{Argument, Environment, Outcome, Signature, Status};
 
 use super::fenced::{Fenced, Position};
 use super::trampoline::{Trampoline, UpperHalves};
@@ -31,6 +31,11 @@ impl<P: Process> Caller<P> {
 }
 
 impl<P: Process + ?Sized> Caller<P> {
+    /// The modes and flags that the next call starts with, whatever this thread has. Each call leaves its flags here.
+    pub fn environment(&mut self) -> &mut Environment {
+        &mut self.trampoline.environment
+    }
+
     /// It is an error if the kernel writes next to a buffer, or breaks the calling convention.
     ///
     /// # Safety

@@ -124,6 +124,12 @@ pub(super) fn floats(forms: &mut Forms) {
         for ($D $N) in [(S W) (W S) (D X) (X D)] [fmov] (d: Out($D), n: In($N)) => ($D(d), $N(n));
         for ($T) in [(S4) (D2)] [fmov] (d: Out($T), i: Float) => (V(d).$T, i.float());
     }
+    declare! { forms;
+        [mrs] (d: Out(X), r: Keyword("fpcr")) => (X(d), super::environment::FPCR);
+        [mrs] (d: Out(X), r: Keyword("fpsr")) => (X(d), super::environment::FPSR);
+        [msr] (r: Keyword("fpcr"), n: In(X)) => (super::environment::FPCR, X(n));
+        [msr] (r: Keyword("fpsr"), n: In(X)) => (super::environment::FPSR, X(n));
+    }
     // dynasm lacks this form.
     forms.add("fcvtn", &[Field::Out(View::H4), Field::In(View::S4)], |assembler, arguments| {
         let [to, from] = [0, 1].map(|position| u32::from(arguments[position].register));

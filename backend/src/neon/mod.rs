@@ -6,6 +6,7 @@ mod blocks;
 mod conditions;
 mod conversions;
 mod emit;
+mod environment;
 mod expand;
 mod field;
 mod floats;
@@ -28,6 +29,7 @@ mod tests;
 mod vectors;
 
 pub(crate) use assemble::assemble;
+pub(crate) use environment::{FPCR, FPSR};
 pub(crate) use listing::listing;
 
 use std::sync::Arc;
@@ -36,7 +38,7 @@ use nc_dialects::machine::{Address, Architecture, Base, Class, Instruction, Mnem
 use nc_dialects::{Arith, Function, Target, Type, Value};
 
 use crate::allocate::Frame;
-use crate::isa::{Convention, Isa, Unsupported};
+use crate::isa::{Convention, Isa, ModeChange, Unsupported};
 use crate::select::Node;
 use conditions::Condition;
 
@@ -122,6 +124,14 @@ impl Isa for Neon {
     }
 
     /// Any offset will do, since `expand.rs` reaches those that no instruction can hold.
+    fn change_modes(selector: &mut Selector, change: ModeChange) -> Register {
+        environment::change(selector, change)
+    }
+
+    fn restore_modes(selector: &mut Selector, saved: Register, keeps_flags: bool) {
+        environment::restore(selector, saved, keeps_flags);
+    }
+
     fn can_address(self, address: &Address) -> bool {
         let has_unit = address.scale == 1 || address.scale == address.bytes;
         address.index.is_none()

@@ -54,6 +54,12 @@ impl<I: Isa> Selector<'_, I> {
         self.intern(Constant { bytes: bytes.into(), alignment })
     }
 
+    /// New bytes in the frame.
+    pub fn slot(&mut self, bytes: u32, alignment: u32) -> Base {
+        self.code.layout.slots.push(Slot { bytes, alignment });
+        Base::Slot(self.code.layout.slots.len() as u32 - 1)
+    }
+
     /// A register with the address of a slot or a pooled constant.
     pub fn address_of(&mut self, base: Base) -> Register {
         self.shared(Contents::Address(base), |selector| selector.fetch(Type::I64, Address::at(base)))
@@ -68,10 +74,7 @@ impl<I: Isa> Selector<'_, I> {
             Kind::Memory(Memory::Table(bytes)) => {
                 self.intern(Constant { bytes: bytes.clone(), alignment: ALIGNMENT })
             }
-            &Kind::Memory(Memory::Stack(bytes)) => {
-                self.code.layout.slots.push(Slot { bytes, alignment: ALIGNMENT });
-                Base::Slot(self.code.layout.slots.len() as u32 - 1)
-            }
+            &Kind::Memory(Memory::Stack(bytes)) => self.slot(bytes, ALIGNMENT),
             _ => return None,
         };
         self.constants.bases.insert(value, base);

@@ -6,7 +6,7 @@ use nc_dialects::machine::{Block, Instruction, Mnemonic, Operand, Register};
 use nc_dialects::{Arith, Control, Diagnostic, For, OpData, Region, Status, Type, Value};
 
 use super::Selector;
-use crate::isa::Isa;
+use crate::isa::{Isa, ModeChange};
 
 /// How many levels of `and`, `or` and `not` turn into branches. It bounds the recursion.
 const DEEPEST_CONDITION: u32 = 64;
@@ -33,7 +33,15 @@ impl From<Edge<'_>> for Operand {
 
 impl<I: Isa> Selector<'_, I> {
     pub(super) fn body(&mut self) -> Result<(), Diagnostic> {
+        let saved = self
+            .source
+            .signature
+            .ftz
+            .then(|| self.apart(|selector| I::change_modes(selector, ModeChange::Flush)));
         self.attempt(self.source.body, |selector, status| {
+            if let Some(saved) = saved {
+                selector.apart(|selector| I::restore_modes(selector, saved, true));
+            }
             let status = Operand::Use(status.fixed(I::CONVENTION.result));
             selector.emit(Instruction::new(Mnemonic::RETURN, []).with_implicit([status]));
         })
@@ -43,6 +51,15 @@ impl<I: Isa> Selector<'_, I> {
     pub(super) fn control(&mut self, control: Control, data: &OpData) -> Result<Vec<Register>, Diagnostic> {
         let (after, results) = self.new_block(&data.results);
         match control {
+            Control::Shield(shield) => {
+                let saved = self.apart(|selector| I::change_modes(selector, ModeChange::Shield(shield)));
+                self.jump(Edge(after, &[saved]));
+            }
+            Control::Unshield => {
+                let saved = self.register(data.operands[0]);
+                self.apart(|selector| I::restore_modes(selector, saved, false));
+                self.jump(Edge(after, &[]));
+            }
             Control::For(attributes) => self.for_loop(attributes, data, after)?,
             Control::While => self.while_loop(data, after)?,
             Control::If => self.if_else(data, after)?,
@@ -59,6 +76,20 @@ impl<I: Isa> Selector<'_, I> {
         }
         self.start(after);
         Ok(results)
+    }
+
+    /// Emits code in a block of its own, so that scheduling moves nothing across it.
+    fn apart<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let is_cold = self.code.layout.blocks.last().is_some_and(|block| block.cold);
+        let go_on = |selector: &mut Self| {
+            let next = selector.code.add_region();
+            selector.jump(Edge(next, &[]));
+            selector.start_as(next, is_cold);
+        };
+        go_on(self);
+        let result = emit(self);
+        go_on(self);
+        result
     }
 
     /// Selects a region that ends with a status, one way or another, and has `finish` deal with each.

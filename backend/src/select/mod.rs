@@ -16,8 +16,8 @@ pub(crate) use rows::{Action, Query, Row, Scalars, Shape, arith, row};
 use cranelift_entity::SecondaryMap;
 use nc_dialects::machine::{Address, Base, Block, Class, Instruction, Mnemonic, Operand, Register, Touch};
 use nc_dialects::{
-    Arith, Diagnostic, Dialect, Effect, Function, Kind, Memory, Op, OpData, Region, Scalar, Signature, Span,
-    Target, Type, Value,
+    Arith, Definition, Diagnostic, Dialect, Effect, FpModel, Function, Kind, Memory, Op, OpData, Region,
+    Scalar, Signature, Span, Target, Type, Value,
 };
 
 use crate::isa::{Isa, Unsupported};
@@ -103,6 +103,13 @@ impl<'f, I: Isa> Selector<'f, I> {
     /// Emits exactly this mnemonic with no result, as a store or a comparison has.
     pub fn statement(&mut self, mnemonic: impl Into<Mnemonic>, operands: impl Into<Vec<Operand>>) {
         self.emit(Instruction::new(mnemonic, operands));
+    }
+
+    /// Emits an instruction that has an effect on the floating-point environment, and so is never swept away.
+    pub fn emit_strict(&mut self, instruction: Instruction) {
+        self.emit(instruction);
+        let op = *self.code[self.block].ops.last().expect("it was just emitted");
+        self.code[op].model = FpModel::STRICT;
     }
 
     /// A new register with what is in another, in memory, or the address itself if nothing touches it.
@@ -230,6 +237,7 @@ impl<'f, I: Isa> Selector<'f, I> {
             // These are made where they are needed.
             Kind::Const(_) | Kind::Memory(Memory::Table(_) | Memory::Stack(_)) => return Ok(()),
             Kind::Arith(Arith::Rarely) => vec![self.register(data.operands[0])],
+            Kind::Arith(Arith::Pin) => vec![self.pin(data.operands[0])],
             Kind::Control(control) => self.control(*control, data)?,
             Kind::Memory(Memory::Call(name)) => self.call(name, data)?,
             Kind::Arith(_) | Kind::Memory(_) | Kind::Vector(_) | Kind::Machine(_) => {
@@ -244,6 +252,15 @@ impl<'f, I: Isa> Selector<'f, I> {
         }
         data.results.iter().zip(results).for_each(|(&value, register)| self.define(value, register));
         Ok(())
+    }
+
+    /// The register of a value, whose instruction is never swept away.
+    fn pin(&mut self, value: Value) -> Register {
+        let register = self.register(value);
+        if let Some(Definition::Result(op, _)) = register.value().map(|value| self.code.definition(value)) {
+            self.code[op].model = FpModel::STRICT;
+        }
+        register
     }
 
     fn call(&mut self, name: &'static str, data: &OpData) -> Result<Vec<Register>, Diagnostic> {

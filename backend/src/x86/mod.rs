@@ -7,6 +7,7 @@ mod conversions;
 mod dispatch;
 mod emit;
 mod encode;
+mod environment;
 mod features;
 mod floats;
 mod folding;
@@ -37,7 +38,7 @@ use nc_dialects::machine::{Address, Architecture, Base, Class, Instruction, Mnem
 use nc_dialects::{Target, Type, Value};
 
 use crate::allocate::Frame;
-use crate::isa::{Convention, Isa, Unsupported};
+use crate::isa::{Convention, Isa, ModeChange, Unsupported};
 use crate::select::Node;
 
 type Selector<'f> = crate::select::Selector<'f, X86>;
@@ -136,6 +137,14 @@ impl Isa for X86 {
     fn count_down(selector: &mut Selector, count: Register, step: Value) -> (Register, Mnemonic) {
         let step = scalars::operand(selector, step);
         (selector.op("sub", Type::I64, [count.into(), step]), conditions::Condition::Above.jump())
+    }
+
+    fn change_modes(selector: &mut Selector, change: ModeChange) -> Register {
+        environment::change(selector, change)
+    }
+
+    fn restore_modes(selector: &mut Selector, saved: Register, keeps_flags: bool) {
+        environment::restore(selector, saved, keeps_flags);
     }
 
     fn can_address(self, address: &Address) -> bool {

@@ -3,7 +3,9 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Interpreter, Step, Stop};
-use crate::{Arith, Control, Dialect, For, OpData, Scalar, Status, combine_by_halving, partial_sums};
+use crate::{
+    Arith, Control, Dialect, For, OpData, Rounding, Scalar, Shield, Status, combine_by_halving, partial_sums,
+};
 
 impl Interpreter<'_> {
     pub(super) fn control(&mut self, op: Control, data: &OpData) -> Step {
@@ -19,6 +21,18 @@ impl Interpreter<'_> {
             }
             Control::Check(status) if self.get(data.operands[0]) == 0 => Err(Stop::Failed(status)),
             Control::Check(_) => Ok(()),
+            Control::Shield(shield) => {
+                self.shielded.push(self.environment);
+                if let Some(environment) = &mut self.environment {
+                    environment.rounding = Rounding::Nearest;
+                    environment.flush &= shield == Shield::Nearest;
+                }
+                Ok(())
+            }
+            Control::Unshield => {
+                self.environment = self.shielded.pop().ok_or(String::from("no shield is in force"))?;
+                Ok(())
+            }
             Control::Attempt => {
                 let status = match self.region(data.regions[0]) {
                     Ok(()) => self.get(self.function[data.regions[0]].yields[0]),
@@ -74,7 +88,9 @@ impl Interpreter<'_> {
     fn reduce(&mut self, op: Arith, data: &OpData) -> Step {
         let function = self.function;
         let body = &function[data.regions[0]];
-        let combine = |scalar, a, b| op.evaluate(scalar, scalar, &[a, b]).expect("floats add and multiply");
+        let combine = |this: &mut Self, scalar, a, b| {
+            this.evaluate(op, scalar, scalar, &[a, b]).expect("floats add and multiply")
+        };
         let counts: SmallVec<[i64; 4]> = data.operands.iter().map(|&count| self.get(count) as i64).collect();
         let mut indices: SmallVec<[i64; 4]> = smallvec![0; counts.len()];
         let mut partials: SmallVec<[Vec<u64>; 2]> = smallvec![Vec::new(); data.results.len()];
@@ -88,7 +104,7 @@ impl Interpreter<'_> {
             for (&term, partials) in body.yields.iter().zip(&mut partials) {
                 let scalar = function.ty(term).scalar;
                 match partials.get_mut(term_number % partial_sums(scalar)) {
-                    Some(partial) => *partial = combine(scalar, *partial, self.get(term)),
+                    Some(partial) => *partial = combine(self, scalar, *partial, self.get(term)),
                     None => partials.push(self.get(term)),
                 }
             }
@@ -97,7 +113,7 @@ impl Interpreter<'_> {
         }
         for (&result, partials) in data.results.iter().zip(partials) {
             let scalar = function.ty(result).scalar;
-            let total = combine_by_halving(partials, |a, b| combine(scalar, a, b));
+            let total = combine_by_halving(partials, |a, b| combine(self, scalar, a, b));
             self.set(result, total.unwrap_or(scalar.round(if op == Arith::Mul { 1.0 } else { 0.0 })));
         }
         Ok(())

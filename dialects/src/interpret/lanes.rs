@@ -28,7 +28,7 @@ impl Interpreter<'_> {
             if op == Arith::Select {
                 self.truth(operands[0], lane)?;
             }
-            let Some(computed) = op.evaluate(from.scalar, to.scalar, &bits) else {
+            let Some(computed) = self.evaluate(op, from.scalar, to.scalar, &bits) else {
                 return Err(Stop::Undefined("an integer is divided by zero".into()));
             };
             self.set_lane(result, lane, computed);
@@ -36,10 +36,19 @@ impl Interpreter<'_> {
         Ok(())
     }
 
+    #[inline(always)]
+    pub(super) fn evaluate(&mut self, op: Arith, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u64> {
+        match &mut self.environment {
+            None => op.evaluate(from, to, operands),
+            Some(environment) => environment.evaluate(op, from, to, operands),
+        }
+    }
+
     pub(super) fn math(&mut self, op: Arith, data: &OpData) -> Step {
         self.stage(&data.operands);
         let scalar = self.function.ty(data.results[0]).scalar;
-        let bits = self.function.evaluate_math(op, scalar, data.model, &self.staged);
+        let flush = self.environment.is_some_and(|environment| environment.flush);
+        let bits = self.function.evaluate_math(op, scalar, data.model, flush, &self.staged);
         self.set(data.results[0], bits.ok_or(String::from("this IR has no math library"))?);
         Ok(())
     }

@@ -14,7 +14,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use crate::{Argument, Dialect, Function, Kind, Op, Outcome, Region, Span, Status, Value};
+use crate::{Argument, Dialect, Environment, Function, Kind, Op, Outcome, Region, Span, Status, Value};
 use address_space::AddressSpace;
 
 /// Calls a function that [`verify`](crate::verify) accepts.
@@ -24,13 +24,37 @@ pub fn interpret(function: &Function, arguments: &[Argument]) -> Result<Outcome,
 
 /// As [`interpret`], but gives up once the ops and regions that it has run outnumber `fuel`.
 pub fn interpret_with_fuel(function: &Function, arguments: &[Argument], fuel: u64) -> Result<Outcome, Fault> {
+    run(function, arguments, fuel, &mut None)
+}
+
+/// As [`interpret`], for a caller with these modes, whose flags it raises. That is several times slower.
+pub fn interpret_in(
+    function: &Function,
+    arguments: &[Argument],
+    environment: &mut Environment,
+) -> Result<Outcome, Fault> {
+    let mut callers = Some(*environment);
+    let outcome = run(function, arguments, u64::MAX, &mut callers);
+    environment.flags = callers.unwrap_or_default().flags;
+    outcome
+}
+
+fn run(
+    function: &Function,
+    arguments: &[Argument],
+    fuel: u64,
+    environment: &mut Option<Environment>,
+) -> Result<Outcome, Fault> {
+    if function.signature.ftz {
+        environment.get_or_insert_default().flush = true;
+    }
     let whole_kernel = |cause| Fault::Undefined { cause, span: function.span };
     if function.dialect == Dialect::Machine {
         return Err(whole_kernel("the machine dialect cannot be interpreted".into()));
     }
     function.signature.accept(arguments).map_err(whole_kernel)?;
     let (memory, passed) = AddressSpace::new(&function.signature, arguments);
-    let mut interpreter = Interpreter::new(function, memory, fuel);
+    let mut interpreter = Interpreter::new(function, memory, fuel, *environment);
     let body = &function[function.body];
     body.parameters.iter().zip(passed).for_each(|(&parameter, bits)| interpreter.set(parameter, bits));
     let status = match interpreter.region(function.body) {
@@ -39,6 +63,7 @@ pub fn interpret_with_fuel(function: &Function, arguments: &[Argument], fuel: u6
         Err(Stop::OutOfFuel) => return Err(Fault::OutOfFuel),
         Err(Stop::Undefined(cause)) => return Err(Fault::Undefined { cause, span: interpreter.span }),
     };
+    *environment = interpreter.environment;
     Ok(Outcome { status, arguments: interpreter.memory.finish(arguments).map_err(whole_kernel)? })
 }
 
@@ -102,20 +127,41 @@ struct Interpreter<'f> {
     scratch: Vec<u64>,
     /// The address of each `Table` and `Stack` that has run.
     fixed: FxHashMap<Op, u64>,
+    /// `None` for the default, if nobody wants the flags.
+    environment: Option<Environment>,
+    /// What each `Shield` that is still in force has saved.
+    shielded: Vec<Option<Environment>>,
     fuel: u64,
     /// That of the op being run.
     span: Span,
 }
 
 impl<'f> Interpreter<'f> {
-    fn new(function: &'f Function, memory: AddressSpace, fuel: u64) -> Interpreter<'f> {
+    fn new(
+        function: &'f Function,
+        memory: AddressSpace,
+        fuel: u64,
+        environment: Option<Environment>,
+    ) -> Interpreter<'f> {
         let mut starts = vec![0];
         for value in 0..function.value_count() {
             starts.push(starts[value] + function.ty(Value::new(value)).lanes as usize);
         }
         let lanes = vec![0; starts[function.value_count()]];
-        let (staged, scratch, fixed) = Default::default();
-        Interpreter { function, lanes, starts, staged, memory, scratch, fixed, fuel, span: function.span }
+        let (staged, scratch, fixed, shielded) = Default::default();
+        Interpreter {
+            function,
+            lanes,
+            starts,
+            staged,
+            memory,
+            scratch,
+            fixed,
+            environment,
+            shielded,
+            fuel,
+            span: function.span,
+        }
     }
 
     fn region(&mut self, region: Region) -> Step {

@@ -122,6 +122,9 @@ arith_ops! {
     CopySign = row("copysign", Same(2)).float_bits(|[a, b, _], ty| a & !ty.sign_bit() | b & ty.sign_bit());
     /// Its operand, which nothing reorders or fuses with its users. `legalise` drops it.
     Fence = row("fence", Same(1)).float_bits(|[a, ..], _| a);
+    /// Its operand, which is computed by this point even if nothing uses it. Nothing sees through it, so what is
+    /// computed from it comes after this point. It takes no instruction.
+    Pin = row("pin", Same(1)).integers(|[a, ..], _| a).float_bits(|[a, ..], _| a);
     /// `a * 2^floor(b)`, rounded once. The result is junk unless [`can_scale`](crate::can_scale) holds.
     Scale = row("scale", Same(2)).float_bits(binades::scale);
     /// `floor(log2(abs(a)))`, as a float.

@@ -27,6 +27,19 @@ pub enum Control {
     /// `() -> i32`, with one region `() -> i32`. Gives the status of the check that failed inside it, or
     /// else what the region yields, so that the ops after it can clean up either way.
     Attempt,
+    /// `() -> i64`. Saves the floating-point environment in its result, and then rounds to nearest.
+    Shield(Shield),
+    /// `(saved)`. Puts back the modes and the flags that a `Shield` in the same region saved. The ops between
+    /// the two stay there only if their operands and results pass through [`Arith::Pin`].
+    Unshield,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shield {
+    /// Whether subnormals are flushed stays as it is.
+    Nearest,
+    /// They are not flushed.
+    Unflushed,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -9,9 +9,11 @@ mod vector;
 
 use std::sync::Arc;
 
+use crate::{FpModel, Provision, Type};
+
 pub use arith::{Arith, ArithShape};
 pub use binades::{can_scale, scale_operands, two_to};
-pub use control::{Control, Demand, For, Status, combine_by_halving, partial_sums};
+pub use control::{Control, Demand, For, Shield, Status, combine_by_halving, partial_sums};
 pub use estimates::Estimate;
 pub use memory::{Access, Field, LIBRARY_FUNCTIONS, Memory, Space, View, ViewParts};
 pub use vector::{ANY_LANE, Vector};
@@ -36,6 +38,8 @@ pub enum Effect {
     None,
     /// Nothing, but it is only valid where it stands: it may be dropped, and not moved up.
     Pinned,
+    /// It uses the floating-point environment: it is neither moved nor dropped.
+    Environment,
     Reads,
     Writes,
     /// It may end the kernel with a status.
@@ -48,11 +52,14 @@ impl Kind {
         matches!(self, Kind::Control(Control::For(_) | Control::While | Control::Reduce(_)))
     }
 
-    /// The effect, for any operands. [`Function::effect`](crate::Function::effect) looks at them too.
+    /// The effect, for any operands. [`Function::effect_of`](crate::Function::effect_of) looks at them too.
     pub fn effect(&self) -> Effect {
         match self {
             Kind::Const(_) | Kind::Vector(_) => Effect::None,
             Kind::Arith(Arith::Div | Arith::Rem) => Effect::Pinned,
+            Kind::Arith(Arith::Pin) | Kind::Control(Control::Shield(_) | Control::Unshield) => {
+                Effect::Environment
+            }
             Kind::Arith(_) => Effect::None,
             Kind::Control(Control::Check(_)) => Effect::Fails,
             Kind::Control(_) => Effect::Pinned,
@@ -63,7 +70,42 @@ impl Kind {
 }
 
 impl crate::Function {
-    /// The effect of an op on these operands. Only a division that may be by integer zero is pinned.
+    /// The effect of an op, given its model and its operands.
+    pub fn effect_of(&self, data: &crate::OpData) -> Effect {
+        let result = data.results.first().map(|&value| self.ty(value));
+        self.effect_under(data.model, &data.kind, &data.operands, result)
+    }
+
+    /// Whether an op obeys the caller's rounding mode or has to raise its flags, and so must stay as it is.
+    pub fn is_strict(&self, data: &crate::OpData) -> bool {
+        let result = data.results.first().map(|&value| self.ty(value));
+        data.model.is_strict() && self.uses_environment(&data.kind, &data.operands, result)
+    }
+
+    pub(crate) fn effect_under(
+        &self,
+        model: FpModel,
+        kind: &Kind,
+        operands: &[crate::Value],
+        result: Option<Type>,
+    ) -> Effect {
+        if !(model.is_strict() && self.uses_environment(kind, operands, result)) {
+            self.effect(kind, operands)
+        } else if model.has(Provision::Flags) {
+            Effect::Environment
+        } else {
+            Effect::Pinned
+        }
+    }
+
+    fn uses_environment(&self, kind: &Kind, operands: &[crate::Value], result: Option<Type>) -> bool {
+        match (kind, operands.last().zip(result)) {
+            (Kind::Arith(op), Some((&last, to))) => op.uses_environment(self.ty(last).scalar, to.scalar),
+            _ => matches!(kind, Kind::Control(Control::Reduce(_))),
+        }
+    }
+
+    /// The effect under a model that is not strict. Only a division that may be by integer zero is pinned.
     pub fn effect(&self, kind: &Kind, operands: &[crate::Value]) -> Effect {
         let safe_divisor = |divisor| {
             self.ty(divisor).scalar.is_float()

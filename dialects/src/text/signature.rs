@@ -59,7 +59,8 @@ pub(super) fn print(function: &Function, names: &mut Names, out: &mut fmt::Forma
             layout_text(&parameter.layout, &labels)
         )
     });
-    let promise = if signature.no_alloc { " no_alloc" } else { "" };
+    let words = [(signature.no_alloc, " no_alloc"), (signature.ftz, " ftz"), (signature.strict, " strict")];
+    let promise: String = words.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect();
     write!(out, "{} kernel{promise} @{}({})", function.dialect, signature.name, list(parameters))
 }
 
@@ -113,7 +114,7 @@ pub(super) fn parse(scanner: &mut Scanner, doc: String) -> Parsed<Function> {
     let dialect =
         eat(scanner, &DIALECTS).ok_or_else(|| scanner.expected("`numeric`, `vector` or `machine`"))?;
     scanner.expect("kernel")?;
-    let no_alloc = scanner.eat("no_alloc");
+    let [no_alloc, ftz, strict] = ["no_alloc", "ftz", "strict"].map(|word| scanner.eat(word));
     let start = scanner.here();
     scanner.expect("@")?;
     let name = scanner.take_while(is_word_character).into();
@@ -142,7 +143,7 @@ pub(super) fn parse(scanner: &mut Scanner, doc: String) -> Parsed<Function> {
             shape.iter_mut().for_each(|extent| resolve(extent, &mentioned));
         }
     }
-    Ok(Function::new(Signature { name, doc, parameters, no_alloc }, span, dialect))
+    Ok(Function::new(Signature { name, doc, parameters, no_alloc, ftz, strict }, span, dialect))
 }
 
 fn parameter_type<'t>(

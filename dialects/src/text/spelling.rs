@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    ANY_LANE, Access, Arith, Control, Demand, Field, For, Kind, LIBRARY_FUNCTIONS, Memory, Scalar, Space,
-    Status, Vector, View,
+    ANY_LANE, Access, Arith, Control, Demand, Field, For, Kind, LIBRARY_FUNCTIONS, Memory, Scalar, Shield,
+    Space, Status, Vector, View,
 };
 
 const DEMANDS: [(Demand, &str); 2] = [(Demand::MustVectorise, "must_vectorize"), (Demand::Waived, "waived")];
@@ -22,6 +22,8 @@ impl Kind {
             Kind::Control(Control::Reduce(_)) => "reduce",
             Kind::Control(Control::Check(_)) => "check",
             Kind::Control(Control::Attempt) => "attempt",
+            Kind::Control(Control::Shield(_)) => "shield",
+            Kind::Control(Control::Unshield) => "unshield",
             Kind::Memory(Memory::View(_)) => "view",
             Kind::Memory(Memory::Load) => "load",
             Kind::Memory(Memory::Store) => "store",
@@ -53,6 +55,7 @@ impl Kind {
                 exits_early.then_some("exits_early").into_iter().chain(demand).map(String::from).collect()
             }
             Kind::Control(Control::Reduce(op)) => vec![op.name().into()],
+            Kind::Control(Control::Shield(Shield::Unflushed)) => vec!["unflushed".into()],
             Kind::Control(Control::Check(status)) => vec![status.to_string()],
             Kind::Memory(Memory::View(view)) => vec![view.element.to_string(), format!("@{}", view.space.0)],
             Kind::Memory(Memory::Table(bytes)) => {
@@ -81,6 +84,7 @@ impl Kind {
             | Kind::Arith(_)
             | Kind::Machine(_)
             | Kind::Control(Control::While | Control::If | Control::Attempt)
+            | Kind::Control(Control::Shield(Shield::Nearest) | Control::Unshield)
             | Kind::Memory(Memory::Load | Memory::Store | Memory::Alloc)
             | Kind::Vector(Vector::Splat | Vector::Build | Vector::FirstLanes | Vector::Any) => Vec::new(),
         }
@@ -110,6 +114,9 @@ pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
         ("reduce", [op]) => Control::Reduce(Arith::from_name(op)?).into(),
         ("check", [status]) => Control::Check(Status::from_name(status)?).into(),
         ("attempt", []) => Control::Attempt.into(),
+        ("shield", []) => Control::Shield(Shield::Nearest).into(),
+        ("shield", ["unflushed"]) => Control::Shield(Shield::Unflushed).into(),
+        ("unshield", []) => Control::Unshield.into(),
         ("view", [element, place]) => {
             Memory::View(View { element: Scalar::from_name(element)?, space: space(place)? }).into()
         }

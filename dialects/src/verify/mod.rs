@@ -99,7 +99,13 @@ impl Verifier<'_> {
             Kind::Const(_)
             | Kind::Arith(_)
             | Kind::Control(
-                Control::For(_) | Control::While | Control::If | Control::Check(_) | Control::Attempt,
+                Control::For(_)
+                | Control::While
+                | Control::If
+                | Control::Check(_)
+                | Control::Attempt
+                | Control::Shield(_)
+                | Control::Unshield,
             )
             | Kind::Memory(Memory::Alloc | Memory::Table(_) | Memory::Stack(_) | Memory::Call(_)) => dialect,
         };

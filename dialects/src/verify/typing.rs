@@ -139,6 +139,8 @@ impl Found<'_> {
                 (counts.clone(), vec![[counts, after(&[])]])
             }
             Control::Check(_) => return plain([Type::BOOL], []),
+            Control::Shield(_) => return plain([], [Type::I64]),
+            Control::Unshield => return plain([Type::I64], []),
             Control::Attempt => {
                 let regions = vec![[Vec::new(), vec![Type::I32]]];
                 return Ok(Wanted { operands: Vec::new(), results: vec![Type::I32], regions });

@@ -1,6 +1,6 @@
 //! The formulas of complex arithmetic. Users store results, so these can never change.
 
-use nc_dialects::{Arith, Builder, FpModel, Scalar, Value};
+use nc_dialects::{Arith, Builder, Scalar, Value};
 
 use super::value::Parts;
 
@@ -47,7 +47,8 @@ fn combine(builder: &mut Builder, op: Arith, first: Option<Value>, second: Optio
 
 /// Keeps any model from changing what `emit` computes.
 pub fn as_written<T>(builder: &mut Builder, emit: impl FnOnce(&mut Builder) -> T) -> T {
-    let model = std::mem::replace(&mut builder.model, FpModel::CONSISTENT);
+    let model = builder.model;
+    builder.model = model.demands();
     let result = emit(builder);
     builder.model = model;
     result

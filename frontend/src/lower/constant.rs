@@ -74,7 +74,8 @@ impl<'p> Lowering<'p> {
     }
 
     fn constant_value(&mut self, constant: &'p Const) -> Lowered<Val> {
-        let value = self.expression(&constant.value)?;
+        let model = self.builder.model.permissions();
+        let value = self.with_model(Some(model), |this| this.expression(&constant.value))?;
         let Some(ty) = &constant.ty else { return Ok(value) };
         let ty = self.resolve(ty)?;
         self.conform(value, &ty, &constant.value, true)
@@ -170,7 +171,9 @@ impl<'p> Lowering<'p> {
         }
         let constants = self.constant_arguments(function, arguments)?;
         let (span, calls, model) = (self.builder.span, self.walk.calls.clone(), self.builder.model);
+        let ftz = self.builder.signature.ftz;
         let (result, errors) = self.settle(span, |this| {
+            this.builder.set_ftz(ftz);
             (this.walk.calls, this.builder.model) = (calls.clone(), model);
             let import = |constant: &Result<Constant, _>| match constant {
                 Ok(constant) => Argument::Data(Access::Value(this.import(constant))),
@@ -178,6 +181,10 @@ impl<'p> Lowering<'p> {
             };
             let arguments = constants.iter().map(import).collect();
             let value = this.inline(function, call, generics, arguments)?;
+            let builder = &this.builder;
+            if builder.ops_in(&[builder.body]).any(|op| builder.is_strict(&builder[op])) {
+                return Err(Stop::Reported);
+            }
             this.evaluate(&value)
         });
         if self.exhausted {

@@ -80,6 +80,7 @@ impl<'p> Lowering<'p> {
                 self.report(error.help("make it a `fn`, and call that from one kernel for each case"))
             );
         }
+        self.builder.set_ftz(kernel.ftz);
         let (ports, result) = self.ports(kernel);
         let signature = self.signature(kernel, &ports);
         self.enter(kernel, &ports);
@@ -126,7 +127,7 @@ impl<'p> Lowering<'p> {
         let status = self.builder.int(Scalar::I32, Status::OK.0.into());
         let spare = Builder::new(Signature::default(), kernel.name.span, Dialect::Numeric);
         let mut function = std::mem::replace(&mut self.builder, spare).finish(status);
-        function.signature = signature?;
+        function.signature = Signature { strict: function.signature.strict, ..signature? };
         Ok(function)
     }
 
@@ -256,6 +257,8 @@ impl<'p> Lowering<'p> {
             doc: kernel.doc.clone(),
             parameters,
             no_alloc: kernel.no_alloc,
+            ftz: kernel.ftz,
+            strict: false,
         })
     }
 

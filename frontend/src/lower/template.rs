@@ -49,9 +49,7 @@ impl Lowering<'_> {
 
     /// Whether running `region` where it was not asked for would do no harm.
     pub(super) fn is_speculable(&self, region: Region) -> bool {
-        let is_pure = |&op: &Op| {
-            self.builder.effect(&self.builder[op].kind, &self.builder[op].operands) == Effect::None
-        };
+        let is_pure = |&op: &Op| self.builder.effect_of(&self.builder[op]) == Effect::None;
         self.builder[region].ops.iter().all(is_pure)
     }
 
@@ -134,7 +132,7 @@ impl Lowering<'_> {
             let operands: Option<Vec<Value>> = data.operands.iter().map(outside).collect();
             // Ops that turn out not to be needed are dead code.
             let moved = operands
-                .filter(|operands| self.builder.effect(&data.kind, operands) == Effect::None)
+                .filter(|_| self.builder.effect_of(&data) == Effect::None)
                 .map(|operands| self.builder.value(data.kind, &operands, self.builder.ty(data.results[0])));
             inside.extend(data.results.iter().map(|&result| (result, moved)));
         }

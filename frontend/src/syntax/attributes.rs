@@ -5,7 +5,7 @@ use nc_dialects::{Diagnostic, FpModel};
 use super::{Children, Pair, Tree};
 use crate::ast::Name;
 use crate::fp_words::model_in_source;
-use crate::spelling::{not_found, unsupported};
+use crate::spelling::not_found;
 
 /// What attributes are written on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +23,7 @@ pub(super) struct Attributes {
     /// The settings of each `#[fp_model]` so far.
     words: Vec<Name>,
     pub no_alloc: bool,
+    pub ftz: bool,
     pub must_vectorize: bool,
 }
 
@@ -60,15 +61,18 @@ impl Tree<'_> {
                 attributes.no_alloc = true;
                 (subject == Subject::Kernel, "a kernel")
             }
+            ("ftz", None) => {
+                attributes.ftz = true;
+                (subject == Subject::Kernel, "a kernel")
+            }
             ("must_vectorize", None) => {
                 attributes.must_vectorize = true;
                 (subject == Subject::ForLoop, "a `for` loop")
             }
-            ("no_alloc" | "must_vectorize", Some(setting)) => {
+            ("no_alloc" | "ftz" | "must_vectorize", Some(setting)) => {
                 return Err(Diagnostic::new(format!("`#[{text}]` takes no setting"))
                     .label(self.span(&setting), "remove this"));
             }
-            ("ftz", _) => return Err(unsupported("`#[ftz]`", span)),
             _ => {
                 return Err(not_found(
                     "the attribute",

@@ -74,7 +74,7 @@ impl Tree<'_> {
     }
 
     fn routine(&mut self, mut children: Children, doc: String, attributes: Attributes) -> Routine {
-        let Attributes { model, no_alloc, .. } = attributes;
+        let Attributes { model, no_alloc, ftz, .. } = attributes;
         let name = self.name(&children.required());
         let generics = children.accept(Rule::generics).into_iter().flat_map(Children::of);
         let generics = generics.map(|generic| self.name(&generic)).collect();
@@ -87,7 +87,7 @@ impl Tree<'_> {
         let conditions = children.accept(Rule::conditions).into_iter().flat_map(Children::of);
         let conditions = conditions.map(|condition| self.expression(condition)).collect();
         let body = self.block(children.required());
-        Routine { name, doc, model, no_alloc, generics, parameters, result, conditions, body }
+        Routine { name, doc, model, no_alloc, ftz, generics, parameters, result, conditions, body }
     }
 
     fn parameter(&mut self, pair: Pair) -> Parameter {

@@ -59,6 +59,9 @@ impl Marker<'_> {
                     && data.kind != Memory::Alloc.into()
             {
                 self.need_op(op);
+            } else if function.effect_of(data) == Effect::Environment {
+                self.need_op(op);
+                self.pending.extend_from_slice(&data.results);
             }
             if !never_runs(function, data) {
                 data.regions.iter().for_each(|&inner| self.find_effects(inner));

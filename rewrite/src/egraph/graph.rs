@@ -4,7 +4,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use egg::{Analysis, DidMerge, EGraph, Id, Language};
-use nc_dialects::{ANY_LANE, Arith, FpModel, Kind, Span, Type, Value, Vector};
+use nc_dialects::{ANY_LANE, Arith, Environment, FpModel, Kind, Span, Type, Value, Vector};
 use smallvec::SmallVec;
 
 /// This many indices of a permute count as one node towards a graph's size.
@@ -166,7 +166,9 @@ fn fold(egraph: &EGraph<Node, Folding>, node: &Node) -> Option<Arc<[u64]>> {
         Head::Arith(op) => {
             let from = egraph[*node.children.last()?].data.ty.scalar;
             let lanes = op.evaluate_lanes(from, node.ty.scalar, &operands)?;
-            (!lanes.iter().any(|&lane| node.ty.scalar.is_nan(lane))).then(|| lanes.into())
+            // The builder knows whether the kernel flushes, and folds the rest.
+            let flushed = Environment::flushing(true).evaluate_lanes(*op, from, node.ty.scalar, &operands)?;
+            (flushed == lanes && !lanes.iter().any(|&lane| node.ty.scalar.is_nan(lane))).then(|| lanes.into())
         }
         Head::Vector(Vector::Permute(indices)) if indices.contains(&ANY_LANE) => None,
         Head::Vector(op) => Some(op.evaluate(&operands.concat(), node.ty, 0).into()),

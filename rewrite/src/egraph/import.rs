@@ -83,8 +83,7 @@ impl<'f> Import<'f> {
     /// The node for an op, if it is pure.
     fn node(&mut self, data: &OpData, depth: u32) -> Option<Node> {
         let function = self.function;
-        let head =
-            Head::of(&data.kind).filter(|_| function.effect(&data.kind, &data.operands) == Effect::None)?;
+        let head = Head::of(&data.kind).filter(|_| function.effect_of(data) == Effect::None)?;
         let children = data.operands.iter().map(|&operand| self.class(operand, depth)).collect();
         self.graph.span = data.span;
         Some(Node { head, ty: function.ty(data.results[0]), model: data.model, children })

@@ -73,6 +73,7 @@ impl Plan {
                 Control::Check(_) | Control::While | Control::Attempt => {
                     hazards.push(Hazard { status: None, check: None });
                 }
+                Control::Shield(_) | Control::Unshield => {}
                 Control::If => {
                     for (branch, skips) in inner.into_iter().zip([false, true]) {
                         let guard = |(check, predicate)| (check, Predicate::any([claim(skips), predicate]));

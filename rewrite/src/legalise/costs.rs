@@ -30,6 +30,8 @@ struct Plan {
     /// `None` if the op stays as it is.
     rule: Option<Rule>,
     cost: Cost,
+    /// Some op that it comes to has a float.
+    uses_floats: bool,
 }
 
 impl<'t> Costs<'t> {
@@ -68,6 +70,11 @@ impl<'t> Costs<'t> {
         self.plan(site)?.rule
     }
 
+    /// Whether an op, or any that it expands into, has a float.
+    pub(super) fn uses_floats(&mut self, site: &Site) -> bool {
+        self.plan(site).is_some_and(|plan| plan.uses_floats)
+    }
+
     fn plan(&mut self, site: &Site) -> Option<Plan> {
         if let Some(&known) = self.plans.get(site) {
             return known;
@@ -95,7 +102,7 @@ impl<'t> Costs<'t> {
             return Some(plan);
         }
         if let Some(cost) = native::cost(self.target, site) {
-            return Some(Plan { rule: None, cost });
+            return Some(Plan { rule: None, cost, uses_floats: site.types().any(|ty| ty.scalar.is_float()) });
         }
         let weight = |plan: &Plan| plan.cost.throughput + LATENCY_WEIGHT * plan.cost.latency;
         let by_weight = |a: &Plan, b: &Plan| weight(a).total_cmp(&weight(b));
@@ -113,10 +120,18 @@ impl<'t> Costs<'t> {
         let operands = site.held().stand_ins(&mut builder);
         let result = term::expand(rule, site, &operands, &mut builder, self.target)?;
         let function = builder.finish(result);
-        let mut tally =
-            Tally { function: &function, uses: function.use_counts(), ready: SecondaryMap::new() };
+        let mut tally = Tally {
+            function: &function,
+            uses: function.use_counts(),
+            ready: SecondaryMap::new(),
+            uses_floats: false,
+        };
         let throughput = tally.region(self, function.body)?;
-        Some(Plan { rule: Some(rule), cost: Cost { throughput, latency: tally.ready[result] } })
+        Some(Plan {
+            rule: Some(rule),
+            cost: Cost { throughput, latency: tally.ready[result] },
+            uses_floats: tally.uses_floats,
+        })
     }
 }
 
@@ -126,6 +141,7 @@ struct Tally<'f> {
     uses: SecondaryMap<Value, u32>,
     /// The length of the longest chain of ops that leads to each value.
     ready: SecondaryMap<Value, f32>,
+    uses_floats: bool,
 }
 
 impl Tally<'_> {
@@ -140,7 +156,9 @@ impl Tally<'_> {
                 continue;
             }
             let cost = if data.regions.is_empty() {
-                costs.plan(&Site::of(function, op))?.cost
+                let plan = costs.plan(&Site::of(function, op))?;
+                self.uses_floats |= plan.uses_floats;
+                plan.cost
             } else {
                 let share = if data.kind == Control::If.into() { 0.5 } else { ASSUMED_TRIPS };
                 let inner =

@@ -3,8 +3,9 @@
 //! Both types rely on *rounding to odd*: an inexact sum takes whichever neighbour has its last bit set.
 //! That bit stands for all that was lost, so rounding again to fewer digits gives what one rounding would.
 
-use nc_dialects::{Arith, Scalar, two_to};
+use nc_dialects::{Arith, Scalar, Shield, two_to};
 
+use super::environment::Exception;
 use super::float::{FRACTION_BITS, FRACTION_MASK, normaliser};
 use super::term::{Case, Term, require};
 
@@ -23,7 +24,8 @@ pub fn double(case: Case) -> Option<Term> {
     let result = head - (tail.like(0.0) - tail);
     let no_underflow = (a * b).abs().above(two_to(-900)) | a.equals(0.0) | b.equals(0.0);
     let is_right = no_underflow & result.abs().below(f64::INFINITY);
-    let [result] = (!is_right).any().branch(|is_rare| [if is_rare { at_any_scale(a, b, c) } else { result }]);
+    let [result] =
+        (!is_right).any().branch(|is_rare| [if is_rare { at_any_scale([a, b, c], false) } else { result }]);
     Some(result)
 }
 
@@ -59,12 +61,39 @@ pub fn sum_to_odd<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
 }
 
 /// Right for all operands: it scales the factors to near 1 and the addend to match, and then scales back.
-fn at_any_scale<'a>(a: Term<'a>, b: Term<'a>, c: Term<'a>) -> Term<'a> {
-    let [(a_digits, a_exponent), (b_digits, b_exponent), (c_digits, c_exponent)] = [a, b, c].map(take_apart);
-    let exponent = a_exponent + b_exponent;
-    let lead = c_exponent - exponent;
-    // All that matters of an addend far below the product is its sign.
-    let (head, tail) = unrounded(a_digits, b_digits, c_digits * power_of_two(lead.max(-200.0)));
+/// If `is_strict`, it is right in every rounding mode too, and raises the flags that x86's instruction would.
+pub fn at_any_scale<'a>([a, b, c]: [Term<'a>; 3], is_strict: bool) -> Term<'a> {
+    let is_finite = |term: Term<'a>| term.equals(term) & term.abs().with(Arith::Ne, f64::INFINITY);
+    let factors_are_ordinary = is_finite(a) & is_finite(b) & a.with(Arith::Ne, 0.0) & b.with(Arith::Ne, 0.0);
+    let is_ordinary = factors_are_ordinary & is_finite(c);
+    let one = a.like(1.0);
+    let exact_product = factors_are_ordinary.select(one, a) * factors_are_ordinary.select(one, b);
+    let special = exact_product + is_ordinary.select(one, c);
+
+    let operands = [a, b, c].map(|term| is_ordinary.select(term, one));
+    let [head, tail, offset, rounded, error, least_normal, first_factor, second_factor, lost] = if is_strict {
+        Term::shielded(Shield::Nearest, &operands, scaled_parts)
+    } else {
+        scaled_parts(&operands)
+    };
+    let digits = head + tail - offset;
+    let digits = rounded.equals(0.0).select(digits, digits.with(Arith::CopySign, rounded));
+    let is_tiny = (rounded + error).abs().below(least_normal);
+    let digits = if a.flushes() { is_tiny.select(digits * 0.0, digits) } else { digits };
+    if is_strict {
+        Exception::Underflow.raise_if(is_tiny & lost.with(Arith::Ne, 0.0), a);
+    }
+    is_ordinary.select(digits * first_factor * second_factor, special)
+}
+
+/// All of [`at_any_scale`] that needs rounding to nearest, for finite operands whose product is not zero.
+fn scaled_parts<'a>(operands: &[Term<'a>]) -> [Term<'a>; 9] {
+    let [(a, a_exponent), (b, b_exponent), (c, c_exponent)] = [0, 1, 2].map(|k| take_apart(operands[k]));
+    let has_addend = operands[2].with(Arith::Ne, 0.0);
+    // All that matters of a term far below the other is its sign.
+    let exponent = (a_exponent + b_exponent).max(has_addend.select(c_exponent - 110.0, f64::NEG_INFINITY));
+    let addend = has_addend.select(c * power_of_two((c_exponent - exponent).max(-200.0)), 0.0);
+    let (head, tail) = unrounded(a, b, addend);
     let (rounded, error) = two_sum(head, tail);
 
     // A subnormal result has fewer digits. Adding the least normal number rounds at the right place.
@@ -72,14 +101,9 @@ fn at_any_scale<'a>(a: Term<'a>, b: Term<'a>, c: Term<'a>) -> Term<'a> {
     let least_normal = power_of_two((exponent.like(-1022.0) - exponent).max(-1022.0));
     let offset = rounded.abs().below(least_normal).select(least_normal.with(Arith::CopySign, rounded), 0.0);
     let (head, tail) = add_to_pair(offset, rounded, error);
-    let digits = (head + tail - offset).with(Arith::CopySign, rounded);
     let first_step = exponent.max(-650.0).min(650.0);
-    let scaled = digits * power_of_two(first_step) * power_of_two(exponent - first_step);
-
-    let is_finite = |term: Term<'a>| term.abs().below(f64::INFINITY);
-    let factors_are_ordinary = is_finite(a) & is_finite(b) & a.abs().above(0.0) & b.abs().above(0.0);
-    let general = (is_finite(c) & lead.at_most(110.0)).select(scaled, c);
-    factors_are_ordinary.select(c.equals(0.0).select(a * b, general), a * b + c)
+    let [first_factor, second_factor] = [first_step, exponent - first_step].map(power_of_two);
+    [head, tail, offset, rounded, error, least_normal, first_factor, second_factor, two_sum(head, tail).1]
 }
 
 /// Signed digits from 1 to 2, and an exponent. The exponent is a float, which all vectors can compare.

@@ -18,8 +18,8 @@ use super::term::{self, Case, Term};
 const SINGLE_EXPONENT: i64 = 0x7f80_0000;
 
 /// How many more digits an `f32` has than an `f16`, and how much further its exponents reach.
-const EXTRA_DIGITS: i64 = 13;
-const EXTRA_RANGE: i64 = 112;
+pub const EXTRA_DIGITS: i64 = 13;
+pub const EXTRA_RANGE: i64 = 112;
 
 const LEAST_NORMAL: f64 = two_to(-14);
 const OVERFLOW: f64 = two_to(16);
@@ -37,7 +37,7 @@ pub fn held(ty: Type) -> Type {
 
 /// Whether the op does more with a 16-bit float than move its bits.
 pub fn computes(site: &Site) -> bool {
-    matches!(site.kind, Kind::Arith(op) if !matches!(op, Arith::Select | Arith::Bitcast))
+    matches!(site.kind, Kind::Arith(op) if !matches!(op, Arith::Select | Arith::Bitcast | Arith::Pin))
         && site.types().any(|ty| ty.scalar.is_half())
 }
 

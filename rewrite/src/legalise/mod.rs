@@ -9,6 +9,7 @@ mod cast;
 mod compare;
 mod costs;
 mod divide;
+mod environment;
 mod float;
 mod fma;
 mod half;
@@ -33,6 +34,8 @@ use site::Site;
 /// The same function, made only of ops that the target can select once vectors are split.
 pub fn legalise(function: &Function, target: &Target) -> Function {
     let mut pass = Expand { costs: Costs::new(target) };
+    let spelt_out = environment::spell_out(function, &mut pass.costs);
+    let function = spelt_out.as_ref().unwrap_or(function);
     let mut latest = half::hold_as_integers(function, target);
     // An expansion may need expanding in its turn, and so may what the builder folds it into.
     while pass.has_work(latest.as_ref().unwrap_or(function)) {

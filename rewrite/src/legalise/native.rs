@@ -18,7 +18,9 @@ pub fn cost(target: &Target, site: &Site) -> Option<Cost> {
     let mut operands: SmallVec<[Type; 4]> = site.operands.iter().map(|(ty, _)| piece(*ty)).collect();
     let result = site.result.map(piece);
     let (kind, times) = match (&site.kind, site.result) {
-        (Kind::Const(_), _) | (Kind::Arith(Arith::Rarely), Some(Type::BOOL)) => return Some(Cost::default()),
+        (Kind::Const(_) | Kind::Arith(Arith::Pin), _) | (Kind::Arith(Arith::Rarely), Some(Type::BOOL)) => {
+            return Some(Cost::default());
+        }
         (Kind::Arith(Arith::Bitcast), Some(to)) if to.is_vector() && operands[0].is_vector() => {
             return Some(Cost::default());
         }

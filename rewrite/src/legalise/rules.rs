@@ -145,7 +145,7 @@ fn arithmetic(op: Arith) -> &'static [Rule] {
         ],
         Arith::FromF16 => &[half::from_f16],
         Arith::ToF16 => &[half::to_f16],
-        Arith::Sqrt | Arith::Bitcast => &[],
+        Arith::Sqrt | Arith::Bitcast | Arith::Pin => &[],
         nc_dialects::estimate_ops!() | nc_dialects::math_ops!() => &[],
     }
 }

@@ -4,7 +4,8 @@ use std::cell::{RefCell, RefMut};
 use std::ops;
 
 use nc_dialects::{
-    ANY_LANE, Arith, ArithShape, Builder, Control, Kind, RegionRole, Scalar, Target, Type, Value, Vector,
+    ANY_LANE, Arith, ArithShape, Builder, Control, Kind, RegionRole, Scalar, Shield, Target, Type, Value,
+    Vector,
 };
 
 use super::native;
@@ -168,6 +169,11 @@ impl<'a> Term<'a> {
     /// The bits in a lane.
     pub fn width(self) -> i64 {
         self.scalar().bits().into()
+    }
+
+    /// Whether the kernel flushes subnormals.
+    pub fn flushes(self) -> bool {
+        self.builder().signature.ftz
     }
 
     pub fn is(self, other: Term<'a>) -> bool {
@@ -353,6 +359,23 @@ impl<'a> Term<'a> {
                 self.value
             }
         })
+    }
+
+    pub fn pin(self) -> Term<'a> {
+        self.apply(Arith::Pin)
+    }
+
+    /// Runs `work` on these operands so that it rounds to nearest and raises nothing.
+    pub fn shielded<const N: usize>(
+        shield: Shield,
+        operands: &[Term<'a>],
+        work: impl FnOnce(&[Term<'a>]) -> [Term<'a>; N],
+    ) -> [Term<'a>; N] {
+        let first = operands[0];
+        let (saved, inner) = first.builder().shield(shield, &values(operands));
+        let results = work(&Vec::from_iter(inner.into_iter().map(|value| Term { value, ..first })));
+        let results = first.builder().unshield(saved, &values(&results));
+        std::array::from_fn(|position| Term { value: results[position], ..first })
     }
 
     /// An `if` on this condition. `side` is called for true and then for false.

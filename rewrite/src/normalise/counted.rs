@@ -16,7 +16,7 @@ impl Counted {
     pub fn recognise(facts: &Facts, looped: Op) -> Option<Counted> {
         let function = facts.function();
         let [test, body] = [0, 1].map(|position| &function[function[looped].regions[position]]);
-        let is_pure = |&op: &Op| function.effect(&function[op].kind, &function[op].operands) == Effect::None;
+        let is_pure = |&op: &Op| function.effect_of(&function[op]) == Effect::None;
         if test.yields[1..] != test.parameters || !test.ops.iter().all(is_pure) {
             return None;
         }

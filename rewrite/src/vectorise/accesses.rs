@@ -2,7 +2,7 @@
 //! groups, each of which becomes one contiguous access and a permute.
 
 use nc_analysis::{Facts, Poly};
-use nc_dialects::{Control, Function, Kind, Op, Region, Scalar, Space, Value, ViewParts};
+use nc_dialects::{Control, Effect, Function, Kind, Op, Region, Scalar, Space, Value, ViewParts};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Past this many elements from lane to lane, a contiguous access would be mostly gaps or shuffles.
@@ -131,7 +131,9 @@ impl<'a> Survey<'a> {
             let data = &self.function[op];
             if let Some((view, _)) = self.function.indexed_access(op) {
                 run.push(self.site(op, view, guard));
-            } else if let Kind::Control(control) = &data.kind {
+            } else if let Kind::Control(control) = &data.kind
+                && data.kind.effect() != Effect::Environment
+            {
                 let guard = guard.or(self.varying.contains(&data.operands[0]).then_some(op));
                 data.regions.iter().for_each(|&branch| self.region(branch, guard));
                 // No access moves past a check, which may be what makes it valid, or past other accesses.

@@ -3,7 +3,7 @@
 
 use nc_analysis::{Dependences, Facts, Interval, Poly};
 use nc_dialects::{
-    Arith, Control, Function, Kind, Memory, Obstacle, Op, Region, Scalar, Status, Type, Value,
+    Arith, Control, Effect, Function, Kind, Memory, Obstacle, Op, Region, Scalar, Status, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -134,6 +134,9 @@ impl<'f> Body<'f> {
         let function = self.function;
         for &op in function[region].ops.iter().rev() {
             let data = &function[op];
+            if function.effect_of(data) == Effect::Environment {
+                self.widened.extend(&data.results);
+            }
             if data.kind == Kind::Control(Control::If) {
                 self.widened.insert(data.operands[0]);
                 for &branch in &data.regions {
@@ -173,7 +176,7 @@ impl<'f> Body<'f> {
         let data = &self.function[op];
         let result = *data.results.first()?;
         let source = if data.kind == Kind::Arith(Arith::Cast) { data.operands[0] } else { result };
-        if self.function.ty(source) != Type::I64 {
+        if self.function.ty(source) != Type::I64 || self.function.is_strict(data) {
             return None;
         }
         let poly = facts.poly(source);
@@ -208,6 +211,7 @@ fn supported_ops(function: &Function, op: Op) -> Result<Vec<Op>, Obstacle> {
                 "it can fail with more than one status"
             }
             Kind::Const(_) | Kind::Arith(_) | Kind::Control(Control::If | Control::Check(_)) => continue,
+            Kind::Control(Control::Shield(_) | Control::Unshield) => continue,
             Kind::Memory(Memory::Load | Memory::Store) => continue,
             _ => "each iteration has a scratch array of its own",
         };

@@ -74,3 +74,10 @@ impl Lanes<'_, '_, '_> {
 pub fn both(builder: &mut Builder, first: Option<Value>, second: Option<Value>) -> Option<Value> {
     first.into_iter().chain(second).reduce(|first, second| builder.arith(Arith::And, &[first, second]))
 }
+
+/// A vector with 1 in its idle lanes. No op traps or raises a flag on ones.
+pub fn one_if_idle(builder: &mut Builder, active: Value, vector: Value) -> Value {
+    let ty = builder.ty(vector);
+    let one = if ty.scalar.is_float() { builder.float(ty, 1.0) } else { builder.int(ty, 1) };
+    builder.select(active, vector, one)
+}

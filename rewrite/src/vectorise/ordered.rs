@@ -4,10 +4,13 @@
 //! apart, so it gives the same total however that vector is rotated. The code therefore rotates it
 //! freely, to keep in lane 0 the partial result that the next term belongs to.
 
-use nc_dialects::{Access, Arith, Builder, Memory, Obstacle, Op, Rewriter, Space, Type, Value, partial_sums};
+use nc_dialects::{
+    Access, Arith, Builder, Memory, Obstacle, Op, Provision, Rewriter, Scalar, Space, Type, Value, Vector,
+    partial_sums,
+};
 
 use super::body::Body;
-use super::lanes::Strip;
+use super::lanes::{Strip, one_if_idle};
 use super::reductions::Reduction;
 use super::strips::{choose_first, repeat, round_down, trip_count};
 use super::widen::widen;
@@ -54,6 +57,12 @@ fn register_lanes(vectoriser: &Vectoriser, partials: Type) -> u32 {
 /// Partial results with no terms yet. -0 adds nothing even to -0, but an empty sum is +0.
 fn seed(builder: &mut Builder, combine: Arith, ty: Type, counts: &[Value]) -> Value {
     let mut seed = builder.bits(ty, combine.identity(ty.scalar).expect("sums and products have an identity"));
+    if combine == Arith::Add && builder.model.has(Provision::Rounding) {
+        // When rounding down it is +0 that adds nothing, and only then is 1 - 1 negative.
+        let one = builder.float(ty, 1.0);
+        let zero = builder.arith(Arith::Sub, &[one, one]);
+        seed = builder.arith(Arith::Neg, &[zero]);
+    }
     for &count in counts.iter().filter(|_| combine == Arith::Add) {
         let (is_empty, zero) = (builder.arith_with(Arith::Eq, count, 0), builder.float(ty, 0.0));
         seed = builder.select(is_empty, zero, seed);
@@ -177,7 +186,12 @@ impl Row<'_, '_> {
         let take = |(&partial, term): (&Value, Value)| {
             let all = builder.ty(partial).lanes;
             let front = builder.slice(partial, 0, strip.lanes);
-            let joined = self.reduction.join(builder, [front, term]);
+            let mut operands = [front, term];
+            if let Some(count) = strip.count.filter(|_| self.reduction.model.has(Provision::Flags)) {
+                let active = builder.value(Vector::FirstLanes, &[count], Scalar::Bool.by(strip.lanes));
+                operands = operands.map(|operand| one_if_idle(builder, active, operand));
+            }
+            let joined = self.reduction.join(builder, operands);
             let (new, rest) = (all..all + strip.lanes, strip.lanes..all);
             match strip.count {
                 _ if strip.lanes == all && strip.count.is_none() => joined,

@@ -30,12 +30,14 @@ impl Body<'_> {
     /// `None` if they hold no rare branch.
     pub fn hopeful_ops(&self) -> Option<usize> {
         let (function, ops) = (self.function, &self.function[self.region].ops);
-        if !self.ops.iter().any(|&op| is_rare(function, op)) {
+        // Handing a strip over from behind a shield would leave the shield in force.
+        let has_shield = self.ops.iter().any(|&op| function[op].kind == Control::Unshield.into());
+        if has_shield || !self.ops.iter().any(|&op| is_rare(function, op)) {
             return None;
         }
         let is_repeatable = self.is_repeatable();
         let is_indexed = |op| matches!(self.accesses.pattern(op), Some(Pattern::Indexed { .. }));
-        let effect = |op: Op| function.effect(&function[op].kind, &function[op].operands);
+        let effect = |op: Op| function.effect_of(&function[op]);
         let is_pure = |op: Op| {
             function[op].kind == Control::If.into()
                 || effect(op) == Effect::None

@@ -1,7 +1,7 @@
 //! The cost model: how many iterations run together, and how the last few are done.
 
 use nc_dialects::{
-    Arith, Control, Function, Kind, Obstacle, Region, RegionRole, Rewriter, Scalar, Type, Value,
+    Arith, Control, Effect, Function, Kind, Obstacle, Region, RegionRole, Rewriter, Scalar, Type, Value,
 };
 use rustc_hash::FxHashSet;
 
@@ -165,7 +165,8 @@ fn region_cycles(
                 cycles += sides.fold(0.0, f32::max) + if is_unpredictable { BRANCH } else { LOOP_OVERHEAD };
                 needed.extend(&data.operands);
             }
-            _ if result.is_some_and(|result| !needed.contains(result)) => {}
+            _ if result.is_some_and(|result| !needed.contains(result))
+                && function.effect_of(data) != Effect::Environment => {}
             kind => {
                 cycles += vectoriser.costs.of_op(function, op).throughput;
                 let address = matches!(kind, Kind::Memory(_)).then_some(usize::from(result.is_none()));

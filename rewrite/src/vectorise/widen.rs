@@ -1,12 +1,12 @@
 //! Writes a loop's body for a strip of iterations. Branches that differ between lanes become masks,
-//! and an idle lane never faults or fails.
+//! and an idle lane never faults, fails or raises a flag.
 
 use nc_dialects::{
     Arith, Builder, Control, Effect, Kind, Op, Region, Rewriter, Scalar, Status, Type, Value, Vector,
 };
 
 use super::body::Body;
-use super::lanes::{Lanes, Strip, both};
+use super::lanes::{Lanes, Strip, both, one_if_idle};
 use super::rare::{Rare, is_rare};
 use super::{Vectoriser, lower_scalar};
 use crate::emit::emit;
@@ -89,10 +89,18 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
         let mut operands: Vec<Value> =
             function[op].operands.iter().map(|&value| self.vector(value)).collect();
         let ty = scalar.by(self.strip.lanes);
-        let may_trap = function.effect(&function[op].kind, &function[op].operands) == Effect::Pinned;
-        if may_trap && let Some(active) = self.active() {
-            let one = self.as_mut().int(ty, 1);
-            operands[1] = self.as_mut().select(active, operands[1], one);
+        let effect = function.effect_of(&function[op]);
+        let harmful = match effect {
+            Effect::Pinned if !function.is_strict(&function[op]) => 1..2,
+            Effect::Environment if arith != Arith::Pin => 0..operands.len(),
+            _ => 0..0,
+        };
+        if !harmful.is_empty()
+            && let Some(active) = self.active()
+        {
+            for operand in &mut operands[harmful] {
+                *operand = one_if_idle(self.as_mut(), active, *operand);
+            }
         }
         self.as_mut().value(arith, &operands, ty)
     }
@@ -179,14 +187,12 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
     }
 
     /// Whether a branch should run only if some lane takes it: it is long, or has a uniform op that
-    /// could fault or fail, which no mask can hold back.
+    /// could fault, fail or raise a flag, which no mask can hold back.
     fn needs_a_lane(&self, region: Region) -> bool {
         let function = self.body.function;
         let ops: Vec<Op> = function.ops_in(&[region]).take(LONG_BRANCH + 1).collect();
-        let is_unmaskable = |&op: &Op| {
-            self.body.is_uniform(op)
-                && function.effect(&function[op].kind, &function[op].operands) != Effect::None
-        };
+        let is_unmaskable =
+            |&op: &Op| self.body.is_uniform(op) && function.effect_of(&function[op]) != Effect::None;
         ops.len() > LONG_BRANCH || ops.iter().any(is_unmaskable)
     }
 

@@ -6,8 +6,10 @@ use std::mem::offset_of;
 
 use dynasmrt::aarch64::Aarch64Relocation;
 use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
+use nc_dialects::{Environment, Rounding};
 
-use super::{Convention, Frame, JUNK_STACK_BYTES, Registers};
+use super::{Convention, Frame, JUNK_STACK_BYTES, Registers, State};
+use crate::neon::{FPCR, FPSR};
 
 type Assembler = VecAssembler<Aarch64Relocation>;
 
@@ -20,11 +22,22 @@ pub(super) const CONVENTION: Convention = Convention {
     ],
     kept_vectors: &[8, 9, 10, 11, 12, 13, 14, 15],
     control: ("FPCR", u64::MAX),
+    encode,
+    raised: (|state| state.status, [0, 1, 2, 3, 4]),
     assemble,
 };
 
-/// As `mrs` and `msr` number it.
-const FPCR: u32 = 0x5a20;
+fn encode(environment: &Environment, state: &mut State) {
+    let rounding = match environment.rounding {
+        Rounding::Nearest => 0,
+        Rounding::Up => 1,
+        Rounding::Down => 2,
+        Rounding::TowardZero => 3,
+    };
+    state.control = rounding << 22 | u64::from(environment.flush) << 24;
+    state.status = CONVENTION.flag_bits(environment.flags);
+}
+
 /// `x16`, which holds the address of the frame.
 const BASE: u8 = 16;
 
@@ -40,7 +53,12 @@ fn assemble(frame: u64, _: Registers) -> (Vec<u8>, usize) {
     for number in (8..16u8).step_by(2) {
         dynasm!(code; .arch aarch64; stp D(number), D(number + 1), [sp, -16]!);
     }
-    dynasm!(code; .arch aarch64; ldr x16, ->frame; mrs x0, FPCR; str x0, [x16, at!(before.control)]);
+    dynasm!(code; .arch aarch64; ldr x16, ->frame);
+    swap_environment(
+        &mut code,
+        [at!(own_control), at!(own_status)],
+        [at!(before.control), at!(before.status)],
+    );
     prepare_stack(&mut code);
     for number in 0..32u8 {
         dynasm!(code; .arch aarch64; ldr Q(number), [x16, at!(before.vectors) + 64 * u32::from(number)]);
@@ -54,6 +72,13 @@ fn assemble(frame: u64, _: Registers) -> (Vec<u8>, usize) {
     leave(&mut code);
     dynasm!(code; .arch aarch64; .align 8; ->frame:; .u64 frame);
     (code.finalize().expect("every label is defined"), resume)
+}
+
+/// Stores FPCR and FPSR at two offsets in the frame, and loads them from two others.
+fn swap_environment(code: &mut Assembler, old: [u32; 2], new: [u32; 2]) {
+    for ((register, old), new) in [FPCR, FPSR].into_iter().zip(old).zip(new) {
+        dynasm!(code; .arch aarch64; mrs x0, register; str x0, [x16, old]; ldr x0, [x16, new]; msr register, x0);
+    }
 }
 
 fn prepare_stack(code: &mut Assembler) {
@@ -95,11 +120,8 @@ fn leave(code: &mut Assembler) {
         ; str x0, [x16, at!(after.stack_pointer)]
         ; ldr x0, [x16, at!(own_stack)]
         ; mov sp, x0
-        ; mrs x0, FPCR
-        ; str x0, [x16, at!(after.control)]
-        ; ldr x0, [x16, at!(before.control)]
-        ; msr FPCR, x0
     );
+    swap_environment(code, [at!(after.control), at!(after.status)], [at!(own_control), at!(own_status)]);
     for number in (8..16u8).step_by(2).rev() {
         dynasm!(code; .arch aarch64; ldp D(number), D(number + 1), [sp], 16);
     }

@@ -11,7 +11,7 @@ mod x86;
 use std::ffi::c_void;
 use std::io;
 
-use nc_dialects::{Signature, Status};
+use nc_dialects::{Environment, Flags, Signature, Status};
 
 use super::{FENCE, Pages, Process};
 
@@ -74,22 +74,27 @@ struct Frame {
     junk: u64,
     /// The trampoline's own stack pointer.
     own_stack: u64,
+    /// Its own [`State::control`] and [`State::status`].
+    own_control: u64,
+    own_status: u64,
     before: State,
     after: State,
 }
 
 /// The trampoline loads the registers before the call, and records all else.
-#[repr(C)]
+#[repr(C, align(16))]
 struct State {
+    vectors: [[u64; 8]; 32],
     stack_pointer: u64,
     /// MXCSR or FPCR.
     control: u64,
+    /// FPSR.
+    status: u64,
     /// RFLAGS.
     flags: u64,
     /// XINUSE.
     in_use: u64,
     general: [u64; 32],
-    vectors: [[u64; 8]; 32],
 }
 
 /// What differs between the architectures. Registers go by their numbers.
@@ -100,6 +105,10 @@ struct Convention {
     kept_vectors: &'static [usize],
     /// The name of the floating-point control register, and the bits of it that are kept.
     control: (&'static str, u64),
+    /// Sets the modes and the flags in a state.
+    encode: fn(&Environment, &mut State),
+    /// Where a state has its flags, and the bit for each of [`Flags::NAMED`].
+    raised: (fn(&State) -> u64, [u32; 5]),
     /// The code for a frame at this address, and the offset to which the kernel returns.
     assemble: fn(u64, Registers) -> (Vec<u8>, usize),
 }
@@ -110,6 +119,8 @@ pub(super) struct Trampoline {
     resume: u64,
     frame: Pages,
     stacked: Pages,
+    /// What the next call starts in. Each call leaves its flags here.
+    pub environment: Environment,
 }
 
 impl Trampoline {
@@ -119,7 +130,14 @@ impl Trampoline {
         let (frame, stacked) = (process.map(FENCE)?, process.map(FENCE)?);
         let (code, resume) = (convention.assemble)(frame.address, registers);
         let start = process.install(&code)?;
-        let mut trampoline = Trampoline { convention, start, resume: start + resume as u64, frame, stacked };
+        let mut trampoline = Trampoline {
+            convention,
+            start,
+            resume: start + resume as u64,
+            frame,
+            stacked,
+            environment: Environment::default(),
+        };
         trampoline.frame().junk = JUNK;
         trampoline.frame().before.vectors = [[JUNK; 8]; 32];
         Ok(trampoline)
@@ -140,16 +158,19 @@ impl Trampoline {
             self.stacked = process.map(stacked.len().next_multiple_of(FENCE))?;
         }
         self.stacked[..stacked.len()].copy_from_slice(&stacked);
-        let (address, convention) = (self.stacked.address, self.convention);
+        let (address, convention, environment) = (self.stacked.address, self.convention, self.environment);
         let frame = self.frame();
+        (convention.encode)(&environment, &mut frame.before);
         (frame.entry, frame.stacked, frame.stacked_bytes) = (entry as u64, address, stacked.len() as u64);
         frame.clean = (upper_halves == UpperHalves::Clean).into();
         // SAFETY: the frame describes the call that the caller vouches for.
         unsafe { process.run(self.start, self.resume)? };
         let Frame { before, after, .. } = self.frame();
-        match convention.breach(before, after) {
+        let (breach, status) = (convention.breach(before, after), Status(after.general[0] as i32));
+        self.environment.flags = convention.flags(after);
+        match breach {
             Some(breach) => Err(io::Error::other(format!("the kernel {breach}"))),
-            None => Ok(Status(after.general[0] as i32)),
+            None => Ok(status),
         }
     }
 
@@ -188,6 +209,17 @@ impl Trampoline {
 }
 
 impl Convention {
+    fn flags(&self, state: &State) -> Flags {
+        let (register, places) = self.raised;
+        let each = Flags::NAMED.into_iter().zip(places);
+        each.fold(Flags::NONE, |all, ((flag, _), place)| all | flag.when(register(state) >> place & 1 != 0))
+    }
+
+    fn flag_bits(&self, flags: Flags) -> u64 {
+        let each = Flags::NAMED.into_iter().zip(self.raised.1);
+        each.map(|((flag, _), place)| u64::from(flags.has(flag)) << place).sum()
+    }
+
     /// The first promise that a call has not kept.
     fn breach(&self, before: &State, after: &State) -> Option<String> {
         let general =

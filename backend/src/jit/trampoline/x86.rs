@@ -7,8 +7,9 @@ use std::mem::offset_of;
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 use iced_x86::{Code, Encoder, Instruction, MemoryOperand, Register};
+use nc_dialects::{Environment, Rounding};
 
-use super::{Convention, Frame, JUNK_STACK_BYTES, Registers};
+use super::{Convention, Frame, JUNK_STACK_BYTES, Registers, State};
 
 type Assembler = VecAssembler<X64Relocation>;
 
@@ -18,8 +19,21 @@ pub(super) const CONVENTION: Convention = Convention {
     kept_vectors: &[],
     // The low six bits record exceptions.
     control: ("MXCSR", 0xffc0),
+    encode,
+    raised: (|state| state.control, [0, 2, 3, 4, 5]),
     assemble,
 };
+
+fn encode(environment: &Environment, state: &mut State) {
+    let rounding = match environment.rounding {
+        Rounding::Nearest => 0,
+        Rounding::Down => 1,
+        Rounding::Up => 2,
+        Rounding::TowardZero => 3,
+    };
+    let flush = if environment.flush { 0x8040 } else { 0 };
+    state.control = 0x1f80 | rounding << 13 | flush | CONVENTION.flag_bits(environment.flags);
+}
 
 pub(super) const DIRECTION_FLAG: u64 = 1 << 10;
 /// The bits of XINUSE that `vzeroupper` clears.
@@ -38,7 +52,7 @@ fn assemble(frame: u64, registers: Registers) -> (Vec<u8>, usize) {
     for &(number, _) in CONVENTION.kept_general {
         dynasm!(code; .arch x64; push Rq(number));
     }
-    dynasm!(code; .arch x64; mov r11, QWORD frame as i64; stmxcsr [r11 + at!(before.control)]);
+    dynasm!(code; .arch x64; mov r11, QWORD frame as i64; stmxcsr [r11 + at!(own_control)]; ldmxcsr [r11 + at!(before.control)]);
     prepare_stack(&mut code);
     load_vectors(&mut code, registers);
     if registers != Registers::Sse {
@@ -115,7 +129,7 @@ fn leave(code: &mut Assembler, frame: u64, registers: Registers) {
         ; pop QWORD [r11 + at!(after.flags)]
         ; cld
         ; stmxcsr [r11 + at!(after.control)]
-        ; ldmxcsr [r11 + at!(before.control)]
+        ; ldmxcsr [r11 + at!(own_control)]
     );
     record_use(code, registers, at!(after.in_use));
     if registers != Registers::Sse {

@@ -96,7 +96,12 @@ impl Tracer<'_> {
         let carried = match control {
             Control::For(_) => Some((&data.operands[3..], &region(0).parameters[1..], &region(0).yields)),
             Control::While => Some((&data.operands[..], &region(0).parameters[..], &region(1).yields)),
-            Control::If | Control::Reduce(_) | Control::Check(_) | Control::Attempt => None,
+            Control::If
+            | Control::Reduce(_)
+            | Control::Check(_)
+            | Control::Attempt
+            | Control::Shield(_)
+            | Control::Unshield => None,
         };
         if let Some((initial, parameters, _)) = carried {
             self.link(initial, parameters, Link::Same);

@@ -94,7 +94,7 @@ impl Probe<'_> {
             for &op in &old[region].ops {
                 let data = &old[op];
                 let is_safe_load = data.kind == Memory::Load.into() && self.facts.is_in_bounds(op, branch);
-                if is_safe_load || old.effect(&data.kind, &data.operands) == Effect::None {
+                if is_safe_load || old.effect_of(data) == Effect::None {
                     rewriter.copy(op, &mut nc_dialects::Verbatim);
                 } else if !matches!(data.kind, Kind::Control(Control::Check(_)) | Kind::Memory(Memory::Store))
                 {

@@ -1,0 +1,38 @@
+//! FPCR, which holds the floating-point modes, and FPSR, which holds the flags. They are saved in the low and the
+//! high half of one register.
+
+use nc_dialects::machine::{Instruction, Register};
+use nc_dialects::{Shield, Type};
+
+use super::Selector;
+use crate::isa::ModeChange;
+use crate::select::operands;
+
+/// As `mrs` and `msr` number them.
+pub(crate) const FPCR: u32 = 0x5a20;
+pub(crate) const FPSR: u32 = 0x5a21;
+
+const ROUNDING: i64 = 3 << 22;
+const FLUSH: i64 = 1 << 24;
+
+pub(super) fn change(selector: &mut Selector, change: ModeChange) -> Register {
+    let modes = selector.op("mrs.fpcr", Type::I64, []);
+    let (logic, bits) = match change {
+        ModeChange::Flush => ("orr", FLUSH),
+        ModeChange::Shield(Shield::Nearest) => ("and", !ROUNDING),
+        ModeChange::Shield(Shield::Unflushed) => ("and", !(ROUNDING | FLUSH)),
+    };
+    let changed = selector.op(logic, Type::I64, operands![modes, bits]);
+    selector.emit_strict(Instruction::new("msr.fpcr", operands![changed]));
+    let flags = selector.op("mrs.fpsr", Type::I64, []);
+    selector.op("orr.lsl", Type::I64, operands![modes, flags, 32])
+}
+
+pub(super) fn restore(selector: &mut Selector, saved: Register, keeps_flags: bool) {
+    let modes = selector.op("and", Type::I64, operands![saved, 0xffff_ffff]);
+    selector.emit_strict(Instruction::new("msr.fpcr", operands![modes]));
+    if !keeps_flags {
+        let flags = selector.op("lsr", Type::I64, operands![saved, 32]);
+        selector.emit_strict(Instruction::new("msr.fpsr", operands![flags]));
+    }
+}
