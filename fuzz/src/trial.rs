@@ -125,6 +125,13 @@ impl Prepared {
         let (mut program, mut stages) = (self.program.clone(), self.stages.clone());
         program.verify_each = verify_each;
         run(&mut program, passes().1, target, &mut stages)?;
+        // A random program can magnify the last digit of an estimate without limit, so none is left in.
+        if stages.last().has_estimates() {
+            let rest: Vec<nc::Pass> =
+                passes().1.iter().copied().filter(|pass| pass.name != "quotients").collect();
+            (program, stages) = (self.program.clone(), self.stages.clone());
+            run(&mut program, &rest, target, &mut stages)?;
+        }
         let library = Library::new(&program, target).map_err(|error| error.render(false))?;
         let loaded = Loaded::new(&library.image, target).ok_or("the target cannot run here")?;
         let exact = (is_relaxed && stages.owns_to_a_change()).then(|| stages.once_values_are_settled());

@@ -30,10 +30,14 @@ pub fn check(compiled: &Compiled, model: FpModel, case: &Case, source: &Outcome)
             .map_err(|problem| stages.blame(arguments, follows_source, problem))?;
         &optimised
     };
+    let has_estimates = stages.last().has_estimates();
     let agrees = |outcome: &Outcome| {
         let refused = [Status::ARGUMENT, Status::OVERLAP, Status::RANGE].contains(&oracle.status);
         if refused && oracle.arguments == case.arguments && outcome.arguments != case.arguments {
             return Err("a refused call has written to its arguments".into());
+        }
+        if has_estimates {
+            return expect_close(oracle, outcome, signature, FpModel::FAST);
         }
         oracle.expect_same(outcome, signature)
     };

@@ -15,5 +15,6 @@ mod far_elements;
 mod files;
 mod models;
 mod overlap;
+mod rewrites;
 mod snapshots;
 mod verdicts;

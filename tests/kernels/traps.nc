@@ -3,8 +3,8 @@
 
 // run: n=19 a=NaN*19 b=1*19 -> low=NaN*19 high=NaN*19
 // run: n=19 a=1*19 b=NaN*19 -> low=NaN*19 high=NaN*19
-// run: n=19 a=-0.0*19 b=0*19 -> low=-0.0*19 high=0*19
-// run: n=19 a=0*19 b=-0.0*19 -> low=-0.0*19 high=0*19
+// run consistent fast: n=19 a=-0.0*19 b=0*19 -> low=-0.0*19 high=0*19
+// run consistent fast: n=19 a=0*19 b=-0.0*19 -> low=-0.0*19 high=0*19
 kernel min_and_max(n: size, a: [f32; n], b: [f32; n], low: out [f32; n], high: out [f32; n]) {
     for i in 0..n { (low[i], high[i]) = (min(a[i], b[i]), max(a[i], b[i])); }
 }

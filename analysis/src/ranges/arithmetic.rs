@@ -18,11 +18,19 @@ pub(super) struct Environment {
     pub flushes: bool,
     /// A product may go into a sum unrounded.
     pub fuses: bool,
+    /// A quotient or a square root may be a few ULP off.
+    pub is_loose: bool,
 }
 
 impl Environment {
     pub fn of(model: FpModel) -> Environment {
-        Environment { directed: model.has(Provision::Rounding), flushes: false, fuses: model.may_fuse() }
+        let is_loose = model.has(Provision::LooseDivision) || model.has(Provision::LooseRoot);
+        Environment {
+            directed: model.has(Provision::Rounding),
+            flushes: false,
+            fuses: model.may_fuse(),
+            is_loose,
+        }
     }
 
     pub fn flush(self, range: FloatRange) -> FloatRange {
@@ -50,6 +58,9 @@ pub(super) fn transfer(op: Arith, environment: Environment, operands: &[FloatRan
         Arith::Mul => {
             let directed = environment.directed || environment.fuses;
             monotone(op, scalar, directed, &operands)
+        }
+        Arith::Div | Arith::Sqrt if environment.is_loose => {
+            loosened(monotone(op, scalar, environment.directed, &operands))
         }
         Arith::Div | Arith::Sqrt | Arith::Fma => monotone(op, scalar, environment.directed, &operands),
         Arith::Scale if is_scalable(first, operands[1]) => {
@@ -89,6 +100,15 @@ fn sum(left: FloatRange, right: FloatRange, environment: Environment) -> FloatRa
         _ if environment.fuses => sum.flushed(),
         _ => sum,
     }
+}
+
+/// With room for the 4 ULP of a quotient and those of a root in its divisor. What is finite stays so.
+fn loosened(range: FloatRange) -> FloatRange {
+    let scalar = range.scalar();
+    let widen = |[low, high]: Piece| {
+        FloatRange::between(scalar, around(scalar, low, 8)[0], around(scalar, high, 8)[1]).finite()
+    };
+    range.finite().without_zero().pieces().into_iter().map(widen).fold(range, FloatRange::join)
 }
 
 fn is_scalable(value: FloatRange, power: FloatRange) -> bool {

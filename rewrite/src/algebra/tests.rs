@@ -4,7 +4,8 @@ use nc_dialects::Arith::{
 };
 use nc_dialects::{Arith, Builder, Dialect, FpModel, Function, Scalar, Value};
 
-use super::{algebra, rules};
+use super::{algebra, identities, rules};
+use crate::egraph::Rule;
 use crate::egraph::testing::{
     assert_same, awkward, count, element, kernel, load, repeat, small, store, target, targets,
 };
@@ -13,6 +14,18 @@ use crate::egraph::testing::{
 fn every_rule_is_exact_at_every_type() {
     let mut rng = Rng::with_seed(1);
     rules::all().for_each(|rule| rule.try_on_values(&mut rng));
+}
+
+#[test]
+fn every_rule_that_a_model_allows_keeps_its_promise() {
+    let mut rng = Rng::with_seed(1);
+    identities::all().filter_map(Rule::by_model).for_each(|rule| rule.try_on_values(&mut rng));
+}
+
+#[test]
+fn every_rule_that_facts_prove_is_exact() {
+    let mut rng = Rng::with_seed(1);
+    identities::all().filter_map(Rule::by_proof).for_each(|rule| rule.try_on_values(&mut rng));
 }
 
 /// `y[i] = body(x[i], y[i], w[0])`, simplified and checked.

@@ -75,7 +75,11 @@ impl Step {
             return rewriter.get(value);
         }
         (rewriter.new.span, rewriter.new.model) = (self.span, self.node.model);
-        let kind = self.node.head.kind().expect("only a leaf is no op");
+        if let Head::Substitute { remark, .. } = self.node.head {
+            remark.into_iter().for_each(|(what, provision)| rewriter.new.remark(what, provision));
+            return operands[0];
+        }
+        let kind = self.node.head.kind().expect("the rest are ops");
         rewriter.new.value(kind, operands, self.node.ty)
     }
 }

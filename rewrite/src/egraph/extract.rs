@@ -43,6 +43,10 @@ impl Prices<'_, '_> {
         if let Some(extra) = self.accesses.extra_cycles(graph, class, node) {
             throughput = throughput.min(extra.into());
         }
+        // One instruction both compares and picks, on the targets for which `min` and `max` are slow.
+        if picks_compared(graph, node) && self.has_slow_extremes(node.ty) {
+            throughput = 0.0;
+        }
         // A permute of a product, even a free one, keeps it from fusing into an addition.
         let may_fuse = |origin: Node| origin.arith() == Some(Arith::Mul) && origin.model.may_fuse();
         if node.indices().is_some() && node.all(|child| may_fuse(graph.origin(child))) {
@@ -52,6 +56,22 @@ impl Prices<'_, '_> {
         let price = throughput + LATENCY_WEIGHT * f64::from(cost.latency) + OP_COST;
         if node.all(|child| graph[child].is_invariant) { price * INVARIANT_SHARE } else { price }
     }
+
+    fn has_slow_extremes(&mut self, ty: Type) -> bool {
+        let [extreme, sum] =
+            [Arith::Min, Arith::Add].map(|op| self.costs.of(&op.into(), &[ty; 2], &[], Some(ty)));
+        extreme.throughput > sum.throughput
+    }
+}
+
+fn picks_compared(graph: &Graph, node: &Node) -> bool {
+    let (Some(Arith::Select), &[condition, first, second]) = (node.arith(), &node.children[..]) else {
+        return false;
+    };
+    let (compared, [first, second]) =
+        (graph.origin(condition), [first, second].map(|class| graph.find(class)));
+    let is_pair = compared.children[..] == [first, second] || compared.children[..] == [second, first];
+    node.ty.scalar.is_float() && compared.arith() == Some(Arith::Lt) && is_pair
 }
 
 /// A way to compute the region's values that costs less than its ops do, if one is found.

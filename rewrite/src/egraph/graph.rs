@@ -4,8 +4,10 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use egg::{Analysis, DidMerge, EGraph, Id, Language};
-use nc_dialects::{ANY_LANE, Arith, Environment, FpModel, Kind, Span, Type, Value, Vector};
+use nc_dialects::{ANY_LANE, Arith, Environment, FpModel, Kind, Provision, Span, Type, Value, Vector};
 use smallvec::SmallVec;
+
+use super::facts::Facts;
 
 /// This many indices of a permute count as one node towards a graph's size.
 const LANES_PER_NODE: usize = 16;
@@ -22,6 +24,13 @@ pub enum Head {
     Const(Arc<[u64]>),
     Arith(Arith),
     Vector(Vector),
+    /// Its operand, which a conditional rule lets stand for the class with this oldest node. The two classes stay
+    /// apart, since they are not equal, so no such rule can lead to a contradiction.
+    Substitute {
+        replaces: Id,
+        /// What to tell the user, unless the rule is proved exact.
+        remark: Option<(&'static str, Provision)>,
+    },
 }
 
 impl Head {
@@ -36,7 +45,7 @@ impl Head {
 
     pub fn kind(&self) -> Option<Kind> {
         match self {
-            Head::Leaf { .. } => None,
+            Head::Leaf { .. } | Head::Substitute { .. } => None,
             Head::Const(lanes) => Some(Kind::Const(lanes.clone())),
             Head::Arith(op) => Some((*op).into()),
             Head::Vector(op) => Some(op.clone().into()),
@@ -122,6 +131,7 @@ impl Analysis<Node> for Folding {
     fn make(egraph: &mut EGraph<Node, Folding>, node: &Node, id: Id) -> Class {
         let is_invariant = match node.head {
             Head::Leaf { is_invariant, .. } => is_invariant,
+            Head::Substitute { .. } => false,
             Head::Const(_) | Head::Arith(_) | Head::Vector(_) => {
                 node.all(|child| egraph[child].data.is_invariant)
             }
@@ -161,7 +171,7 @@ fn fold(egraph: &EGraph<Node, Folding>, node: &Node) -> Option<Arc<[u64]>> {
     let operands: SmallVec<[&[u64]; 3]> =
         node.children.iter().map(|&child| egraph[child].data.constant.as_deref()).collect::<Option<_>>()?;
     match &node.head {
-        Head::Leaf { .. } => None,
+        Head::Leaf { .. } | Head::Substitute { .. } => None,
         Head::Const(lanes) => Some(lanes.clone()),
         Head::Arith(op) => {
             let from = egraph[*node.children.last()?].data.ty.scalar;
@@ -182,12 +192,16 @@ pub struct Graph {
     spans: Vec<Span>,
     /// Given to each new node.
     pub span: Span,
+    /// The oldest node of the class that rules are being tried on.
+    pub(super) subject: Id,
+    pub(super) facts: Facts,
     size: usize,
 }
 
 impl Default for Graph {
     fn default() -> Graph {
-        Graph { egraph: EGraph::new(Folding), spans: Vec::new(), span: Span::default(), size: 0 }
+        let (spans, span, subject, facts) = Default::default();
+        Graph { egraph: EGraph::new(Folding), spans, span, subject, facts, size: 0 }
     }
 }
 
@@ -278,9 +292,9 @@ impl Graph {
         self.spans[usize::from(self[class].oldest)]
     }
 
-    /// Gives the nodes added from now on the span of this class.
+    /// Makes this class the subject, and gives its span to the nodes added from now on.
     pub(super) fn locate(&mut self, class: Id) {
-        self.span = self.span_of(class);
+        (self.span, self.subject) = (self.span_of(class), self[class].oldest);
     }
 
     pub(super) fn node_count(&self) -> usize {

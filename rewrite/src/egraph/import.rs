@@ -2,11 +2,12 @@
 
 use cranelift_entity::SecondaryMap;
 use egg::Id;
-use nc_analysis::Nesting;
+use nc_analysis::{Nesting, Ranges};
 use nc_dialects::{Dialect, Effect, Function, Kind, Op, OpData, Region, Scalar, Target, Value};
 use rustc_hash::FxHashMap;
 
 use super::{Graph, Head, Node};
+use crate::timing::Timing;
 
 /// How many ops deep the rules see into values from outside the region.
 const OUTER_DEPTH: u32 = 1;
@@ -67,6 +68,25 @@ impl<'f> Import<'f> {
         };
         import.roots = import.ops.iter().filter(escapes).map(|imported| imported.class).collect();
         import
+    }
+
+    /// Tells the graph what is known of the floats that its ops use.
+    pub fn add_facts(&mut self, ranges: Option<&Ranges>, timing: Option<&Timing>) {
+        for &Imported { op, class, ref node, .. } in &self.ops {
+            let (data, user) = (&self.function[op], self.graph[class].oldest);
+            if timing.is_some_and(|timing| timing.is_late(data.results[0], self.nesting.innermost_loop(op))) {
+                self.graph.facts.recurrent.insert(user);
+            }
+            let Some(ranges) = ranges else { continue };
+            for (&value, &operand) in data.operands.iter().zip(&node.children) {
+                let operand = self.graph[operand].oldest;
+                let facts = &mut self.graph.facts;
+                facts.ranges.extend(ranges.of(value).float().map(|range| (operand, range)));
+                facts
+                    .operand_ranges
+                    .extend(ranges.at(value, op).float().map(|range| ((user, operand), range)));
+            }
+        }
     }
 
     /// How many lanes each op will have once its loop is vectorised, for every lane that it has now.

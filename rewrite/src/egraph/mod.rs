@@ -7,6 +7,7 @@
 mod accesses;
 mod emit;
 mod extract;
+mod facts;
 mod graph;
 mod import;
 mod rule;
@@ -15,9 +16,10 @@ mod select;
 pub mod testing;
 
 use egg::Id;
-use nc_analysis::Nesting;
-use nc_dialects::{Function, OpData, Target, rebuild};
+use nc_analysis::{Nesting, Ranges};
+use nc_dialects::{Dialect, Function, OpData, Target, rebuild};
 
+use crate::timing::Timing;
 use crate::{Costs, dce};
 use accesses::Accesses;
 use emit::Replacements;
@@ -43,7 +45,19 @@ pub struct Phase {
 }
 
 pub fn optimise(function: &Function, target: &Target, phase: &Phase) -> Function {
+    improve(function, target, phase, None).unwrap_or_else(|| function.clone())
+}
+
+/// `None` if nothing cheaper is found. The guards of rules may ask for `ranges`.
+pub fn improve(
+    function: &Function,
+    target: &Target,
+    phase: &Phase,
+    ranges: Option<&Ranges>,
+) -> Option<Function> {
+    function.ops_in(&[function.body]).find(|&op| (phase.may_rewrite)(function, &function[op]))?;
     let (nesting, uses) = (Nesting::new(function), function.use_counts());
+    let timing = (function.dialect == Dialect::Numeric).then(|| Timing::new(function, &nesting));
     let mut costs = Costs::new(target);
     let mut replacements = Replacements::default();
     let inner = function.ops_within(function.body).into_iter().flat_map(|op| &function[op].regions);
@@ -52,13 +66,14 @@ pub fn optimise(function: &Function, target: &Target, phase: &Phase) -> Function
             continue;
         }
         let mut import = Import::new(function, &nesting, &uses, region);
+        import.add_facts(ranges, timing.as_ref());
         if saturate(&mut import.graph, phase) {
             let accesses = Accesses::new(function, target, region, &import);
             let mut prices = Prices { costs: &mut costs, accesses, lanes: import.likely_lanes(target) };
             replacements.extend(extract::cheaper(&import, &mut prices));
         }
     }
-    if replacements.is_empty() { function.clone() } else { dce(&rebuild(function, &mut replacements)) }
+    (!replacements.is_empty()).then(|| dce(&rebuild(function, &mut replacements)))
 }
 
 /// Returns whether any rule found something new. A round also visits the nodes that it adds, so one is

@@ -15,6 +15,9 @@ use super::{half, native, retype, term};
 /// How often a loop inside an expansion is taken to run.
 const ASSUMED_TRIPS: f32 = 2.0;
 
+/// A round figure for a math function, which is not expanded until the algebra is done.
+const MATH: Cost = Cost { throughput: 24.0, latency: 80.0 };
+
 /// Breaks ties in throughput.
 const LATENCY_WEIGHT: f32 = 0.02;
 
@@ -86,6 +89,16 @@ impl<'t> Costs<'t> {
     }
 
     fn choose(&mut self, site: &Site) -> Option<Plan> {
+        if let Kind::Arith(op) = site.kind
+            && op.is_math()
+        {
+            let registers = site.result?.bytes().div_ceil(self.target.vector_bytes);
+            return Some(Plan {
+                rule: None,
+                cost: Cost { throughput: MATH.throughput * registers as f32, ..MATH },
+                uses_floats: true,
+            });
+        }
         if half::computes(site) {
             return self.attempt(half::compute, site);
         } else if site.types().any(|ty| ty.scalar.is_half()) {

@@ -130,6 +130,79 @@ fn a_product_fuses_only_if_it_then_disappears() {
     }
 }
 
+/// The sum of `c[k] * x^k`, with each power made from the one before.
+fn monomials(b: &mut Builder, coefficients: &[Value], x: Value) -> Value {
+    let (mut total, mut power) = (coefficients[0], x);
+    for &coefficient in &coefficients[1..] {
+        let term = b.arith(Mul, &[coefficient, power]);
+        (total, power) = (b.arith(Add, &[total, term]), b.arith(Mul, &[power, x]));
+    }
+    total
+}
+
+fn remarks(function: &Function) -> String {
+    function.remarks.iter().map(|remark| remark.rewrite).collect::<Vec<_>>().join("; ")
+}
+
+#[test]
+fn a_polynomial_takes_horners_form_in_a_stream_and_estrins_in_a_recurrence() {
+    for (is_carried, products, form) in [(false, 0, "Horner"), (true, 2, "Estrin")] {
+        let after = checked(&fast(|b, [w, x, y]| {
+            let coefficients: Vec<Value> = (0..8).map(|degree| element(b, w, degree)).collect();
+            repeat(b, if is_carried { 1 } else { 100 }, &coefficients[..1], |b, i, carried| {
+                let variable = if is_carried { carried[0] } else { load(b, x, i, 1, 0) };
+                let total = monomials(b, &coefficients, variable);
+                store(b, total, y, i, 1, 0);
+                vec![total]
+            });
+        }));
+        assert_eq!([Mul, Fma].map(|op| count(&after, op)), [products, 7], "{after}");
+        assert!(remarks(&after).contains(form), "{}", remarks(&after));
+    }
+}
+
+#[test]
+fn invariant_factors_leave_the_loop() {
+    let after = checked(&fast(|b, [w, x, y]| {
+        let invariants = [0, 1, 2].map(|position| element(b, w, position));
+        repeat(b, 100, &[], |b, i, _| {
+            let first = load(b, x, i, 1, 0);
+            let product = invariants.iter().fold(first, |product, &factor| b.arith(Mul, &[product, factor]));
+            store(b, product, y, i, 1, 0);
+            Vec::new()
+        });
+    }));
+    assert_eq!(
+        (count(&after, Mul), &remarks(&after)[..]),
+        (1, "regrouped the factors of a product"),
+        "{after}"
+    );
+}
+
+#[test]
+fn a_sum_that_keeps_its_tree_leaves_no_remark() {
+    let after = checked(&fast(|b, [w, _, y]| {
+        let terms = [0, 1, 2].map(|position| element(b, w, position));
+        let total = terms.into_iter().reduce(|total, term| b.arith(Sub, &[term, total])).unwrap();
+        store_all(b, &[total], y);
+    }));
+    assert_eq!(remarks(&after), "");
+}
+
+#[test]
+fn half_a_complex_butterfly_takes_three_operations() {
+    let after = checked(&fast(|b, [w, x, y]| {
+        let products = [0, 1].map(|position| {
+            let factors = [w, x].map(|array| element(b, array, position));
+            b.arith(Mul, &factors)
+        });
+        let operands = [element(b, x, 2), b.arith(Sub, &products)];
+        let results = [Sub, Add].map(|op| b.arith(op, &operands));
+        store_all(b, &results, y);
+    }));
+    assert_eq!([Fma, Mul, Add, Sub].map(|op| count(&after, op)), [3, 0, 0, 0], "{after}");
+}
+
 /// Demands that every addition in the hot region is shielded, and that the bits stay the same.
 fn assert_kept(before: &Function) {
     let kept = keep_compensation(before);
@@ -248,6 +321,41 @@ fn random_sum(
     let value = b.arith(op, &operands);
     shared.push(value);
     value
+}
+
+#[test]
+fn random_polynomials_keep_their_values() {
+    fn grow(b: &mut Builder, leaves: &[Value], depth: u32, rng: &mut Rng) -> Value {
+        let op = *rng.choice(&[Add, Add, Sub, Mul, Mul, Mul, Neg]).unwrap();
+        if depth == 0 || rng.u32(0..8) == 0 {
+            return leaves[rng.usize(..leaves.len()).min(rng.usize(..leaves.len()))];
+        }
+        let mut operands =
+            [depth - 1, if op == Mul { 0 } else { depth - 1 }].map(|depth| grow(b, leaves, depth, rng));
+        rng.shuffle(&mut operands);
+        b.arith(op, &operands[..op.arity()])
+    }
+    let mut reshaped = 0;
+    for seed in 0..200 {
+        let mut rng = Rng::with_seed(seed);
+        let after = checked(&fast(|b, [w, x, y]| {
+            let body = |b: &mut Builder, i, _: &[Value]| {
+                let leaves =
+                    [load(b, x, i, 1, 0), element(b, w, 0), load(b, w, i, 1, 1), b.float(Scalar::F64, 2.0)];
+                let total = grow(b, &leaves, 6, &mut rng);
+                store(b, total, y, i, 1, 0);
+                Vec::new()
+            };
+            let (zero, mut body) = (b.index(0), body);
+            if seed % 2 == 0 {
+                repeat(b, 20, &[], body)
+            } else {
+                body(b, zero, &[])
+            };
+        }));
+        reshaped += usize::from(remarks(&after).contains("polynomial"));
+    }
+    assert!(reshaped > 40, "only {reshaped} polynomials were reshaped");
 }
 
 #[test]

@@ -9,11 +9,12 @@
 mod trial;
 
 use egg::{Id, RecExpr, SymbolLang};
-use nc_dialects::{Arith, ArithShape, FpModel, Scalar, Type};
+use nc_analysis::FloatRange;
+use nc_dialects::{Arith, ArithShape, FpModel, Function, Kind, OpData, Provision, Scalar, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::graph::Class;
-use super::{Graph, Node};
+use super::{Graph, Head, Node};
 
 const VARIABLES: [&str; 4] = ["?a", "?b", "?c", "?d"];
 
@@ -23,15 +24,30 @@ pub struct Rule {
     right: Pattern,
     types: fn(Scalar) -> bool,
     guard: fn(&Match) -> bool,
+    licence: Option<Licence>,
+    /// Whether the facts make the rule exact.
+    proof: Option<fn(&Match) -> bool>,
 }
 
-/// A rule that says that `left` has exactly the value of `right`, for all inputs and in every model.
+/// What lets a rule change a value.
+#[derive(Clone, Copy)]
+struct Licence {
+    /// A remark names the first.
+    provisions: &'static [Provision],
+    remark: &'static str,
+    /// How many ULP the sides may be apart. Without that they are only the same in real numbers.
+    #[cfg_attr(not(test), expect(dead_code, reason = "it is a claim, which the tests try"))]
+    ulps: Option<u64>,
+}
+
+/// A rule that says that `left` has exactly the value of `right`, for all inputs and in every model,
+/// unless [`Rule::needs`] or [`Rule::proved_by`] makes it conditional.
 pub fn rule(name: &str, left: &str, right: &str) -> Rule {
     let [left, right] = [left, right].map(|text| {
         let terms: RecExpr<SymbolLang> = text.parse().expect("a pattern is an s-expression");
         Pattern::new(&terms, terms.root())
     });
-    Rule { name: name.into(), left, right, types: |_| true, guard: |_| true }
+    Rule { name: name.into(), left, right, types: |_| true, guard: |_| true, licence: None, proof: None }
 }
 
 impl Rule {
@@ -44,14 +60,66 @@ impl Rule {
         Rule { guard, ..self }
     }
 
+    /// Lets the rule change values under a model with all of these provisions. A NaN must still propagate, unless
+    /// [`Provision::Finite`] is among them.
+    pub fn needs(self, provisions: &'static [Provision], remark: &'static str) -> Rule {
+        Rule { licence: Some(Licence { provisions, remark, ulps: None }), ..self }
+    }
+
+    /// Claims that the sides of a rule that [`Rule::needs`] provisions are at most this far apart.
+    pub fn within(self, ulps: u64) -> Rule {
+        Rule { licence: self.licence.map(|licence| Licence { ulps: Some(ulps), ..licence }), ..self }
+    }
+
+    /// Lets the rule apply in any model where this holds, which must make it exact.
+    pub fn proved_by(self, proof: fn(&Match) -> bool) -> Rule {
+        Rule { proof: Some(proof), ..self }
+    }
+
+    /// The rule as far as models allow it.
+    pub fn by_model(self) -> Option<Rule> {
+        self.licence.is_some().then_some(Rule { proof: None, ..self })
+    }
+
+    /// The rule as far as facts prove it.
+    pub fn by_proof(self) -> Option<Rule> {
+        self.proof.is_some().then_some(Rule { licence: None, ..self })
+    }
+
+    fn is_conditional(&self) -> bool {
+        self.licence.is_some() || self.proof.is_some()
+    }
+
+    fn suits(&self, model: FpModel) -> bool {
+        let is_allowed =
+            self.licence.is_none_or(|licence| licence.provisions.iter().all(|&needed| model.has(needed)));
+        is_allowed && !(self.is_conditional() && model.is_strict())
+    }
+
     fn apply(&self, graph: &mut Graph, node: &Node) -> Vec<Id> {
         let operand = graph[node.children[node.children.len() - 1]].ty.scalar;
         if !(self.types)(operand) {
             return Vec::new();
         }
         let mut found = self.left.match_node(graph, node, Bindings::default());
-        found.retain(|bindings| (self.guard)(&Match { graph, bindings, operand, result: node.ty.scalar }));
-        found.iter().map(|bindings| self.right.build(graph, bindings, node.ty)).collect()
+        found.retain(|bindings| {
+            let found = Match { graph, bindings, operand, result: node.ty.scalar };
+            self.suits(bindings.model.unwrap_or_default())
+                && (self.guard)(&found)
+                && self.proof.is_none_or(|proof| proof(&found))
+        });
+        found.iter().map(|bindings| self.offer(graph, bindings, node.ty)).collect()
+    }
+
+    /// A class that may join that of the left side.
+    fn offer(&self, graph: &mut Graph, bindings: &Bindings, ty: Type) -> Id {
+        let right = self.right.build(graph, bindings, ty);
+        if !self.is_conditional() {
+            return right;
+        }
+        let remark = self.licence.map(|licence| (licence.remark, licence.provisions[0]));
+        let substitute = Node::new(Head::Substitute { replaces: graph.subject, remark }, &[right], ty);
+        graph.add(Node { model: bindings.model.unwrap_or_default(), ..substitute })
     }
 }
 
@@ -70,9 +138,15 @@ impl RuleSet {
         RuleSet(by_op)
     }
 
-    /// Whether some rule starts at this op, on operands of this type.
-    pub fn starts_at(&self, op: Arith, operand: Scalar) -> bool {
-        self.0[op as usize].iter().any(|rule| (rule.types)(operand))
+    /// Whether some rule starts at such an op, with its type and its model.
+    pub fn may_start_at(&self, function: &Function, data: &OpData) -> bool {
+        let Kind::Arith(op) = data.kind else { return false };
+        let operand = function.ty(data.operands[op.arity() - 1]).scalar;
+        let has_constant = data.operands.iter().any(|&value| function.constant(value).is_some());
+        let may_match = |rule: &Rule| has_constant || !rule.left.has_number_for_operand();
+        self.0[op as usize]
+            .iter()
+            .any(|rule| (rule.types)(operand) && rule.suits(data.model) && may_match(rule))
     }
 
     pub fn offer(&self, graph: &mut Graph, node: &Node) -> Vec<Id> {
@@ -102,6 +176,19 @@ impl std::ops::Index<&str> for Match<'_> {
 impl Match<'_> {
     pub fn scalar(&self, variable: &str) -> Scalar {
         self[variable].ty.scalar
+    }
+
+    /// The values that a float may have where the outermost op runs.
+    pub fn range(&self, variable: &str) -> FloatRange {
+        let (class, facts) = (&self[variable], &self.graph.facts);
+        let known =
+            facts.operand_ranges.get(&(self.graph.subject, class.oldest)).or(facts.ranges.get(&class.oldest));
+        known.copied().unwrap_or_else(|| FloatRange::anything(class.ty.scalar))
+    }
+
+    /// Whether the outermost op may be the update of a reduction that is yet to be vectorised.
+    pub fn may_be_reduction(&self) -> bool {
+        self.graph.facts.recurrent.contains(&self.graph.subject)
     }
 
     /// Whether the variable is a constant, and the bits of each of its lanes pass the test.
@@ -140,6 +227,10 @@ impl Pattern {
         } else {
             Pattern::Number(word.parse().expect("a word is a variable, an op or a number"))
         }
+    }
+
+    fn has_number_for_operand(&self) -> bool {
+        matches!(self, Pattern::Op(_, operands) if operands.iter().any(|operand| matches!(operand, Pattern::Number(_))))
     }
 
     fn match_class(&self, graph: &Graph, class: Id, mut bindings: Bindings) -> Matches {

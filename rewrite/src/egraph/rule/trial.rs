@@ -1,11 +1,12 @@
-//! Tries rules on values: at every type, with each variable as an unknown or as a constant.
+//! Tries rules on values against what they claim: at every type, with each variable as an unknown or as a constant.
 
 use cranelift_entity::EntityRef;
 use egg::Id;
 use fastrand::Rng;
-use nc_dialects::{Arith, ArithShape, FpModel, Scalar, Type, Value};
+use nc_analysis::FloatRange;
+use nc_dialects::{Arith, ArithShape, FpModel, Provision, Scalar, Type, Value};
 
-use super::{Pattern, Rule, VARIABLES, bits, operand_type};
+use super::{Licence, Pattern, Rule, VARIABLES, bits, operand_type};
 use crate::egraph::testing::awkward;
 use crate::egraph::{Graph, Head, Node};
 
@@ -14,7 +15,8 @@ const INSTANCES: usize = 400;
 const INPUTS: usize = 25;
 
 impl Rule {
-    /// Panics if the two sides ever differ, or if the rule never applies.
+    /// Panics if the two sides ever differ by more than the rule claims, if it applies under a model that lacks
+    /// what it needs, or if it never applies.
     pub fn try_on_values(&self, rng: &mut Rng) {
         let special = Scalar::ALL.map(Scalar::special_values);
         let mut typings = vec![Vec::new()];
@@ -32,10 +34,22 @@ impl Rule {
         let mut applied = 0;
         for types in typings.iter().cycle().take(INSTANCES.max(3 * typings.len())) {
             let Some((mut instance, left)) = self.instance(types, &special, rng) else { continue };
+            if self.proof.is_some() {
+                instance.limit_inputs();
+            }
             let node = instance.graph.origin(left);
+            instance.graph.locate(left);
             for right in self.apply(&mut instance.graph, &node) {
-                instance.assert_equal(left, right, &format!("`{}` at {types:?}", self.name));
-                applied += 1;
+                applied +=
+                    instance.compare(left, right, self.licence, &format!("`{}` at {types:?}", self.name));
+            }
+            for &needed in self.licence.map_or(&[][..], |licence| licence.provisions) {
+                let unlicensed = Node { model: FpModel::FAST_2.without(needed), ..node.clone() };
+                assert!(
+                    self.apply(&mut instance.graph, &unlicensed).is_empty(),
+                    "`{}` ignores {needed:?}",
+                    self.name
+                );
             }
         }
         assert!(applied > 0, "`{}` never applies", self.name);
@@ -48,8 +62,10 @@ impl Rule {
         special: &'t [Vec<u64>],
         rng: &mut Rng,
     ) -> Option<(Instance<'t>, Id)> {
-        let mut instance =
-            Instance { graph: Graph::default(), variables: Default::default(), special, rng: rng.fork() };
+        let provisions = self.licence.iter().flat_map(|licence| licence.provisions);
+        let model = provisions.fold(FpModel::CONSISTENT, |model, &provision| model.with(provision));
+        let (graph, variables, choices) = Default::default();
+        let mut instance = Instance { graph, variables, choices, model, special, rng: rng.fork() };
         let left = instance.build(&self.left, types[0].into(), &types[1..])?;
         let operand = instance.graph[*instance.graph.origin(left).children.last()?].ty.scalar;
         (self.types)(operand).then_some((instance, left))
@@ -68,6 +84,9 @@ impl Pattern {
 struct Instance<'t> {
     graph: Graph,
     variables: [Option<Id>; VARIABLES.len()],
+    /// The only inputs that the facts allow each variable, if there are facts.
+    choices: [Vec<u64>; VARIABLES.len()],
+    model: FpModel,
     /// By scalar.
     special: &'t [Vec<u64>],
     rng: Rng,
@@ -97,7 +116,7 @@ impl Instance<'_> {
             });
         }
         is_valid(op, self.graph[children[children.len() - 1]].ty.scalar, ty.scalar)
-            .then(|| self.graph.arith(op, &children, ty, FpModel::CONSISTENT))
+            .then(|| self.graph.arith(op, &children, ty, self.model))
     }
 
     fn operand(&mut self, variable: usize, ty: Type) -> Id {
@@ -116,19 +135,76 @@ impl Instance<'_> {
         awkward(scalar, &self.special[scalar as usize], &mut self.rng)
     }
 
-    fn assert_equal(&mut self, left: Id, right: Id, rule: &str) {
+    /// Gives each variable a few values, and the graph a range that holds just about those.
+    fn limit_inputs(&mut self) {
+        for (position, class) in self.variables.into_iter().enumerate() {
+            let Some((oldest, ty)) =
+                class.map(|class| (self.graph[class].oldest, self.graph[class].ty.scalar))
+            else {
+                continue;
+            };
+            let values: Vec<u64> = match self.graph[oldest].uniform_constant() {
+                Some(bits) => vec![bits],
+                None => (0..self.rng.usize(1..5)).map(|_| self.value(ty)).collect(),
+            };
+            let points =
+                values.iter().filter(|_| ty.is_float()).map(|&bits| FloatRange::point(ty, ty.to_float(bits)));
+            self.graph.facts.ranges.extend(points.reduce(FloatRange::join).map(|range| (oldest, range)));
+            self.choices[position] = values;
+        }
+    }
+
+    /// Returns on how many inputs the rule makes a claim.
+    fn compare(&mut self, left: Id, right: Id, licence: Option<Licence>, rule: &str) -> usize {
         let ty = self.graph[left].ty;
         assert_eq!(self.graph[right].ty, ty, "{rule}");
+        let mut claims = 0;
         for _ in 0..INPUTS {
-            let inputs =
-                self.variables.map(|class| class.map_or(0, |class| self.value(self.graph[class].ty.scalar)));
+            let inputs: [u64; VARIABLES.len()] = std::array::from_fn(|position| {
+                let chosen = self.rng.choice(&self.choices[position]).copied();
+                chosen
+                    .or_else(|| Some(self.value(self.graph[self.variables[position]?].ty.scalar)))
+                    .unwrap_or(0)
+            });
             let Some(expected) = self.evaluate(left, &inputs) else { continue };
             let actual = self.evaluate(right, &inputs);
-            assert!(
-                actual.is_some_and(|actual| ty.scalar.same(expected, actual)),
-                "{rule} gives {actual:x?}, not {expected:x}, on {inputs:x?}"
-            );
+            let verdict = match licence.zip(actual) {
+                Some((licence, actual)) => self.judge(licence, left, &inputs, [expected, actual]),
+                None => Some(actual.is_some_and(|actual| ty.scalar.same(expected, actual))),
+            };
+            assert!(verdict != Some(false), "{rule} gives {actual:x?}, not {expected:x}, on {inputs:x?}");
+            claims += usize::from(verdict.is_some());
         }
+        claims
+    }
+
+    /// `None` if the rule claims nothing for these inputs.
+    fn judge(
+        &self,
+        licence: Licence,
+        left: Id,
+        inputs: &[u64],
+        [expected, actual]: [u64; 2],
+    ) -> Option<bool> {
+        let (ty, mut steps, mut pending) = (self.graph[left].ty.scalar, Vec::new(), vec![left]);
+        let mut has_nan_input = false;
+        while let Some(class) = pending.pop() {
+            let (node, bits) = (self.graph.origin(class), self.evaluate(class, inputs)?);
+            has_nan_input |= node.is_given() && ty.is_nan(bits);
+            steps.push(bits);
+            pending.extend(node.children);
+        }
+        if licence.provisions.contains(&Provision::Finite)
+            && steps.iter().any(|&bits| !ty.to_float(bits).is_finite())
+        {
+            return None;
+        }
+        if has_nan_input && ty.is_nan(expected) {
+            return Some(ty.is_nan(actual));
+        }
+        // An identity of real numbers may move an overflow or an underflow.
+        (licence.ulps.is_some() || steps.iter().all(|&bits| ty.is_normal(bits)))
+            .then(|| is_near(licence, ty, expected, actual))
     }
 
     fn evaluate(&self, class: Id, inputs: &[u64]) -> Option<u64> {
@@ -141,10 +217,51 @@ impl Instance<'_> {
             Head::Arith(op) => {
                 let from = self.graph[*node.children.last()?].ty.scalar;
                 assert!(is_valid(op, from, node.ty.scalar), "a rule made {op:?} from {from} to {}", node.ty);
+                if op.is_math() {
+                    return Some(from.round(math(
+                        op,
+                        from.to_float(operands[0]),
+                        from.to_float(operands[op.arity() - 1]),
+                    )));
+                }
                 op.evaluate(from, node.ty.scalar, &operands)
             }
+            Head::Substitute { .. } => Some(operands[0]),
             Head::Vector(_) => unreachable!("patterns have only lane-wise ops"),
         }
+    }
+}
+
+/// Whether a rule keeps its promise, where `expected` is the left side and `actual` the right.
+fn is_near(licence: Licence, ty: Scalar, expected: u64, actual: u64) -> bool {
+    let (wanted, found) = (ty.to_float(expected), ty.to_float(actual));
+    let Some(ulps) = licence.ulps else {
+        // A rounding error of the left side may be magnified by as much as the largest logarithm.
+        return (found - wanted).abs() <= 2f64.powi(10 - ty.digits() as i32) * wanted.abs().max(1.0);
+    };
+    let may_lose_sign = licence.provisions.contains(&Provision::Reorder) && wanted == 0.0 && found == 0.0;
+    let is_special = !wanted.is_finite() || !found.is_finite();
+    ty.same(expected, actual) || may_lose_sign || !is_special && expected.abs_diff(actual) <= ulps
+}
+
+/// The host's version of a math function.
+fn math(op: Arith, x: f64, last: f64) -> f64 {
+    match op {
+        // The host treats a signalling NaN apart.
+        Arith::Pow => if x.is_nan() { f64::NAN } else { x }.powf(last),
+        Arith::Exp => x.exp(),
+        Arith::Exp2 => x.exp2(),
+        Arith::Log => x.ln(),
+        Arith::Log2 => x.log2(),
+        Arith::Sin => x.sin(),
+        Arith::Cos => x.cos(),
+        Arith::Tan => x.tan(),
+        Arith::Asin => x.asin(),
+        Arith::Atan => x.atan(),
+        Arith::Sinh => x.sinh(),
+        Arith::Cosh => x.cosh(),
+        Arith::Tanh => x.tanh(),
+        _ => panic!("a rule uses {op:?}, which has no reference here"),
     }
 }
 

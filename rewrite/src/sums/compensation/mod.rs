@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 use nc_analysis::Nesting;
-use nc_dialects::{Arith, Definition, FpModel, Function, Kind, Op, Value};
+use nc_dialects::{Arith, Definition, FpModel, Function, Kind, Op, Provision, Value};
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{EdgeReference, NodeIndex};
 use petgraph::visit::{Dfs, EdgeRef, Walker};
@@ -52,7 +52,13 @@ pub fn keep_compensation(function: &Function) -> Function {
         if let Definition::Result(op, _) = function.definition(value)
             && may_change(op)
         {
-            kept[op].model = FpModel::CONSISTENT;
+            // `x - x` itself recovers no error, so it may still be taken as zero where values are finite.
+            let data = &function[op];
+            let is_zero = data.kind == Arith::Sub.into()
+                && data.operands[0] == data.operands[1]
+                && data.model.has(Provision::Finite);
+            kept[op].model =
+                if is_zero { FpModel::CONSISTENT.with(Provision::Finite) } else { FpModel::CONSISTENT };
         }
     }
     kept
