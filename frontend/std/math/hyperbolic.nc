@@ -16,7 +16,8 @@ fn cosh<T>(x: T) -> T {
     }
 }
 
-/// With x = k log(2) / 2 + r and t = tanh(r), this is (minus + plus t) / (plus + minus t), where those are 2^k -+ 1.
+/// With x = k log(2) / 2 + r and t = tanh(r), this is (minus + plus t) / (plus + minus t),
+/// where minus is 2^k - 1 and plus is 2^k + 1.
 fn tanh<T>(x: T) -> T {
     let limit = by_type::<T>(9.5, 19.5);
     // Negating x only scales both sides of the quotient by a power of two, but the low words need k >= 0.
@@ -32,6 +33,7 @@ fn tanh<T>(x: T) -> T {
         let t = mad(cube, series, r);
         mad(plus, t, minus) / mad(minus, t, plus)
     } else {
+        // The rest of r joins the low word of t, whose slope is near enough to 1.
         let (t, t_low) = fast_product_sum(cube, series, r);
         let t_low = fma(k, -0.5 * ln2_low, t_low);
         let (product, product_low) = two_product(plus, t);
@@ -45,8 +47,9 @@ fn tanh<T>(x: T) -> T {
     }
 }
 
-/// (exp(x) + sign exp(-x)) / 2 for x >= 0. With x = k log(2) + r, this is 2^(k-2) (even cosh(r) + odd sinh(r)), where
-/// those are 2 +- sign 2^(1-2k). That power of two neither overflows too soon nor costs a subnormal any bits.
+/// (exp(x) + sign exp(-x)) / 2 for x >= 0. With x = k log(2) + r, this is 2^(k-2) (even cosh(r) + odd sinh(r)),
+/// where even is 2 + sign 2^(1-2k) and odd is 2 - sign 2^(1-2k). Taking out 2^(k-2) neither overflows too soon
+/// nor costs a subnormal any bits.
 fn half_sum<T>(x: T, sign: T) -> T {
     let x = at_most(x, overflowing::<T>());
     let (k, _) = nearest_multiple(x, LOG2_E, 1.0);
@@ -62,6 +65,7 @@ fn half_sum<T>(x: T, sign: T) -> T {
     let total = if LOOSE {
         even + mad(z, curve, odd_r)
     } else {
+        // For sinh at k = 1 the product can pass half of `even`, but the sum stays in its binade, so this holds.
         let (high, low) = fast_product_sum(odd, r, even);
         // The rest of r counts only for large k, where the sum is its own slope.
         let slope = fma(z, curve, fma(even, r, odd));
