@@ -31,12 +31,14 @@ def piecewise(
 
     def piece(j: int) -> Polynomial:
         centre = j * width
+        # The end of the last piece counts for more, since it must round to exactly 1.
+        stress = 16 / width if j == pieces - 1 else 0
         return minimax(
             lambda r: rest(j, centre + r),
             (-width / 2, width / 2),
             terms,
             form,
-            lambda r: 1 / mp.erf(centre + r),
+            lambda r: (1 + stress * max(r, 0)) / mp.erf(centre + r),
         )
 
     slope = minimax(
