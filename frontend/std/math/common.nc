@@ -21,3 +21,18 @@ fn horner<T, N>(x: T, c: [T; N]) -> T { if N == 1 { c[0] } else { mad(horner(x, 
 fn polynomial<T, M, N>(x: T, single: [f32; M], double: [f64; N]) -> T {
     if is_single::<T>() { horner(x, single) } else { horner(x, double) }
 }
+
+/// Adding this rounds to a whole number, and leaves that number in the last bits.
+fn rounder<T>() -> T { by_type::<T>(0x1.8p23, 0x1.8p52) }
+
+/// x, or the bound that it passes. A NaN stays.
+fn confine<T>(x: T, low: T, high: T) -> T { at_most(select(x < low, low, x), high) }
+
+fn at_most<T>(x: T, high: T) -> T { select(x > high, high, x) }
+
+/// x * factor rounded to a multiple of `unit`, a power of two, and a float whose last bits count those units.
+fn nearest_multiple<T>(x: T, factor: T, unit: T) -> (T, T) {
+    let shift = rounder::<T>() * unit;
+    let shifted = if factor == 1.0 { x + shift } else { mad(x, factor, shift) };
+    (shifted - shift, shifted)
+}

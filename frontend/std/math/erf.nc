@@ -1,7 +1,6 @@
 // erf(|x|) is a polynomial on each of 8 or 16 pieces, few enough that a coefficient is read by a permute.
 // The first piece has no constant term, which keeps the relative error small near zero.
 use "common.nc";
-use "exp.nc";
 use "fitted/erf.nc";
 
 fn erf<T>(x: T) -> T {

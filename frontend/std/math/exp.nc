@@ -65,18 +65,6 @@ fn expm1<T>(x: T) -> T {
     if LOOSE { half + half } else { select(abs(x) < 0x1p-60, x, half + half) }
 }
 
-/// x, or the bound that it passes. A NaN stays.
-fn confine<T>(x: T, low: T, high: T) -> T { at_most(select(x < low, low, x), high) }
-
-fn at_most<T>(x: T, high: T) -> T { select(x > high, high, x) }
-
-/// x * factor rounded to a multiple of `unit`, a power of two, and a float whose last bits count those units.
-fn nearest_multiple<T>(x: T, factor: T, unit: T) -> (T, T) {
-    let shift = by_type::<T>(0x1.8p23, 0x1.8p52) * unit;
-    let shifted = if factor == 1.0 { x + shift } else { mad(x, factor, shift) };
-    (shifted - shift, shifted)
-}
-
 /// x - k log(2).
 fn minus_ln2s<T>(x: T, k: T) -> T {
     let (ln2, ln2_low) = ln2_parts::<T>();

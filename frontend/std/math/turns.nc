@@ -3,9 +3,6 @@ use "common.nc";
 use "pairs.nc";
 use "fitted/turns.nc";
 
-/// Adding this rounds to a whole number, and leaves that number in the last bits.
-fn rounder<T>() -> T { by_type::<T>(0x1.8p23, 0x1.8p52) }
-
 /// Whether x needs `reduce_far`. A NaN does not.
 fn is_far<T>(x: T) -> bool {
     rarely(abs(x) > if is_single::<T>() { NEAR_LIMIT_F32 } else { NEAR_LIMIT_F64 })
