@@ -51,8 +51,9 @@ fn source(method: Method, ty: Scalar, [a, x]: [u64; 2]) -> Option<(u64, u64)> {
         Method::InverseRoot(_) => (apply(Div, &[a, root]), 4),
         Method::InverseRootCubed(_) => {
             let cube = apply(Mul, &[x, root]);
-            // A product that may be reordered may move an overflow, and lose the sign of a zero.
-            let is_spoilt = is_ordinary && !ty.is_normal(cube) || x == ty.sign_bit();
+            // A product that may be reordered may move an overflow or an underflow, and lose the sign of a zero.
+            let is_tiny = ty.to_float(a) != 0.0 && a & ty.infinity() == 0;
+            let is_spoilt = is_ordinary && (is_tiny || !ty.is_normal(cube)) || x == ty.sign_bit();
             // The division and the root may each be off by 4.
             Some((apply(Div, &[a, cube]), 8)).filter(|_| !is_spoilt)?
         }
