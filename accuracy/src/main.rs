@@ -90,3 +90,23 @@ fn function(name: &str) -> std::result::Result<Arith, &'static str> {
 fn target(name: &str) -> std::result::Result<Target, &'static str> {
     nc::target(name).filter(nc::host_can_run).ok_or("that is no target that this processor runs")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_of_each_function_is_within_its_limit() {
+        assert!(Arguments::parse_from(["nc-accuracy", "--samples", "20000"]).passes().unwrap());
+    }
+
+    #[test]
+    fn the_reference_measures_known_errors() {
+        let (reference, mut values, mut ulps) = (Reference::<f32>::new().unwrap(), Vec::new(), Vec::new());
+        let x = [3.0, 3.0, -149.0, 128.0, f32::NAN, f32::NEG_INFINITY];
+        reference.true_values(Arith::Exp2, [&x, &x], &mut values);
+        let results = [8.0, 8f32.next_down(), f32::from_bits(4), f32::MAX, 0.0, -0.0];
+        reference.errors(&values, &results, true, &mut ulps);
+        assert_eq!(ulps, [0.0, 0.5, 3.0, 1.0, f64::INFINITY, f64::INFINITY]);
+    }
+}

@@ -98,11 +98,12 @@ impl<T: Float> Trial<T> {
         for ((version, accuracy), worst) in versions.iter().zip(Accuracy::ALL).zip(&mut self.worst) {
             version.apply(arguments, &mut self.results);
             reference.errors(&self.values, &self.results, accuracy == Accuracy::Tight, &mut self.ulps);
-            let error = |(&ulps, &result): (&f64, &T)| {
+            let error = |((&ulps, &result), &x): ((&f64, &T), &T)| {
                 let strays = (result.into() < *range.start()) | (result.into() > *range.end());
-                if strays { f64::INFINITY } else { ulps }
+                let misses_limit = x.into().is_infinite() & (ulps >= 0.5);
+                if strays | misses_limit { f64::INFINITY } else { ulps }
             };
-            let errors = || self.ulps.iter().zip(&self.results).map(error);
+            let errors = || self.ulps.iter().zip(&self.results).zip(&self.x).map(error);
             if errors().filter(|&ulps| ulps > worst.ulps).count() > 0 {
                 let (k, ulps) =
                     errors().enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).expect("one is worse");
