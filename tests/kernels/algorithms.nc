@@ -51,7 +51,7 @@ kernel matmul8(m: size, a: [f32; m, 8, 8], b: [f32; m, 8, 8], c: out [f32; m, 8,
     for t in 0..m { c[t] = matmul(a[t], b[t]); }
 }
 
-// run: n=2 eps=4 pos=0,0,0,3,0,0 mass=125,250 -> acc=6,0,0,-3,0,0
+// run consistent: n=2 eps=4 pos=0,0,0,3,0,0 mass=125,250 -> acc=6,0,0,-3,0,0
 // sweep: n=0..4 eps=0.5,1
 /// The gravitational acceleration of each of n bodies, with softening length eps and G = 1.
 kernel nbody(n: size, eps: f32, pos: [f32; n, 3], mass: [f32; n], acc: out [f32; n, 3]) {
