@@ -118,7 +118,7 @@ fn cases(target: &Target, ty: Type) -> Vec<Case> {
             cases.push(Case(kind, operands.into(), result));
         }
     };
-    for &op in Arith::BASIC.iter().filter(|op| op.accepts(ty.scalar)) {
+    for &op in Arith::ALL.iter().filter(|op| op.accepts(ty.scalar)) {
         match op.shape() {
             ArithShape::Convert => {
                 for to in Scalar::ALL.into_iter().filter(|&to| to != ty.scalar && to != Scalar::Bool) {
