@@ -10,6 +10,7 @@ use nc_rewrite as rewrite;
 /// Every pass that `nc compile` runs, in order. The names are also what `nc opt` takes.
 #[rustfmt::skip]
 pub const PASSES: &[Pass] = &[
+    numeric("declared", "checks the declared ranges that are of use, and drops the rest", |f, t| Ok(rewrite::settle_declared_ranges(f, t))),
     BOUNDS,
     DCE,
     numeric("unroll", "unrolls short loops of constant length", |f, _| Ok(rewrite::unroll(f))),
@@ -30,6 +31,7 @@ pub const PASSES: &[Pass] = &[
     numeric("proved", "applies the identities that ranges prove exact", |f, t| Ok(rewrite::proved_identities(f, t))),
     numeric("quotients", "multiplies in place of dividing and taking roots", |f, t| Ok(rewrite::quotients(f, t))),
     numeric("math", "replaces each math function with its code", rewrite::expand_math),
+    numeric("ranges", "drops the paths and checks that the ranges of values rule out", |f, _| Ok(rewrite::apply_ranges(f))),
     numeric("vectorise", "runs loops in lanes, and lowers to the vector dialect", rewrite::vectorise).lowering_to(Vector),
     DCE,
     DEMANDS,

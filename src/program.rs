@@ -226,6 +226,18 @@ impl Program {
         })
     }
 
+    /// Says which declared range an interpreted call left, if it left one.
+    pub fn broken_range(&self, outcome: &Outcome) -> Option<String> {
+        let span = outcome.broken_range?;
+        let file = self.sources.get(span.file);
+        let (before, range) = file.text[..span.end as usize].split_at(span.start as usize);
+        let line = before.matches('\n').count() + 1;
+        Some(format!(
+            "{}:{line}: a value is outside `{range}`, so compiled code may return NC_ERR_RANGE",
+            file.name
+        ))
+    }
+
     /// The files that the program was read from.
     pub fn source_paths(&self) -> Vec<PathBuf> {
         self.sources.files().iter().map(|file| PathBuf::from(&file.name)).collect()

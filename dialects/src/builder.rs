@@ -169,8 +169,8 @@ impl Builder {
     /// Adds an op that has no regions and no result.
     pub fn statement(&mut self, kind: impl Into<Kind>, operands: &[Value]) {
         let kind = kind.into();
-        let always_passes =
-            matches!(kind, Kind::Control(Control::Check(_))) && self.integer(operands[0]) == Some(1);
+        let always_passes = matches!(kind, Kind::Control(Control::Check(_) | Control::Declare(_)))
+            && self.integer(operands[0]) == Some(1);
         if !always_passes {
             self.share_or_append(kind, operands, None);
         }
@@ -199,7 +199,8 @@ impl Builder {
         self.function.signature.strict |= self.model.is_strict();
         let pure = self.effect_under(model, &kind, operands, result) == Effect::None;
         let shareable = pure
-            || matches!(kind, Kind::Arith(_) | Kind::Control(Control::Check(_))) && kind != Arith::Pin.into();
+            || matches!(kind, Kind::Arith(_) | Kind::Control(Control::Check(_) | Control::Declare(_)))
+                && kind != Arith::Pin.into();
         let mut data = OpData::new(kind, operands, self.span, model);
         let depth = if pure { self.placement(operands) } else { self.open.len() - 1 };
         if !shareable {

@@ -23,6 +23,8 @@ pub enum Argument {
 pub struct Outcome {
     pub status: Status,
     pub arguments: Vec<Argument>,
+    /// The first declared range that the interpreter saw a value outside of, without checking it.
+    pub broken_range: Option<crate::Span>,
 }
 
 /// A Rust type that matches a [`Scalar`].
@@ -89,6 +91,10 @@ impl Outcome {
     /// Demands the same status and the same bits, except that all NaNs are equal. The outputs of a call
     /// that failed are unspecified, so they do not count. The error describes the first difference.
     pub fn expect_same(&self, actual: &Outcome, signature: &Signature) -> Result<(), String> {
+        // Compiled code checks the declared ranges that it rests on.
+        if self.broken_range.is_some() && actual.status == Status::RANGE {
+            return Ok(());
+        }
         if self.status != actual.status {
             return Err(format!("the status is {}, not {}", actual.status, self.status));
         }

@@ -18,6 +18,8 @@ pub struct Options {
     pub protect_parens: bool,
     /// Every kernel is `#[ftz]`.
     pub ftz: bool,
+    /// Code may rest on a declared range without checking it, unless a memory access does.
+    pub assume_ranges: bool,
     /// Names of consts, each with the expression that replaces its value.
     pub defines: Vec<(String, String)>,
 }

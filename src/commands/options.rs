@@ -33,6 +33,9 @@ pub struct SourceOptions {
     /// Never reorder or fuse across parentheses, in any model
     #[arg(long, overrides_with = "protect_parens")]
     protect_parens: bool,
+    /// Trust `in` ranges on arrays, fields and variables unchecked, unless a memory access rests on them
+    #[arg(long, overrides_with = "assume_ranges")]
+    assume_ranges: bool,
     /// Flush subnormal operands and results to zero, for the length of each call
     #[arg(long)]
     ftz: bool,
@@ -68,6 +71,7 @@ impl SourceOptions {
             prec_sqrt: choice(self.prec_sqrt, self.no_prec_sqrt),
             protect_parens: self.protect_parens,
             ftz: self.ftz,
+            assume_ranges: self.assume_ranges,
             defines: self.defines,
         })
     }

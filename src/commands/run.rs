@@ -1,5 +1,6 @@
 //! `nc run`
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -38,7 +39,12 @@ impl Run {
         self.save.iter().try_for_each(|(name, _)| expect_output(&signature, name))?;
         let call = Call::bind(&signature, &inputs)?;
         let outcome = if self.interpret {
-            program.interpret(&signature.name, call.arguments())?
+            let outcome = program.interpret(&signature.name, call.arguments())?;
+            if let Some(warning) = program.broken_range(&outcome) {
+                // It is an aside, so a closed pipe does not stop the run.
+                let _ = writeln!(io::stderr(), "warning: {warning}");
+            }
+            outcome
         } else {
             self.passes.run(&mut program, pipeline::PASSES)?;
             Library::new(&program, &self.passes.on.target)?.call(&call)?

@@ -11,6 +11,7 @@ mod npy;
 mod objects;
 mod opt;
 mod processors;
+mod ranges;
 mod run;
 mod sandbox;
 mod structs;

@@ -40,7 +40,8 @@ pub struct Stated {
 
 impl Stated {
     pub fn check(&self, outcome: &Outcome, signature: &Signature) -> Result<(), String> {
-        let mut expected = Outcome { status: self.status, arguments: outcome.arguments.clone() };
+        let mut expected =
+            Outcome { status: self.status, broken_range: None, arguments: outcome.arguments.clone() };
         for (position, contents) in &self.contents {
             expected.arguments[*position] = contents.clone();
         }

@@ -324,6 +324,7 @@ impl Definer<'_, '_> {
             | Control::While
             | Control::If
             | Control::Check(_)
+            | Control::Declare(_)
             | Control::Attempt
             | Control::Shield(_)
             | Control::Unshield => None,

@@ -78,6 +78,7 @@ impl Walker<'_, '_> {
             Control::While if !is_first => self.assume(function[data.regions[0]].yields[0], true),
             Control::While
             | Control::Check(_)
+            | Control::Declare(_)
             | Control::Attempt
             | Control::Shield(_)
             | Control::Unshield => Ok(()),

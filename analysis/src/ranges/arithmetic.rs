@@ -81,7 +81,7 @@ pub(super) fn transfer(op: Arith, environment: Environment, operands: &[FloatRan
         | Arith::Trunc
         | Arith::Round
         | Arith::RoundEven => monotone(op, scalar, false, &operands),
-        _ if op.is_math() => math::transfer(op, &operands),
+        _ if op.is_math() && !environment.directed => math::transfer(op, &operands),
         _ => anything,
     })
 }

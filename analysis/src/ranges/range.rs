@@ -42,6 +42,7 @@ impl Range {
     }
 
     /// The range of an op's result, where `from` is the type of its last operand and `to` that of the result.
+    /// It takes subnormals to be kept.
     /// No model makes it assume that a value is finite: a rule that may do so asks for [`FloatRange::finite`].
     pub fn of_op(op: Arith, from: Scalar, to: Scalar, model: FpModel, operands: &[Range]) -> Range {
         Range::in_environment(op, from, to, Environment::of(model), operands)

@@ -1,7 +1,8 @@
 //! Works out ranges in program order.
 
 use nc_dialects::{
-    Arith, ArithShape, Control, Function, Kind, Memory, Op, OpData, Region, Scalar, Value, read_lane,
+    Arith, ArithShape, Control, Function, Kind, Memory, Op, OpData, Region, Reliance, Scalar, Value,
+    read_lane,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -183,6 +184,10 @@ impl Walker<'_> {
         let results = match control {
             Control::Check(_) => return self.assume(data.operands[0], true),
             Control::Shield(_) | Control::Unshield => return,
+            Control::Declare(Reliance::Assumed) if !self.is_certain => {
+                return self.assume(data.operands[0], true);
+            }
+            Control::Declare(_) => return,
             Control::If => self.branches(data),
             Control::For(_) => {
                 let (index, carried) = parameters(0).split_at(1);

@@ -2,3 +2,4 @@
 
 mod dependence;
 mod poly;
+mod ranges;

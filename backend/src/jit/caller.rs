@@ -65,7 +65,7 @@ impl<P: Process + ?Sized> Caller<P> {
                 bytes.copy_from_slice(fenced.contents().ok_or_else(stray)?);
             }
         }
-        Ok(Outcome { status, arguments })
+        Ok(Outcome { status, broken_range: None, arguments })
     }
 
     /// Calls with the bits of each value and the address of everything else, copying nothing.

@@ -69,6 +69,7 @@ impl<I: Isa> Selector<'_, I> {
                 let splitting = Splitting { levels: DEEPEST_CONDITION, is_check: true, is_cold: false };
                 self.split(splitting, data.operands[0], Edge(after, &[]), Edge(failure, &[]));
             }
+            Control::Declare(_) => unreachable!("it is an op of the numeric dialect"),
             Control::Attempt => {
                 self.attempt(data.regions[0], |selector, status| selector.jump(Edge(after, &[status])))?
             }

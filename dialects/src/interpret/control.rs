@@ -21,6 +21,11 @@ impl Interpreter<'_> {
             }
             Control::Check(status) if self.get(data.operands[0]) == 0 => Err(Stop::Failed(status)),
             Control::Check(_) => Ok(()),
+            Control::Declare(_) => {
+                self.broken_range =
+                    self.broken_range.or((self.get(data.operands[0]) == 0).then_some(data.span));
+                Ok(())
+            }
             Control::Shield(shield) => {
                 self.shielded.push(self.environment);
                 if let Some(environment) = &mut self.environment {

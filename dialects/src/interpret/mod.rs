@@ -64,7 +64,11 @@ fn run(
         Err(Stop::Undefined(cause)) => return Err(Fault::Undefined { cause, span: interpreter.span }),
     };
     *environment = interpreter.environment;
-    Ok(Outcome { status, arguments: interpreter.memory.finish(arguments).map_err(whole_kernel)? })
+    Ok(Outcome {
+        status,
+        broken_range: interpreter.broken_range,
+        arguments: interpreter.memory.finish(arguments).map_err(whole_kernel)?,
+    })
 }
 
 /// Interprets two functions of one signature, and demands the same outcome, as [`Outcome::expect_same`] does.
@@ -132,6 +136,7 @@ struct Interpreter<'f> {
     /// What each `Shield` that is still in force has saved.
     shielded: Vec<Option<Environment>>,
     fuel: u64,
+    broken_range: Option<Span>,
     /// That of the op being run.
     span: Span,
 }
@@ -159,6 +164,7 @@ impl<'f> Interpreter<'f> {
             fixed,
             environment,
             shielded,
+            broken_range: None,
             fuel,
             span: function.span,
         }

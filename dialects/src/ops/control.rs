@@ -24,6 +24,9 @@ pub enum Control {
     Reduce(Arith),
     /// `(condition)`. If it is false, the innermost `Attempt`, or else the kernel, ends with this status.
     Check(Status),
+    /// `(condition)`: the source says that it is true, with an `in` range. If it is false, the kernel may go
+    /// on or may end with `NC_ERR_RANGE`. The interpreter goes on, and notes it in the outcome.
+    Declare(Reliance),
     /// `() -> i32`, with one region `() -> i32`. Gives the status of the check that failed inside it, or
     /// else what the region yields, so that the ops after it can clean up either way.
     Attempt,
@@ -47,6 +50,15 @@ pub struct For {
     /// The region yields one more `bool`, last. If that is true, this iteration was the final one.
     pub exits_early: bool,
     pub demand: Demand,
+}
+
+/// On what terms code may rest on a declared range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reliance {
+    /// Only once it has been made a check.
+    Checked,
+    /// As it is, but for a memory access. If it is false, the kernel's results are unspecified.
+    Assumed,
 }
 
 /// Whether it is an error for a loop to stay scalar.

@@ -13,7 +13,7 @@ use crate::{FpModel, Provision, Type};
 
 pub use arith::{Arith, ArithShape};
 pub use binades::{can_scale, scale_operands, two_to};
-pub use control::{Control, Demand, For, Shield, Status, combine_by_halving, partial_sums};
+pub use control::{Control, Demand, For, Reliance, Shield, Status, combine_by_halving, partial_sums};
 pub use estimates::Estimate;
 pub use memory::{Access, Field, LIBRARY_FUNCTIONS, Memory, Space, View, ViewParts};
 pub use vector::{ANY_LANE, Vector};
@@ -61,7 +61,7 @@ impl Kind {
                 Effect::Environment
             }
             Kind::Arith(_) => Effect::None,
-            Kind::Control(Control::Check(_)) => Effect::Fails,
+            Kind::Control(Control::Check(_) | Control::Declare(_)) => Effect::Fails,
             Kind::Control(_) => Effect::Pinned,
             Kind::Memory(memory) => memory.effect(),
             Kind::Machine(instruction) => instruction.effect(),

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    ANY_LANE, Access, Arith, Control, Demand, Field, For, Kind, LIBRARY_FUNCTIONS, Memory, Scalar, Shield,
-    Space, Status, Vector, View,
+    ANY_LANE, Access, Arith, Control, Demand, Field, For, Kind, LIBRARY_FUNCTIONS, Memory, Reliance, Scalar,
+    Shield, Space, Status, Vector, View,
 };
 
 const DEMANDS: [(Demand, &str); 2] = [(Demand::MustVectorise, "must_vectorize"), (Demand::Waived, "waived")];
@@ -21,6 +21,8 @@ impl Kind {
             Kind::Control(Control::If) => "if",
             Kind::Control(Control::Reduce(_)) => "reduce",
             Kind::Control(Control::Check(_)) => "check",
+            Kind::Control(Control::Declare(Reliance::Checked)) => "declare",
+            Kind::Control(Control::Declare(Reliance::Assumed)) => "assume",
             Kind::Control(Control::Attempt) => "attempt",
             Kind::Control(Control::Shield(_)) => "shield",
             Kind::Control(Control::Unshield) => "unshield",
@@ -83,7 +85,7 @@ impl Kind {
             Kind::Const(_)
             | Kind::Arith(_)
             | Kind::Machine(_)
-            | Kind::Control(Control::While | Control::If | Control::Attempt)
+            | Kind::Control(Control::While | Control::If | Control::Declare(_) | Control::Attempt)
             | Kind::Control(Control::Shield(Shield::Nearest) | Control::Unshield)
             | Kind::Memory(Memory::Load | Memory::Store | Memory::Alloc)
             | Kind::Vector(Vector::Splat | Vector::Build | Vector::FirstLanes | Vector::Any) => Vec::new(),
@@ -113,6 +115,8 @@ pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
         ("if", []) => Control::If.into(),
         ("reduce", [op]) => Control::Reduce(Arith::from_name(op)?).into(),
         ("check", [status]) => Control::Check(Status::from_name(status)?).into(),
+        ("declare", []) => Control::Declare(Reliance::Checked).into(),
+        ("assume", []) => Control::Declare(Reliance::Assumed).into(),
         ("attempt", []) => Control::Attempt.into(),
         ("shield", []) => Control::Shield(Shield::Nearest).into(),
         ("shield", ["unflushed"]) => Control::Shield(Shield::Unflushed).into(),

@@ -95,6 +95,7 @@ impl Verifier<'_> {
                 | Memory::Gather(_)
                 | Memory::Scatter(_),
             ) => Dialect::Vector,
+            Kind::Control(Control::Declare(_)) => Dialect::Numeric,
             Kind::Machine(_) => Dialect::Machine,
             Kind::Const(_)
             | Kind::Arith(_)

@@ -138,7 +138,7 @@ impl Found<'_> {
                 let counts = vec![Type::I64; self.operands.len()];
                 (counts.clone(), vec![[counts, after(&[])]])
             }
-            Control::Check(_) => return plain([Type::BOOL], []),
+            Control::Check(_) | Control::Declare(_) => return plain([Type::BOOL], []),
             Control::Shield(_) => return plain([], [Type::I64]),
             Control::Unshield => return plain([Type::I64], []),
             Control::Attempt => {

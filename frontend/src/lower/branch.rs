@@ -60,6 +60,7 @@ impl<'p> Lowering<'p> {
     }
 
     pub(super) fn new_slot(&mut self, value: Value) -> usize {
+        self.walk.slot_ranges.remove(&self.walk.flow.slots.len());
         self.walk.flow.slots.push(value);
         self.walk.flow.slots.len() - 1
     }

@@ -267,6 +267,7 @@ impl<'p> Lowering<'p> {
         self.with_model(routine.model, |this| {
             let slots = this.walk.flow.slots.len();
             let ty = this.require_contract(routine).and(this.resolve_result(routine.result.as_ref()))?;
+            this.declare_parameters(routine)?;
             let needs_scratch = ty.leaves().iter().any(|ty| !ty.shape.is_empty());
             let has_place = !needs_scratch || this.lessons.knows(Lesson::ReturnInMemory, this.site());
             let place = has_place.then(|| this.new_place(&ty)).transpose()?;

@@ -116,6 +116,7 @@ impl<'p> Lowering<'p> {
                 Some(source) => self.frame.bind(&source.name.text, Binding::Place(place)),
             }
         }
+        self.declare_parameters(kernel)?;
         let result = result?;
         let place: Place = result.with_leaves(results);
         if self.body(&kernel.body, result, Some(place), true).err() == Some(Stop::Reported) {

@@ -115,6 +115,7 @@ impl Lowering<'_> {
             axes: self.whole_axes(ty.shape.len()),
             complex: ty.element.complex,
             packing: None,
+            range: None,
         };
         Data::new(ty.element, ty.shape.clone(), Node::Memory(window))
     }
@@ -271,7 +272,9 @@ impl Lowering<'_> {
     ) -> Parts {
         let indices = self.source_indices(&window.axes, indices);
         let parts = self.view_indices(window, indices);
-        self.load_parts(window.view, &parts, self.scalar(element), reader)
+        let loaded = self.load_parts(window.view, &parts, self.scalar(element), reader);
+        window.range.into_iter().for_each(|range| range.state(&mut self.builder, loaded.re));
+        loaded
     }
 
     pub(super) fn load_from_table(&mut self, table: &Table, shape: &[Value], indices: &[Value]) -> Parts {

@@ -14,6 +14,7 @@ mod call;
 mod complex;
 mod comprehension;
 mod constant;
+mod declared;
 mod doubt;
 mod expression;
 mod extents;
@@ -76,6 +77,8 @@ struct Lowering<'p> {
     constants: constant::Constants,
     /// By the span of their names. `None` for one that has an error.
     structs: FxHashMap<Span, Option<Arc<Struct>>>,
+    /// By struct and position.
+    field_ranges: FxHashMap<(*const Struct, usize), declared::Declared<u64>>,
     /// The functions that have been inlined at least once.
     inlined: FxHashSet<Item>,
     /// The type aliases being expanded.
@@ -106,6 +109,8 @@ struct Walk {
     memory: memory::Accesses,
     /// The lowest and highest value of integers, where that is known beyond their type.
     ranges: FxHashMap<Value, (i128, i128)>,
+    /// The declared range of the variable in each slot that has one.
+    slot_ranges: FxHashMap<usize, declared::Declared>,
     /// The comprehensions being unrolled, each with the number of regions that were open at its start.
     unrolling: Vec<(Site, usize)>,
     /// This is the body of an empty comprehension, which is lowered only for its type.
@@ -125,6 +130,7 @@ pub fn lower(program: &Program, sources: &Sources, options: &Options) -> Result<
         lessons: Lessons::default(),
         constants: Default::default(),
         structs: FxHashMap::default(),
+        field_ranges: FxHashMap::default(),
         inlined: FxHashSet::default(),
         expanding: Vec::new(),
         errors: Vec::new(),

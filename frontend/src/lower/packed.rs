@@ -79,7 +79,7 @@ impl Lowering<'_> {
                 strides: (1..=extents.len()).map(|axis| extents[axis..].iter().product()).collect(),
             };
             let (axes, complex) = (self.whole_axes(ty.shape.len()), ty.element.complex);
-            let window = Window { view, axes, complex, packing: Some(Rc::new(packing)) };
+            let window = Window { view, axes, complex, packing: Some(Rc::new(packing)), range: None };
             fields.push(Data::new(ty.element, ty.shape.clone(), Node::Memory(window)));
         }
         fields

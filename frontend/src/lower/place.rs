@@ -86,10 +86,12 @@ impl<'p> Lowering<'p> {
         let part = ["re", "im"].iter().position(|&name| name == field.text);
         match (owner, part) {
             (Access::Value(Tree::Struct(layout, fields)), _) => {
-                self.field_of(&layout, fields, field).map(Access::Value)
+                let value = self.field_of(&layout, fields, field)?;
+                self.declare_field(&layout, &field.text, Access::Value(value))
             }
             (Access::Place(Tree::Struct(layout, fields)), _) => {
-                self.field_of(&layout, fields, field).map(Access::Place)
+                let place = self.field_of(&layout, fields, field)?;
+                self.declare_field(&layout, &field.text, Access::Place(place))
             }
             (Access::Value(Tree::Tuple(mut parts)), _) if position < parts.len() => {
                 Ok(Access::Value(parts.swap_remove(position)))
@@ -150,8 +152,14 @@ impl<'p> Lowering<'p> {
 
     pub(super) fn read(&mut self, place: &Place) -> Lowered<Val> {
         place.try_map(&mut |cell| match cell {
-            Cell::Slots(element, _) => {
-                Ok(Data::scalar(*element, Parts::of(&self.slot_values(&cell.slots()))))
+            Cell::Slots(element, slot) => {
+                let parts = Parts::of(&self.slot_values(&cell.slots()));
+                self.walk
+                    .slot_ranges
+                    .get(slot)
+                    .into_iter()
+                    .for_each(|range| range.state(&mut self.builder, parts.re));
+                Ok(Data::scalar(*element, parts))
             }
             Cell::Memory(data) if data.is_scalar() => self.unroll(data),
             Cell::Memory(data) => self.hold(data.clone()),

@@ -28,10 +28,7 @@ impl<'p> Lowering<'p> {
 
     fn statement(&mut self, statement: &'p Statement) -> Lowered<Val> {
         match &statement.kind {
-            StatementKind::Let(binding) => {
-                let value = self.initial_value(binding);
-                self.bind_pattern(&binding.pattern, value).map(|()| Tree::UNIT)
-            }
+            StatementKind::Let(binding) => self.let_statement(binding).map(|()| Tree::UNIT),
             StatementKind::Const(constant) => {
                 let value = self.local_constant(constant);
                 let binding = value
@@ -77,10 +74,19 @@ impl<'p> Lowering<'p> {
             }
             value => value?,
         };
-        if let Some(range) = &binding.range {
-            self.range_bounds(&ty.map(|ty| ty.element), range)?;
-        }
         Ok(value)
+    }
+
+    fn let_statement(&mut self, binding: &'p Let) -> Lowered<()> {
+        let value = self.initial_value(binding);
+        let subject = value.as_ref().ok().map(|value| value.map(|data| data.element));
+        let declared =
+            subject.zip(binding.range.as_ref()).map(|(subject, range)| self.declared(&subject, range));
+        self.bind_pattern(&binding.pattern, value)?;
+        match (&binding.pattern, declared.transpose()?) {
+            (Pattern::Name { name, .. }, Some(declared)) => self.declare_variable(&name.text, declared),
+            _ => Ok(()),
+        }
     }
 
     /// The ends of an `in` range, in the type of what it is about.
@@ -108,7 +114,7 @@ impl<'p> Lowering<'p> {
         })
     }
 
-    /// Checks a scalar parameter against its `in` range. That of an array is only a statement.
+    /// Checks a scalar parameter against its `in` range.
     pub(super) fn require_in_range(&mut self, parameter: &Name, range: &'p Range) -> Lowered<()> {
         let subject = self.variable(&parameter.text, parameter.span)?;
         let subject = self.value_of(subject)?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use nc_dialects::{Diagnostic, Element, Span, Struct, Value};
 
+use super::declared::Declared;
 use super::value::{Data, DataType, Numeric, Tree, Type, Val};
 use super::{Lowered, Lowering, Stop};
 use crate::ast::{self, Expr, Name};
@@ -16,12 +17,24 @@ use crate::spelling::{after, nearest};
 /// The most names that a message lists.
 const MOST_LISTED: usize = 8;
 
+/// The name, the element and the shape of a field.
+type Member = (String, Element, Vec<u32>);
+type FieldRange = Option<Declared<u64>>;
+
 impl<'p> Lowering<'p> {
     /// The type that a `struct` item defines.
     pub(super) fn struct_item(&mut self, name: &'p Name, fields: &'p [ast::Field]) -> Lowered<Type> {
         if !self.structs.contains_key(&name.span) {
             let layout = self.item(self.frame.file, name.span, |this| this.lay_out(name, fields));
-            self.structs.insert(name.span, layout.map(Arc::new));
+            let layout = layout.map(|(layout, ranges)| {
+                let layout = Arc::new(layout);
+                let ranges = ranges.into_iter().enumerate();
+                self.field_ranges.extend(
+                    ranges.filter_map(|(position, range)| Some(((Arc::as_ptr(&layout), position), range?))),
+                );
+                layout
+            });
+            self.structs.insert(name.span, layout);
         }
         let layout = self.structs[&name.span].clone().ok_or(Stop::Reported)?;
         let field_type = |field: &nc_dialects::StructField| DataType {
@@ -35,14 +48,15 @@ impl<'p> Lowering<'p> {
         Ok(Tree::Struct(layout, fields))
     }
 
-    fn lay_out(&mut self, name: &Name, fields: &'p [ast::Field]) -> Lowered<Struct> {
+    fn lay_out(&mut self, name: &Name, fields: &'p [ast::Field]) -> Lowered<(Struct, Vec<FieldRange>)> {
         self.within(&STRUCT_FIELDS, fields.len())?;
-        let members = self.each(fields, Self::member)?;
+        let (members, ranges): (Vec<_>, _) = self.each(fields, Self::member)?.into_iter().unzip();
         Struct::new(name.text.clone(), members)
+            .map(|layout| (layout, ranges))
             .map_err(|cause| self.error(name.span, cause, "C has no such struct"))
     }
 
-    fn member(&mut self, field: &'p ast::Field) -> Lowered<(String, Element, Vec<u32>)> {
+    fn member(&mut self, field: &'p ast::Field) -> Lowered<(Member, FieldRange)> {
         let span = field.ty.span;
         let ty = match self.resolve(&field.ty)? {
             _ if self.is_size(&field.ty) => {
@@ -61,11 +75,9 @@ impl<'p> Lowering<'p> {
                 "in this shape",
             ));
         };
-        if let Some(range) = &field.range {
-            self.range_bounds(&Tree::Leaf(ty.element), range)?;
-        }
+        let range = field.range.as_ref().map(|range| self.field_range(ty.element, range)).transpose()?;
         let shape = shape.into_iter().map(|extent| extent.try_into().unwrap_or(u32::MAX)).collect();
-        Ok((field.name.text.clone(), self.signature_element(ty.element), shape))
+        Ok(((field.name.text.clone(), self.signature_element(ty.element), shape), range))
     }
 
     pub(super) fn signature_element(&self, element: Numeric) -> Element {

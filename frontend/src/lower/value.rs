@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use nc_dialects::{Builder, FpModel, Scalar, Span, Struct, Value};
 
+use super::declared::Declared;
 use super::lessons::{Base, Site};
 use super::memory::Reader;
 use super::packed::Packing;
@@ -270,6 +271,8 @@ pub struct Window {
     pub complex: bool,
     /// For a field of structs that have C's layout.
     pub packing: Option<Rc<Packing>>,
+    /// What the source says of each element.
+    pub range: Option<Declared>,
 }
 
 /// Where one index of a source comes from.

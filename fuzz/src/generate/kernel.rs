@@ -58,6 +58,7 @@ impl Generator {
         if self.frame.is_kernel {
             declaration += &self.qualifiers(&variable);
         }
+        declaration += self.declared_range(&variable);
         self.frame.parameters.push(Parameter { declaration, variables: vec![variable] });
     }
 }

@@ -15,6 +15,7 @@ mod loops;
 mod models;
 mod operators;
 mod places;
+mod ranges;
 mod records;
 mod scopes;
 mod statements;

@@ -74,6 +74,7 @@ impl Plan {
                     hazards.push(Hazard { status: None, check: None });
                 }
                 Control::Shield(_) | Control::Unshield => {}
+                Control::Declare(_) => {}
                 Control::If => {
                     for (branch, skips) in inner.into_iter().zip([false, true]) {
                         let guard = |(check, predicate)| (check, Predicate::any([claim(skips), predicate]));

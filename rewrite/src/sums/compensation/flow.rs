@@ -99,6 +99,7 @@ impl Tracer<'_> {
             Control::If
             | Control::Reduce(_)
             | Control::Check(_)
+            | Control::Declare(_)
             | Control::Attempt
             | Control::Shield(_)
             | Control::Unshield => None,

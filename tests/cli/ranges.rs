@@ -1,0 +1,63 @@
+//! Which declared ranges are checked, and `--assume-ranges`.
+
+use crate::sandbox::Sandbox;
+
+fn mapping(range: &str, formula: &str) -> Sandbox {
+    Sandbox::with(&format!(
+        "kernel k(n: size, x: [f32; n] {range}, y: out [f32; n]) {{ for i in 0..n {{ y[i] = {formula}; }} }}"
+    ))
+}
+
+fn numeric(sandbox: &Sandbox, options: &str) -> String {
+    sandbox.nc(&format!("compile k.nc --target avx2 --emit numeric {options}")).succeeds()
+}
+
+#[test]
+fn a_range_is_checked_if_code_rests_on_it() {
+    let sandbox = mapping("in -1.0..=1.0", "clamp(x[i], -2.0, 2.0)");
+    assert_eq!(sandbox.nc("run k.nc x=-1,1").succeeds(), "y = [-1.0, 1.0]\n");
+    for outside in ["1.5", "-inf", "NaN"] {
+        sandbox.nc(&format!("run k.nc x=0,{outside}")).fails(1, &["NC_ERR_RANGE"]);
+    }
+    let interpreted = sandbox.nc("run k.nc x=3 --interpret");
+    assert!(interpreted.stderr.contains("k.nc:1: a value is outside `-1.0..=1.0`"), "{}", interpreted.stderr);
+    assert_eq!(interpreted.succeeds(), "y = [2.0]\n");
+    let assumed = numeric(&sandbox, "--assume-ranges");
+    assert!(!assumed.contains("NC_ERR_RANGE") && !assumed.contains("max"), "{assumed}");
+}
+
+#[test]
+fn an_unused_range_costs_nothing() {
+    let sandbox = mapping("in 0.0..=1.0", "x[i] + 1.0");
+    assert_eq!(sandbox.nc("run k.nc x=5").succeeds(), "y = [6.0]\n");
+    assert_eq!(numeric(&sandbox, ""), numeric(&mapping("", "x[i] + 1.0"), ""));
+}
+
+#[test]
+fn math_functions_lose_the_paths_that_cannot_be_taken() {
+    for formula in ["sin(x[i])", "exp(x[i])"] {
+        let [ranged, plain] =
+            ["in -50.0..=50.0", ""].map(|range| numeric(&mapping(range, formula), "--assume-ranges"));
+        assert!(ranged.lines().count() < plain.lines().count(), "{ranged}");
+        assert!(!ranged.contains("rarely"), "{ranged}");
+    }
+}
+
+#[test]
+fn memory_never_rests_on_an_assumed_range() {
+    for (element, index) in
+        [("i32", "x[i]"), ("i32", "clamp(x[i], 0, 3)"), ("f32", "clamp(x[i], 0.0, 3.0) as i32")]
+    {
+        let sandbox = Sandbox::with(&format!(
+            "kernel k(n: size, x: [{element}; n] in 1..=3, t: [f64; 4], y: out [f64; n]) {{
+                for i in 0..n {{ y[i] = t[{index}]; }}
+            }}"
+        ));
+        let finished = sandbox.nc("run k.nc x=1,2000000000 t=1,2,3,4 --assume-ranges");
+        if finished.status == Some(0) {
+            assert_eq!(finished.stdout, "y = [2.0, 4.0]\n");
+        } else {
+            finished.fails(1, &["NC_ERR_"]);
+        }
+    }
+}
