@@ -54,8 +54,8 @@ fn memory_never_rests_on_an_assumed_range() {
             }}"
         ));
         let finished = sandbox.nc("run k.nc x=1,2000000000 t=1,2,3,4 --assume-ranges");
-        if finished.status == Some(0) {
-            assert_eq!(finished.stdout, "y = [2.0, 4.0]\n");
+        if finished.stderr.is_empty() {
+            assert_eq!(finished.succeeds(), "y = [2.0, 4.0]\n");
         } else {
             finished.fails(1, &["NC_ERR_"]);
         }

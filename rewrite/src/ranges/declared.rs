@@ -89,7 +89,7 @@ impl Rewrite for Settle {
 
 fn cost_when_optimised(function: &Function, target: &Target) -> f64 {
     let function = crate::hoist_checks(&crate::dce(&crate::bounds(function)));
-    let function = crate::algebra(&function, target);
+    let function = crate::quotients(&crate::proved_identities(&function, target), target);
     let function = crate::expand_math(&function, target).unwrap_or(function);
     let function = crate::dce(&super::apply_ranges(&function));
     cost(&function, function.body, &mut Vec::new())
