@@ -28,9 +28,9 @@ fn a_range_is_checked_if_code_rests_on_it() {
 
 #[test]
 fn an_unused_range_costs_nothing() {
-    let sandbox = mapping("in 0.0..=1.0", "x[i] + 1.0");
-    assert_eq!(sandbox.nc("run k.nc x=5").succeeds(), "y = [6.0]\n");
-    assert_eq!(numeric(&sandbox, ""), numeric(&mapping("", "x[i] + 1.0"), ""));
+    let sandbox = mapping("in 0.0..=1.0", "x[i] + 3.0");
+    assert_eq!(sandbox.nc("run k.nc x=5").succeeds(), "y = [8.0]\n");
+    assert_eq!(numeric(&sandbox, ""), numeric(&mapping("", "x[i] + 3.0"), ""));
 }
 
 #[test]
