@@ -3,6 +3,7 @@
 mod compile;
 mod controls;
 mod debugging;
+mod environment;
 mod errors;
 mod explain;
 mod header;

@@ -36,6 +36,7 @@ const LOOPS: &[&str] = &[
     "if n > 2 { y[0] = sum(x * z) - sum(z); }",
     "if n > 2 { y[0] = prod(x); y[1] = sum(x[..n - 3]); }",
     "let mut m: T = 0; #[must_vectorize] for i in 0..n { m = max(m, 1 / x[i]); } if n > 0 { y[0] = m; }",
+    "if n > 5 { y[0] = sum(x[..3]) + sum(z[1..6]); }",
     "if n > 2 { y[..3] = x[..3] / z[..3]; }",
     "for i in 0..n { y[i] = -(x[i] * z[i]) + (x[i] - x[i]) * 1 + -0.0; }",
 ];
@@ -122,6 +123,8 @@ fn flushing_holds_in_every_expansion() {
         elementwise("f64", "f32", "a as f32"),
         elementwise("f16", "f16", "a * b"),
         elementwise("bf16", "bf16", "a * b"),
+        elementwise("f32", "f32", "exp(a) + log(b)"),
+        elementwise("f64", "f64", "pow(a, b)"),
     ];
     let kernels = [&arithmetic("f32")[2..11], &arithmetic("f64")[2..11], &others].concat();
     for fp_model in [FpModel::CONSISTENT, FpModel::STRICT] {

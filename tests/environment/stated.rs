@@ -111,3 +111,29 @@ fn flushing_lasts_for_the_call_and_keeps_its_flags() {
         assert!(call(&arguments(3), caller).iter().all(|(outcome, _)| outcome.status == Status::BOUNDS));
     }
 }
+
+/// The interpreter runs what the front end made, so it cannot tell whether that does more than the source.
+#[test]
+fn code_that_the_source_does_not_reach_raises_nothing() {
+    for body in [
+        "y[0] = if d != 0 { 1 / d } else { 2 };",
+        "if d != 0 && 1 / d > 2 { y[0] = 1; }",
+        "if d == 0 || 1 / d > 2 { y[0] = 1; }",
+        "for i in 0..n - 5 { y[i] = 1 / d + 1.0 / 3.0; }",
+        "y[0] = sum([for i in 0..n - 5 { 1 / d }]);",
+        "y[..n - 5] = x[..n - 5] * (2 * d) / d;",
+        "y = [for i in 0..n { if x[i] == 0 { 0 } else { 1 / x[i] + 1 / d } }];",
+        "y = if d == 0 { x } else { x / d };",
+        "let mut s = d; while s > 1 { s = 1 / d; } y[0] = s;",
+        "for i in 0..n { if x[i] == 0 { continue; } y[i] = 1 / x[i]; }",
+        "if d == 0 { return; } y[0] = 1 / d;",
+        "let z = complex(4 + d, 2 + d) / complex(2 + d, d); y[0] = z.re + z.im;",
+    ] {
+        let source = format!("kernel k(n: size, d: f32, x: [f32; n], y: mut [f32; n]) {{ {body} }}");
+        let zeros = Argument::array(&[0f32; 5]);
+        let arguments = [Argument::scalar(5i64), Argument::scalar(0f32), zeros.clone(), zeros];
+        for (outcome, flags) in outcomes(&source, &strict())(&arguments, Environment::default()) {
+            assert_eq!((outcome.status, flags), (Status::OK, Flags::NONE), "{body}");
+        }
+    }
+}
