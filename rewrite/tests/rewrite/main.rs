@@ -3,3 +3,4 @@
 mod indexing;
 mod lanes;
 mod nests;
+mod ranges;
