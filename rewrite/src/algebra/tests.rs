@@ -7,7 +7,7 @@ use nc_dialects::{Arith, Builder, Dialect, FpModel, Function, Scalar, Value};
 use super::{algebra, identities, rules};
 use crate::egraph::Rule;
 use crate::egraph::testing::{
-    assert_same, awkward, count, element, kernel, load, repeat, small, store, target, targets,
+    assert_same, awkward, count, element, elementwise, kernel, load, repeat, small, store, target, targets,
 };
 
 #[test]
@@ -30,15 +30,7 @@ fn every_rule_that_facts_prove_is_exact() {
 
 /// `y[i] = body(x[i], y[i], w[0])`, simplified and checked.
 fn simplified(scalar: Scalar, body: impl FnOnce(&mut Builder, [Value; 3]) -> Value) -> Function {
-    let before = kernel(Dialect::Numeric, scalar, FpModel::CONSISTENT, |b, [w, x, y]| {
-        let invariant = element(b, w, 0);
-        repeat(b, 200, &[], |b, i, _| {
-            let inputs = [load(b, x, i, 1, 0), load(b, y, i, 1, 0), invariant];
-            let result = body(b, inputs);
-            store(b, result, y, i, 1, 0);
-            Vec::new()
-        });
-    });
+    let before = elementwise(scalar, FpModel::CONSISTENT, body);
     let after = algebra(&before, &target("avx2"));
     assert_same(&before, &after, &mut Rng::with_seed(2));
     after

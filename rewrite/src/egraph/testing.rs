@@ -49,6 +49,23 @@ pub fn kernel(
     dce(&builder.finish(status))
 }
 
+/// `y[i] = body(x[i], y[i], w[0])`.
+pub fn elementwise(
+    scalar: Scalar,
+    model: FpModel,
+    body: impl FnOnce(&mut Builder, [Value; 3]) -> Value,
+) -> Function {
+    kernel(Dialect::Numeric, scalar, model, |b, [w, x, y]| {
+        let invariant = element(b, w, 0);
+        repeat(b, 200, &[], |b, i, _| {
+            let inputs = [load(b, x, i, 1, 0), load(b, y, i, 1, 0), invariant];
+            let result = body(b, inputs);
+            store(b, result, y, i, 1, 0);
+            Vec::new()
+        });
+    })
+}
+
 /// A loop from 0 that carries `initial`.
 pub fn repeat(
     builder: &mut Builder,

@@ -6,7 +6,7 @@ use nc_dialects::{
 };
 
 use super::{Method, Plan, quotients};
-use crate::egraph::testing::{awkward, count, element, kernel, load, repeat, store, target};
+use crate::egraph::testing::{awkward, count, elementwise, target};
 
 /// The bits that a plan gives, with every estimate as far off as its bound allows, to the side of `error`.
 fn evaluate(function: &Function, inputs: [u64; 2], error: f64) -> u64 {
@@ -97,16 +97,7 @@ fn every_form_is_accurate_on_all_operands_with_the_worst_estimates() {
 
 /// `y[i] = body(x[i], y[i], w[0])` after the pass.
 fn replaced(name: &str, model: FpModel, body: impl FnOnce(&mut Builder, [Value; 3]) -> Value) -> Function {
-    let before = kernel(Dialect::Numeric, Scalar::F32, model, |b, [w, x, y]| {
-        let invariant = element(b, w, 0);
-        repeat(b, 200, &[], |b, i, _| {
-            let inputs = [load(b, x, i, 1, 0), load(b, y, i, 1, 0), invariant];
-            let result = body(b, inputs);
-            store(b, result, y, i, 1, 0);
-            Vec::new()
-        });
-    });
-    quotients(&before, &target(name))
+    quotients(&elementwise(Scalar::F32, model, body), &target(name))
 }
 
 #[test]
