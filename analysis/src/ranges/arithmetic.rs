@@ -89,7 +89,7 @@ pub(super) fn transfer(op: Arith, environment: Environment, operands: &[FloatRan
 fn sum(left: FloatRange, right: FloatRange, environment: Environment) -> FloatRange {
     let scalar = left.scalar();
     let mut sum = monotone(Arith::Add, scalar, environment.directed, &[left, right]);
-    if !environment.directed && !(left.contains(-0.0) && right.contains(-0.0)) {
+    if !(environment.directed || left.contains(-0.0) && right.contains(-0.0)) {
         sum = sum.without_negative_zero();
     }
     // An unrounded product may lie beyond the largest float, or below the least.
