@@ -3,9 +3,12 @@
 mod render;
 mod wording;
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use nc_dialects::{Diagnostic, Dialect, Fate, Function, Module, Remark, Sources, Span, Target, Verdict};
+use nc_dialects::{
+    Diagnostic, Dialect, Fate, Function, Module, Provision, Remark, Sources, Span, Target, Verdict,
+};
 
 use crate::pipeline::{self, DEMANDS, PASSES};
 
@@ -14,6 +17,8 @@ use crate::pipeline::{self, DEMANDS, PASSES};
 pub struct Explanation {
     pub kernel: String,
     pub target: &'static str,
+    /// Subnormal inputs and results become zero, which changes values without any rewrite.
+    pub flushes: bool,
     /// The rewrites that may have changed a value, in the order of the source.
     pub rewrites: Vec<Remark>,
     /// In the order of the source. A loop that is compiled in several ways has a verdict for each.
@@ -47,7 +52,8 @@ pub(crate) fn explain(
     Ok(Explanation {
         kernel: kernel.signature.name.clone(),
         target: target.name,
-        rewrites: findings.remarks.difference(&findings.idle).cloned().collect(),
+        flushes: kernel.signature.ftz,
+        rewrites: findings.rewrites(),
         loops: findings.verdicts.into_iter().collect(),
         refusals,
         sources: sources.clone(),
@@ -75,6 +81,23 @@ impl Findings {
             self.idle.extend(new.iter().filter(is_idle).cloned());
         }
         self.remarks.extend(new);
+    }
+
+    /// `double` leaves a remark on each operator, and that on the outermost says it all.
+    fn rewrites(&self) -> Vec<Remark> {
+        let mut rewrites: Vec<Remark> = self.remarks.difference(&self.idle).cloned().collect();
+        rewrites.sort_by_key(|Remark { span, .. }| (span.file, span.start, Reverse(span.end)));
+        let mut covered = None;
+        rewrites.retain(|remark| {
+            let end = Some((remark.span.file, remark.span.end));
+            if remark.provision != Provision::Double {
+                return true;
+            }
+            let is_outermost = end > covered;
+            covered = covered.max(end);
+            is_outermost
+        });
+        rewrites
     }
 
     fn add_removed_loops(&mut self, source: &Function) {

@@ -53,9 +53,11 @@ impl fmt::Display for Explanation {
 impl Explanation {
     fn value_summary(&self, text: &Text) -> String {
         let lines: BTreeSet<Line> = self.rewrites.iter().map(|remark| text.line(remark.span)).collect();
+        let flushing = if self.flushes { " Subnormals are flushed to zero." } else { "" };
         match lines.len() as u64 {
+            0 if self.flushes => format!("No rewrite changed a value.{flushing}"),
             0 => "No rewrite changed a value: every result is that of the source as written.".into(),
-            count => format!("Rewrites may change values on {}.", counted(count, "line", "lines")),
+            count => format!("Rewrites may change values on {}.{flushing}", counted(count, "line", "lines")),
         }
     }
 
@@ -171,9 +173,13 @@ impl Text<'_> {
     }
 }
 
+/// Keeps both ends, since expressions that nest often start alike.
 fn shortened(text: &str, width: usize) -> String {
-    match text.char_indices().nth(width) {
-        Some((end, _)) => printable(&text[..end]) + "…",
+    let (head, tail) = (text.char_indices().nth(width / 2), text.char_indices().nth_back(width / 2));
+    match head.zip(tail).filter(|((end, _), (start, _))| end < start) {
+        Some(((end, _), (start, _))) => {
+            printable(&format!("{} … {}", text[..end].trim_end(), text[start..].trim_start()))
+        }
         None => printable(text),
     }
 }

@@ -28,7 +28,9 @@ fn each_rewrite_names_its_line_and_what_allowed_it() {
             &["3 | y[i] += a * x[i];\n    |   value: ", "fused", &format!("`{model}` allows"), "1 line"],
         );
     }
-    says(&explain(statements, "--fp-model consistent,double"), &["in `f64`, as `double` allows"]);
+    let wide = explain(statements, "--fp-model consistent,double");
+    assert_eq!(wide.matches("in `f64`, as `double` allows").count(), 1, "{wide}");
+    says(&explain(statements, "--ftz"), &["No rewrite changed a value. Subnormals are flushed to zero."]);
 }
 
 #[test]

@@ -34,13 +34,13 @@ pub fn covers(directive: &Directive, named: FpModel, model: FpModel) -> bool {
     named == model || named == standing_for
 }
 
-/// Whether a `run` that names no model breaks what `fast=2` takes as given.
+/// Whether a `run` that names no model has values of which `fast=2` promises nothing.
 pub fn is_out_of_scope(directive: &Directive, model: FpModel) -> bool {
     let names_a_model = directive.conditions.iter().any(|name| FpModel::from_name(name).is_some());
-    let is_special = |word: &str| ["NaN", "inf"].contains(&word);
+    let is_special = |word: &str| ["NaN", "inf", "-inf", "-0.0"].contains(&word);
     model.has(Provision::Finite)
         && !names_a_model
-        && directive.body.split(|letter: char| !letter.is_alphanumeric()).any(is_special)
+        && directive.body.split([' ', '=', ',', '*']).any(is_special)
 }
 
 /// Whether every pass must keep every bit of a kernel's results.
