@@ -5,7 +5,7 @@ use crate::sandbox::Sandbox;
 fn run_c(source: &str, options: &str, main: &str) -> Option<String> {
     let sandbox = Sandbox::with(source);
     sandbox.nc(&format!("compile k.nc {options}")).succeeds();
-    sandbox.write("main.c", &format!("#include <fenv.h>\n#include <stdio.h>\n#include \"k.h\"\n{main}"));
+    sandbox.write("main.c", format!("#include <fenv.h>\n#include <stdio.h>\n#include \"k.h\"\n{main}"));
     let line = "gcc main.c -L. -lk -lm && LD_LIBRARY_PATH=. ./a.out";
     sandbox.has(&["gcc"]).then(|| sandbox.shell(line).succeeds())
 }
