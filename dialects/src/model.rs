@@ -21,6 +21,8 @@ pub enum Provision {
     Rounding,
     /// The op raises exactly the exception flags that it does in the source.
     Flags,
+    /// The op is part of compensated arithmetic, and has given up the model that it had.
+    Compensated,
     /// The operators of one expression compute in `f64`. The front end writes the conversions.
     Double,
 }
@@ -35,6 +37,7 @@ const PROVISIONS: &[(Provision, &str)] = &[
     (Provision::Finite, "finite"),
     (Provision::Rounding, "rounding"),
     (Provision::Flags, "flags"),
+    (Provision::Compensated, "compensated"),
     (Provision::Double, "double"),
 ];
 

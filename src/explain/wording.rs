@@ -8,6 +8,7 @@ pub fn permission(remark: &Remark) -> &'static str {
     match remark.provision {
         Provision::Double => "double",
         Provision::Rounding | Provision::Flags => "strict",
+        Provision::Compensated => "consistent",
         _ if model.has(Provision::Finite) => "fast=2",
         Provision::Finite => "fast=2",
         Provision::Reorder | Provision::LooseMath => "fast",

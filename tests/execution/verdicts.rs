@@ -108,3 +108,11 @@ fn a_loop_that_may_run_in_place_still_runs_in_lanes() {
         ""
     );
 }
+
+#[test]
+fn a_total_that_is_taken_for_compensated_is_not_told_to_use_fast() {
+    let statements = "let mut total: f32 = 3.0; for i in 0..n { total += x[i]; } y[0] = total - 3.0;";
+    for (_, obstacle) in obstacles(statements, FpModel::FAST) {
+        assert!(obstacle.is_some_and(|reason| reason.contains("as in a compensated sum")));
+    }
+}

@@ -108,6 +108,7 @@ impl<'p> Lowering<'p> {
                         span,
                         "reverse",
                     ),
+                    "ln" => error.fix("the natural logarithm is `log`", span, "log"),
                     _ if nc_dialects::Scalar::from_name(name).is_some() => {
                         Diagnostic { fix: None, ..error.help(format!("to convert, write `x as {name}`")) }
                     }

@@ -106,12 +106,22 @@ impl<'p> Lowering<'p> {
             }
         };
         let ty = Tree::Leaf(DataType { element, shape: Vec::new() });
-        self.each([&range.start, &range.end], |this, end| {
+        let ends = self.each([&range.start, &range.end], |this, end| {
             let Some(end) = end else { return Ok(None) };
             let value = this.expression(end)?;
             let value = this.conform(value, &ty, end, false)?;
             Ok(Some(this.number(value.leaves()[0]).re))
-        })
+        })?;
+        if let [Some(low), Some(high)] = ends[..]
+            && [low, high].iter().all(|&end| self.builder.constant(end).is_some())
+        {
+            let has_room =
+                self.builder.arith(if range.inclusive { Arith::Le } else { Arith::Lt }, &[low, high]);
+            if self.builder.integer(has_room) == Some(0) {
+                return Err(self.error(range.span, "no value is in this range", "an empty range"));
+            }
+        }
+        Ok(ends)
     }
 
     /// Checks a scalar parameter against its `in` range.

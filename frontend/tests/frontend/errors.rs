@@ -171,3 +171,15 @@ fn later_features_say_so() {
         );
     }
 }
+
+#[test]
+fn a_range_that_holds_nothing() {
+    for range in ["2.0..=1.0", "NAN..=1.0", "1.0..1.0"] {
+        assert_eq!(messages(&format!("kernel k(x: f32 in {range}) {{}}")), ["no value is in this range"]);
+    }
+}
+
+#[test]
+fn the_natural_logarithm_by_its_other_name() {
+    fixes_body("ln(x[0])", "log(x[0])");
+}

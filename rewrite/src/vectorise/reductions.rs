@@ -59,6 +59,9 @@ impl Chain<'_> {
     fn keeps_order(&self, op: Op) -> Obstacle {
         let remedy = match self.function[op].kind {
             Kind::Arith(Arith::Fence) => "their parentheses are protected",
+            _ if self.function[op].model.has(Provision::Compensated) => {
+                "one of their terms is later taken away again, as in a compensated sum, which no model reorders"
+            }
             _ => "`sum`, `prod` or the `fast` model would free them",
         };
         let reason = format!("the floating-point updates of {} must keep their written order", self.name);

@@ -1,9 +1,11 @@
 //! The graph of how floats pass into others whole: as a term of a sum, or through a variable.
 
+use nc_analysis::Facts;
 use nc_dialects::{Arith, Control, Function, Kind, Memory, Op, OpData, Region, Type, Value};
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
+use super::cells::Cells;
 use crate::sums::Term;
 
 pub type Flow = DiGraph<Vertex, Link>;
@@ -23,7 +25,7 @@ pub enum Link {
 }
 
 pub fn of(function: &Function) -> Flow {
-    let (flow, vertices, cells) = Default::default();
+    let ((flow, vertices), cells) = (Default::default(), Cells::new(Facts::new(function)));
     let mut tracer = Tracer { function, flow, vertices, cells };
     tracer.region(function.body);
     tracer.flow
@@ -41,8 +43,7 @@ struct Tracer<'f> {
     function: &'f Function,
     flow: Flow,
     vertices: FxHashMap<Key, NodeIndex>,
-    /// The last value seen at each view and indices.
-    cells: FxHashMap<(Value, &'f [Value]), Value>,
+    cells: Cells<'f>,
 }
 
 impl Tracer<'_> {
@@ -67,7 +68,10 @@ impl Tracer<'_> {
 
     fn arith(&mut self, op: Arith, data: &OpData) {
         let (operands, result) = (&data.operands[..], data.results[0]);
-        if matches!(op, Arith::Mul | Arith::Fma) {
+        let scales = matches!(op, Arith::Mul | Arith::Fma | Arith::Div);
+        if let Some((operand, link)) = scales.then(|| self.unscaled(op, operands)).flatten() {
+            self.link(&[operand], &[result], link);
+        } else if matches!(op, Arith::Mul | Arith::Fma) {
             let [a, b] =
                 [0, 1].map(|position| Term::without_negations(self.function, operands[position], false));
             let key = Key::Product([a.value.min(b.value), a.value.max(b.value)]);
@@ -107,6 +111,11 @@ impl Tracer<'_> {
         if let Some((initial, parameters, _)) = carried {
             self.link(initial, parameters, Link::Same);
         }
+        if data.kind.is_loop() {
+            let indices = &region(0).parameters;
+            self.cells
+                .enter_loop(&indices[..indices.len() - carried.map_or(0, |(initial, ..)| initial.len())]);
+        }
         for (position, &inner) in data.regions.iter().enumerate() {
             self.region(inner);
             let yields = &function[inner].yields;
@@ -117,17 +126,34 @@ impl Tracer<'_> {
                 self.link(&yields[1..], &data.results, Link::Same);
             }
         }
+        for (left, loaded) in if data.kind.is_loop() { self.cells.leave_loop() } else { Vec::new() } {
+            self.link(&[left], &[loaded], Link::NextIteration(op));
+        }
         if let Some((_, parameters, next)) = carried {
             self.link(next, parameters, Link::NextIteration(op));
         }
     }
 
     fn access(&mut self, op: Op) {
-        let function = self.function;
-        let (data, cell) = (&function[op], function.indexed_access(op).expect("the op is a load or a store"));
-        let element = *data.results.first().unwrap_or(&data.operands[0]);
-        let earlier = self.cells.insert(cell, element);
-        self.link(earlier.as_slice(), &data.results, Link::Same);
+        let data = &self.function[op];
+        if self.function.ty(*data.results.first().unwrap_or(&data.operands[0])).scalar.is_float() {
+            for earlier in self.cells.access(op) {
+                self.link(&[earlier], &data.results, Link::Same);
+            }
+        }
+    }
+
+    /// The operand of a product or a quotient that the other leaves as it is but for its sign.
+    fn unscaled(&self, op: Arith, operands: &[Value]) -> Option<(Value, Link)> {
+        let by = |position: usize| {
+            let factor = self
+                .function
+                .ty(operands[position])
+                .scalar
+                .to_float(self.function.uniform_constant(operands[position])?);
+            (factor.abs() == 1.0).then(|| (operands[1 - position], signed(factor < 0.0)))
+        };
+        by(1).or_else(|| by(0).filter(|_| op != Arith::Div))
     }
 
     /// Links each float to its match.

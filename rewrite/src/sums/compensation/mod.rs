@@ -2,19 +2,20 @@
 //!
 //! Kahan's sum, TwoSum and TwoProduct recover a rounding error by adding a value to its own negative,
 //! which in real numbers gives nothing. So wherever a value reaches the two sides of an addition with
-//! opposite signs, every op on the way becomes [`FpModel::CONSISTENT`], and no later pass touches it.
+//! opposite signs, every op on the way becomes [`Provision::Compensated`] and loses its licences, so that no later pass touches it.
 
+mod cells;
 mod flow;
 
 use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 use nc_analysis::Nesting;
-use nc_dialects::{Arith, Definition, FpModel, Function, Kind, Op, Provision, Value};
+use nc_dialects::{Arith, FpModel, Function, Kind, Op, Provision, Value};
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{EdgeReference, NodeIndex};
 use petgraph::visit::{Dfs, EdgeRef, Walker};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reassociate::is_zero;
 use flow::{Flow, Link};
@@ -48,18 +49,18 @@ pub fn keep_compensation(function: &Function) -> Function {
     }
     unsearched.iter(&flow).for_each(|vertex| is_kept[flow[vertex].value] = true);
     keep_split_products(function, &ops, &mut is_kept);
-    for (value, _) in is_kept.iter().filter(|(_, is_kept)| **is_kept) {
-        if let Definition::Result(op, _) = function.definition(value)
-            && may_change(op)
-        {
-            // `x - x` itself recovers no error, so it may still be taken as zero where values are finite.
-            let data = &function[op];
-            let is_zero = data.kind == Arith::Sub.into()
-                && data.operands[0] == data.operands[1]
-                && data.model.has(Provision::Finite);
-            kept[op].model =
-                if is_zero { FpModel::CONSISTENT.with(Provision::Finite) } else { FpModel::CONSISTENT };
-        }
+    // An element of an array expression is computed anew by each statement that uses it.
+    let is_on_the_way = |op: &&Op| function[**op].results.iter().any(|&result| is_kept[result]);
+    let origin = |op: Op| (function[op].span, &function[op].kind);
+    let origins: FxHashSet<_> = ops.iter().filter(is_on_the_way).map(|&op| origin(op)).collect();
+    for op in ops.into_iter().filter(|&op| may_change(op) && origins.contains(&origin(op))) {
+        // `x - x` itself recovers no error, so it may still be taken as zero where values are finite.
+        let data = &function[op];
+        let is_zero = data.kind == Arith::Sub.into()
+            && data.operands[0] == data.operands[1]
+            && data.model.has(Provision::Finite);
+        kept[op].model =
+            FpModel::CONSISTENT.with(if is_zero { Provision::Finite } else { Provision::Compensated });
     }
     kept
 }
