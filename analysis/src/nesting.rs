@@ -43,6 +43,15 @@ impl<'f> Nesting<'f> {
         next + 1
     }
 
+    /// The region that lists `op`.
+    pub fn region(&self, op: Op) -> Region {
+        let (visit, owner) = self.ops[op];
+        let holds = |region: &Region| visit.leave < self.regions[*region].0.leave;
+        owner
+            .and_then(|owner| self.function[owner].regions.iter().copied().find(holds))
+            .unwrap_or(self.function.body)
+    }
+
     /// The op that owns `region`, unless that is the kernel's body.
     pub fn owner(&self, region: Region) -> Option<Op> {
         self.regions[region].1

@@ -62,7 +62,7 @@ pub fn flip_signs(graph: &mut Graph, node: &Node) -> Vec<Id> {
 }
 
 /// The bits of 1 or -1.
-pub fn sign(scalar: Scalar, is_negative: bool) -> u64 {
+pub fn unit(scalar: Scalar, is_negative: bool) -> u64 {
     let number: i8 = if is_negative { -1 } else { 1 };
     if scalar.is_float() { scalar.round(number.into()) } else { scalar.wrap(number.into()) }
 }
@@ -154,7 +154,7 @@ fn column(
     }
     let ty = graph[class].ty;
     let signs =
-        lanes.iter().map(|place| sign(ty.scalar, place.is_some_and(|(source, _)| is_negative(source))));
+        lanes.iter().map(|place| unit(ty.scalar, place.is_some_and(|(source, _)| is_negative(source))));
     let signs = graph.constant(ty, signs);
     Operand { class: graph.arith(Arith::Mul, &[class, signs], ty, like.model), is_negative: false }
 }

@@ -18,6 +18,8 @@ use nc_dialects::{Arith, Function, Kind, OpData, Target, Vector};
 
 use crate::egraph::{Graph, Match, Node, Phase, RuleSet, optimise, rule};
 
+pub(crate) use distribute::unit;
+
 const PHASE: Phase = Phase {
     may_rewrite: |_, data| indices(data).is_some(),
     offers: &[
@@ -45,7 +47,7 @@ static SIGNS: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new([
 ]));
 
 fn absorbs_signs(m: &Match) -> bool {
-    let signs = [false, true].map(|negative| distribute::sign(m.result, negative));
+    let signs = [false, true].map(|negative| distribute::unit(m.result, negative));
     m["?b"].is_invariant && m.all_lanes("?c", |bits| signs.contains(&bits))
 }
 

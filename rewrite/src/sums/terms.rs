@@ -5,13 +5,17 @@ use cranelift_entity::SecondaryMap;
 use nc_analysis::Nesting;
 use nc_dialects::{Arith, Builder, Definition, Function, Kind, Op, Value};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Term {
     pub value: Value,
     pub is_negative: bool,
 }
 
 impl Term {
+    pub fn positive(value: Value) -> Term {
+        Term { value, is_negative: false }
+    }
+
     /// A value, with the negations around it taken into the sign.
     pub fn without_negations(function: &Function, value: Value, is_negative: bool) -> Term {
         let mut term = Term { value, is_negative };

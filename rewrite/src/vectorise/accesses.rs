@@ -176,7 +176,7 @@ impl<'a> Survey<'a> {
                 space: parts.space,
                 offset,
                 stride,
-                is_dense: self.is_dense(parts),
+                is_dense: is_dense(self.facts, parts),
             },
             constant.into(),
         ));
@@ -184,15 +184,6 @@ impl<'a> Survey<'a> {
             self.found.safe_when_idle.insert(op);
         }
         site
-    }
-
-    /// Whether a view is contiguous and row-major.
-    fn is_dense(&self, view: ViewParts) -> bool {
-        let mut axes = view.extents.iter().zip(view.strides).rev();
-        let size = axes.try_fold(Poly::constant(1), |inner, (&extent, &stride)| {
-            inner.times(&self.facts.poly(extent)).filter(|_| self.facts.poly(stride) == inner)
-        });
-        size.is_some()
     }
 
     /// The access's offset in elements and its growth from lane to lane, if that is the same for all.
@@ -272,4 +263,13 @@ fn windows<'r>(run: &'r [Site]) -> FxHashMap<(&'r Family, bool, i64), i64> {
         (place, *start)
     };
     places.into_iter().map(window).collect()
+}
+
+/// Whether a view is contiguous and row-major.
+pub fn is_dense(facts: &Facts, view: ViewParts) -> bool {
+    let mut axes = view.extents.iter().zip(view.strides).rev();
+    let size = axes.try_fold(Poly::constant(1), |inner, (&extent, &stride)| {
+        inner.times(&facts.poly(extent)).filter(|_| facts.poly(stride) == inner)
+    });
+    size.is_some()
 }

@@ -4,8 +4,8 @@ use nc_analysis::Poly;
 use nc_dialects::{ANY_LANE, Access, Arith, Builder, Kind, Memory, Op, Scalar, Type, Value, Vector};
 
 use super::accesses::{Group, Pattern};
-use super::element_address;
 use super::lanes::{Lanes, both};
+use super::{element_address, offset_address};
 use crate::emit::emit;
 
 /// Where a group's lanes lie in the contiguous elements that cover them.
@@ -140,15 +140,8 @@ impl Lanes<'_, '_, '_> {
     fn group_address(&mut self, group: &Group) -> (Value, Access) {
         let family = &group.family;
         let lowest = group.lowest() + family.stride.min(0) * i64::from(self.strip.lanes - 1);
-        let address = self.address(family.view, &(&family.offset + &Poly::constant(lowest)));
+        let address = offset_address(self.rewriter, family.view, &(&family.offset + &Poly::constant(lowest)));
         (address, Access { space: family.space, offset: 0 })
-    }
-
-    fn address(&mut self, view: Value, offset: &Poly) -> Value {
-        let size = self.body.function.view(view).element.bytes();
-        let (base, elements) = (self.rewriter.get(view), emit(self.rewriter, offset));
-        let bytes = self.as_mut().arith_with(Arith::Mul, elements, size.into());
-        self.as_mut().arith(Arith::Add, &[base, bytes])
     }
 
     /// The elements that belong to lanes at work, unless all of them do.
@@ -177,7 +170,7 @@ impl Lanes<'_, '_, '_> {
 
     fn strided(&mut self, op: Op, offset: &Poly, stride: &Poly) {
         let (view, _) = self.body.function.indexed_access(op).expect("only accesses have a pattern");
-        let address = self.address(view, offset);
+        let address = offset_address(self.rewriter, view, offset);
         let reach = stride.as_constant().and_then(|stride| stride.checked_mul(self.strip.lanes.into()));
         let scalar =
             if reach.is_some_and(|reach| i32::try_from(reach).is_ok()) { Scalar::I32 } else { Scalar::I64 };

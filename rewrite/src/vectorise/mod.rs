@@ -10,6 +10,7 @@ mod indices;
 mod lanes;
 mod memory;
 mod ordered;
+mod pack;
 mod rare;
 mod reductions;
 mod schedule;
@@ -17,14 +18,17 @@ mod strips;
 mod verdicts;
 mod widen;
 
-use nc_analysis::Facts;
+use cranelift_entity::SecondaryMap;
+use nc_analysis::{Facts, Poly};
 use nc_dialects::{
     Access, Arith, Control, Demand, Diagnostic, Dialect, Fate, Function, Kind, Memory, Obstacle, Op, Rewrite,
     Rewriter, Span, Target, Value, Verdict, rebuild,
 };
 
 use crate::Costs;
+use crate::emit::emit;
 use body::Body;
+use pack::Packing;
 pub use verdicts::diagnose_scalar_loops;
 
 /// Vectorises every loop for which that is legal and faster, and leaves a [`Verdict`] on each loop.
@@ -38,7 +42,11 @@ pub fn vectorise(function: &Function, target: &Target) -> Result<Function, Vec<D
         return Err(vec![error.label(function[op].span, "this loop").help("run `normalise` first")]);
     }
     let facts = Facts::new(function);
-    let mut lowered = rebuild(function, &mut Vectoriser { facts: &facts, target, costs: Costs::new(target) });
+    let (costs, uses) = (Costs::new(target), function.use_counts());
+    let mut lowered = rebuild(
+        function,
+        &mut Vectoriser { facts: &facts, target, costs, uses, packing: Packing::default() },
+    );
     lowered.dialect = Dialect::Vector;
     Ok(lowered)
 }
@@ -47,6 +55,8 @@ struct Vectoriser<'a> {
     facts: &'a Facts<'a>,
     target: &'a Target,
     costs: Costs<'a>,
+    uses: SecondaryMap<Value, u32>,
+    packing: Packing,
 }
 
 impl Vectoriser<'_> {
@@ -100,6 +110,7 @@ impl Rewrite for Vectoriser<'_> {
                 rewriter.copy(op, self);
             }
             Kind::Control(Control::Reduce(combine)) => ordered::emit(self, rewriter, op, *combine),
+            Kind::Memory(Memory::Store) if pack::store(self, rewriter, op) => {}
             _ => lower_scalar(self, rewriter, op),
         }
     }
@@ -109,10 +120,17 @@ impl Rewrite for Vectoriser<'_> {
 fn lower_scalar(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op) {
     let old = rewriter.old;
     let data = &old[op];
-    if let Kind::Memory(Memory::View(_)) = data.kind {
-        return rewriter.set(data.results[0], rewriter.get(data.operands[0]));
+    match data.kind {
+        Kind::Memory(Memory::View(_)) => rewriter.set(data.results[0], rewriter.get(data.operands[0])),
+        Kind::Memory(Memory::Load | Memory::Store) => lower_access(rewriter, op),
+        _ => rewriter.copy(op, vectoriser),
     }
-    let Some((view, indices)) = old.indexed_access(op) else { return rewriter.copy(op, vectoriser) };
+}
+
+fn lower_access(rewriter: &mut Rewriter, op: Op) {
+    let old = rewriter.old;
+    let (data, (view, indices)) = (&old[op], old.indexed_access(op).expect("it is a load or a store"));
+    rewriter.locate(op);
     let address = element_address(rewriter, view, indices.iter().copied().enumerate());
     let access = Access { space: old.view(view).space, offset: 0 };
     if let Some(&result) = data.results.first() {
@@ -139,4 +157,11 @@ fn element_address(
         address = rewriter.new.arith(Arith::Add, &[address, offset]);
     }
     address
+}
+
+/// The address of the element at an offset from the start of a view.
+fn offset_address(rewriter: &mut Rewriter, view: Value, offset: &Poly) -> Value {
+    let (base, elements) = (rewriter.get(view), emit(rewriter, offset));
+    let bytes = rewriter.new.arith_with(Arith::Mul, elements, rewriter.old.view(view).element.bytes().into());
+    rewriter.new.arith(Arith::Add, &[base, bytes])
 }

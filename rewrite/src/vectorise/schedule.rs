@@ -145,7 +145,7 @@ impl Trial {
 }
 
 /// The cost of the effects in a region, and of the `needed` values. Addresses are taken to be free.
-fn region_cycles(
+pub fn region_cycles(
     vectoriser: &mut Vectoriser,
     function: &Function,
     region: Region,

@@ -1,0 +1,99 @@
+//! Packs straight-line code: like, independent scalar ops become the lanes of one vector op.
+//!
+//! A [`Block`] is a run of ops whose loads can all come first and whose stores last. Neighbouring stores
+//! ask for vectors, and the [`Packer`] works down from those to the loads, with a permute wherever a vector
+//! is wanted in an order that none has. By itself that shuffles at every stage of a butterfly network, so
+//! `network` first numbers the values of each stage, and `layouts` picks the bits of those numbers that go
+//! in the lanes. Each lane computes exactly what its scalar did, so all of this holds in every model.
+
+mod block;
+mod gather;
+mod layouts;
+mod network;
+mod operands;
+mod packer;
+
+use std::rc::Rc;
+
+use nc_dialects::{Op, Region, RegionRole, Rewriter, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Vectoriser;
+use super::schedule::region_cycles;
+use block::Block;
+use layouts::Plan;
+use network::Network;
+use packer::Packer;
+
+/// Vectors have to beat scalars by this factor, since the estimate leaves out their longer latency.
+const MARGIN: f32 = 1.1;
+
+/// The blocks of the regions seen so far, and how each is to be packed.
+#[derive(Default)]
+pub struct Packing {
+    surveyed: FxHashSet<Region>,
+    /// By each of their stores.
+    blocks: FxHashMap<Op, Rc<Block>>,
+    /// By the block's last store. `None` leaves it scalar.
+    plans: FxHashMap<Op, Option<Rc<Plan>>>,
+}
+
+/// Takes charge of a store, if it is in a block. The block's last store emits them all.
+pub fn store(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op) -> bool {
+    let region = vectoriser.facts.nesting().region(op);
+    if vectoriser.packing.surveyed.insert(region) {
+        for block in
+            Block::all(vectoriser.facts, vectoriser.target, &vectoriser.uses, region).into_iter().map(Rc::new)
+        {
+            vectoriser.packing.blocks.extend(block.stores.iter().map(|&store| (store, block.clone())));
+        }
+    }
+    let Some(block) = vectoriser.packing.blocks.get(&op).cloned() else { return false };
+    if block.stores.last() != Some(&op) {
+        return true;
+    }
+    if !vectoriser.packing.plans.contains_key(&op) {
+        let plan = cheapest(vectoriser, rewriter, &block);
+        vectoriser.packing.plans.insert(op, plan.map(Rc::new));
+    }
+    match vectoriser.packing.plans[&op].clone() {
+        Some(plan) => _ = Packer::new(vectoriser, rewriter, &block, &plan).run(),
+        None => block.stores.iter().for_each(|&store| super::lower_access(rewriter, store)),
+    }
+    true
+}
+
+/// Tries whole registers, and then narrower vectors for as long as that helps.
+fn cheapest(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, block: &Block) -> Option<Plan> {
+    let function = rewriter.old;
+    let stored = block.stores.iter().map(|&store| function[store].operands[0]);
+    let scalar = block.scalar_cycles(function, &mut vectoriser.costs, stored, block.stores.len());
+    let (mut least, mut best) = (scalar / MARGIN, None);
+    let networks = Network::distinct(function, block);
+    let mut lanes = block.most_lanes(vectoriser.target);
+    while lanes > 1 {
+        let planned =
+            networks.iter().filter_map(|network| layouts::plan(network, lanes, &mut vectoriser.costs));
+        let plans: Vec<Plan> = planned.chain([Plan::without_packs(lanes)]).collect();
+        let before = least;
+        for plan in plans {
+            if let Some(cycles) = trial(vectoriser, rewriter, block, &plan).filter(|&cycles| cycles < least) {
+                (least, best) = (cycles, Some(plan));
+            }
+        }
+        if best.is_some() && least == before {
+            break;
+        }
+        lanes /= 2;
+    }
+    best
+}
+
+/// The cycles that a plan takes, found by carrying it out in a region that no op will own.
+fn trial(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, block: &Block, plan: &Plan) -> Option<f32> {
+    rewriter.new.open(RegionRole::Once, &[]);
+    let scalars: Option<Vec<Value>> = Packer::new(vectoriser, rewriter, block, plan).run();
+    let region = rewriter.new.close(&[]);
+    let unpacked = block.scalar_cycles(rewriter.old, &mut vectoriser.costs, scalars?.into_iter(), 0);
+    Some(unpacked + region_cycles(vectoriser, &rewriter.new, region, &mut FxHashSet::default()))
+}

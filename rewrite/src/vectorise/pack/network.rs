@@ -1,0 +1,269 @@
+//! Sorts a block's values into stages, and numbers those of each stage so that bits mean something.
+//!
+//! A load's number is its position. In a stage, the operands of one op differ in some bits; those are the
+//! bits that the stage *mixes*. A result keeps the other bits of its operands, and fills the mixed ones with
+//! its rank, in program order, among the results that share the rest. So in a butterfly network of any style
+//! or order, two values that differ in a bit that the stage does not mix are computed alike, and can share
+//! a register.
+
+use nc_dialects::{Arith, Function, Scalar, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::block::{Block, Class, Source};
+use crate::sums::Term;
+
+/// The most bits in a number.
+const MOST_BITS: u32 = 16;
+
+/// Values are listed in each stage that they live through. A network has at most this many entries for each.
+const MOST_STAGES_LIVED: usize = 6;
+
+/// When a value is computed, if there is a choice.
+#[derive(Clone, Copy, PartialEq)]
+enum Timing {
+    Early,
+    Late,
+}
+
+pub struct Network {
+    /// The loads first, and the stores last.
+    pub stages: Vec<Stage>,
+    /// For each bit of a store's position, the bit of its number that changes with it, if just one does.
+    pub goal: Vec<Option<u32>>,
+    pub scalar: Scalar,
+}
+
+#[derive(Default)]
+pub struct Stage {
+    pub entries: Vec<Entry>,
+    /// For each bit, what it costs to have it in the lanes, unless that cannot be.
+    pub prices: Vec<Option<Price>>,
+}
+
+pub struct Entry {
+    pub value: Value,
+    pub number: u32,
+    /// `None` if it is loaded, stored or only passes through.
+    pub op: Option<(Class, Arith)>,
+    /// The numbers of its inputs in the stage before.
+    inputs: SmallVec<[u32; 4]>,
+}
+
+/// Counted in lanes that have to be shuffled, or the like.
+#[derive(Clone, Copy, Default)]
+pub struct Price {
+    pub always: u32,
+    /// A change of layout just before the stage does this at no extra cost.
+    pub unless_moved: u32,
+}
+
+impl Network {
+    /// The network under each timing that makes a difference, if the block is one at all.
+    pub fn distinct(function: &Function, block: &Block) -> Vec<Network> {
+        let mut timings =
+            vec![stages_of(function, block, Timing::Early), stages_of(function, block, Timing::Late)];
+        timings.dedup();
+        timings.iter().filter_map(|stages| Network::new(function, block, stages)).collect()
+    }
+
+    /// `lives` has each value with the stage that computes it and the last that uses it.
+    fn new(function: &Function, block: &Block, lives: &[(Value, u32, u32)]) -> Option<Network> {
+        let lived: usize = lives.iter().map(|&(_, first, last)| (last - first) as usize).sum();
+        let depth = lives.iter().map(|&(_, first, _)| first as usize).max()?;
+        if depth == 0 || lived > MOST_STAGES_LIVED * lives.len() {
+            return None;
+        }
+        let mut members = vec![Vec::new(); depth + 1];
+        for &(value, first, last) in lives {
+            (first..last).for_each(|stage| members[stage as usize].push((value, stage == first)));
+        }
+        let longest = block.reads.iter().map(|run| run.accesses.len() as u32).max()?.next_power_of_two();
+        let loaded = |&(value, _): &(Value, bool)| {
+            let &Source::Loaded { run, position } = block.source(value)? else { return None };
+            let number = (run as u32).checked_mul(longest)? + position;
+            Some(Entry { value, number, op: None, inputs: SmallVec::new() })
+                .filter(|_| number >> MOST_BITS == 0)
+        };
+        let entries = members[0].iter().map(loaded).collect::<Option<_>>()?;
+        let mut stages = vec![Stage { entries, prices: Vec::new() }];
+        for members in &members[1..] {
+            let describe = |&(value, is_new): &(Value, bool)| match block.node(value).filter(|_| is_new) {
+                Some(node) => (value, Some((node.class, node.op)), node.inputs.clone()),
+                None => (value, None, [value].into_iter().collect()),
+            };
+            stages.push(stages.last()?.next(members.iter().map(describe))?);
+        }
+        let stored = stored(function, block).map(|value| (value, None, block.inputs(value)));
+        let stores = stages.last()?.next(stored)?;
+        let goal = (0..MOST_BITS).map_while(|bit| {
+            let difference = stores.entries.first()?.number ^ stores.entries.get(1 << bit)?.number;
+            Some(difference.is_power_of_two().then(|| difference.ilog2()))
+        });
+        let goal = goal.collect();
+        stages.push(stores);
+        Some(Network { stages, goal, scalar: block.writes[0].element })
+    }
+}
+
+fn stored<'a>(function: &'a Function, block: &'a Block) -> impl Iterator<Item = Value> {
+    block
+        .writes
+        .iter()
+        .flat_map(|run| run.accesses.iter().flatten())
+        .map(|&store| Term::without_negations(function, function[store].operands[0], false).value)
+}
+
+/// Each load and each node that is not light, if the stores need it, with its stage and that of its last use.
+fn stages_of(function: &Function, block: &Block, timing: Timing) -> Vec<(Value, u32, u32)> {
+    let inputs = |value| block.node(value).map_or(&[][..], |node| &node.inputs[..]);
+    let values: Vec<Value> =
+        block.values(function).filter(|&value| block.node(value).is_none_or(|node| !node.is_light)).collect();
+    let mut stages: FxHashMap<Value, u32> = FxHashMap::default();
+    for &value in &values {
+        let latest = inputs(value).iter().map(|input| stages[input]).max();
+        stages.insert(value, latest.unwrap_or(0) + u32::from(block.node(value).is_some()));
+    }
+    let outputs: Vec<Value> = stored(function, block).flat_map(|value| block.inputs(value)).collect();
+    let end = 1 + outputs.iter().map(|output| stages[output]).max().unwrap_or(0);
+    let mut uses: FxHashMap<Value, (u32, u32)> =
+        outputs.into_iter().map(|output| (output, (end, end))).collect();
+    let mut lives = Vec::new();
+    for &value in values.iter().rev() {
+        let Some(&(first_use, last_use)) = uses.get(&value) else { continue };
+        let stage = if timing == Timing::Late && block.node(value).is_some() {
+            first_use - 1
+        } else {
+            stages[&value]
+        };
+        for &input in inputs(value) {
+            let (first, last) = uses.entry(input).or_insert((stage, stage));
+            (*first, *last) = (stage.min(*first), stage.max(*last));
+        }
+        lives.push((value, stage, last_use));
+    }
+    lives.reverse();
+    lives
+}
+
+impl Stage {
+    /// The stage after this one, given each of its values with its op and inputs.
+    fn next(
+        &self,
+        members: impl Iterator<Item = (Value, Option<(Class, Arith)>, SmallVec<[Value; 4]>)>,
+    ) -> Option<Stage> {
+        let numbers: FxHashMap<Value, u32> =
+            self.entries.iter().map(|entry| (entry.value, entry.number)).collect();
+        let entry = |(value, op, inputs): (_, _, SmallVec<[Value; 4]>)| {
+            let inputs: SmallVec<[u32; 4]> = inputs.iter().map(|input| numbers[input]).collect();
+            Some(Entry { value, number: *inputs.first()?, op, inputs })
+        };
+        let mut stage = Stage { entries: members.map(entry).collect::<Option<_>>()?, prices: Vec::new() };
+        let mixed = stage.mixed();
+        let mut sharing: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
+        for (position, entry) in stage.entries.iter_mut().enumerate() {
+            entry.number = reduce(&mixed, entry.number);
+            sharing.entry(entry.number).or_default().push(position);
+        }
+        let places = stage.places_of_rank(&mixed, &sharing)?;
+        for (&position, rank) in sharing.values().flat_map(|sharing| sharing.iter().zip(0u32..)) {
+            stage.entries[position].number |=
+                places.iter().zip(0..).map(|(place, bit)| (rank >> bit & 1) << place).sum::<u32>();
+        }
+        let positions: FxHashMap<u32, &Entry> =
+            stage.entries.iter().map(|entry| (entry.number, entry)).collect();
+        let used = stage.entries.iter().fold(0, |used, entry| used | entry.number);
+        let price = |bit: u32| {
+            Some(1 << bit).filter(|bit| used & bit != 0).and_then(|bit| stage.price(&positions, bit))
+        };
+        let prices = (0..MOST_BITS).map(price).collect();
+        Some(Stage { prices, ..stage })
+    }
+
+    /// A basis for the differences between the inputs of one value, highest leading bit first.
+    fn mixed(&self) -> Vec<u32> {
+        let mut basis: Vec<u32> = Vec::new();
+        for entry in &self.entries {
+            for input in &entry.inputs[1..] {
+                let new = reduce(&basis, input ^ entry.inputs[0]);
+                if new != 0 {
+                    basis.insert(basis.partition_point(|&known| known > new), new);
+                }
+            }
+        }
+        basis
+    }
+
+    /// The bit of the number that each bit of the rank goes in: the mixed one that it follows most often.
+    fn places_of_rank(&self, mixed: &[u32], sharing: &FxHashMap<u32, Vec<usize>>) -> Option<Vec<u32>> {
+        let bits = sharing.values().map(Vec::len).max()?.next_power_of_two().ilog2();
+        let follows = |bit: u32, place: u32| {
+            let pairs = sharing.values().filter_map(|sharing| Some((sharing[0], *sharing.get(1 << bit)?)));
+            let shifts = |&(a, b): &(usize, usize)| {
+                let (a, b) = (&self.entries[a].inputs, &self.entries[b].inputs);
+                a.iter().any(|input| !b.contains(input) && b.contains(&(input ^ 1 << place)))
+            };
+            pairs.filter(shifts).count()
+        };
+        let pivots: Vec<u32> = mixed.iter().rev().map(|vector| vector.ilog2()).collect();
+        let kept = sharing.keys().fold(0, |kept, number| kept | number);
+        let spare = (0..MOST_BITS).filter(|place| kept >> place & 1 == 0 && !pivots.contains(place));
+        let free: Vec<u32> = pivots.iter().copied().chain(spare).collect();
+        let mut offers: Vec<(u32, u32)> =
+            (0..bits).flat_map(|bit| free.iter().map(move |&place| (bit, place))).collect();
+        offers.sort_by_cached_key(|&(bit, place)| {
+            std::cmp::Reverse(if pivots.contains(&place) { follows(bit, place) } else { 0 })
+        });
+        let mut places = vec![None; bits as usize];
+        for (bit, place) in offers {
+            if places[bit as usize].is_none() && !places.contains(&Some(place)) {
+                places[bit as usize] = Some(place);
+            }
+        }
+        places.into_iter().collect()
+    }
+
+    /// What it takes to compute, in two lanes, each two entries that differ in `bit`.
+    fn price(&self, by_number: &FxHashMap<u32, &Entry>, bit: u32) -> Option<Price> {
+        let lows = self.entries.iter().filter(|entry| entry.number & bit == 0);
+        let pairs = lows.filter_map(|low| Some((low, *by_number.get(&(low.number | bit))?)));
+        let (mut in_order, mut shuffled, mut padded) =
+            (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
+        let (mut count, mut blended) = (0, 0);
+        for (low, high) in pairs {
+            if low.op.map(|(class, _)| class) != high.op.map(|(class, _)| class) {
+                return None;
+            }
+            count += 2;
+            blended += usize::from(low.op != high.op);
+            let (mut lows, mut highs) = (low.inputs.clone(), high.inputs.clone());
+            for &input in
+                low.inputs.iter().filter(|&&input| input & bit == 0 && high.inputs.contains(&(input | bit)))
+            {
+                in_order.insert(input);
+                lows.retain(|other| *other != input);
+                highs.retain(|other| *other != input | bit);
+            }
+            for &input in &lows {
+                match highs
+                    .iter()
+                    .position(|&other| other == input ^ bit)
+                    .or((!highs.is_empty()).then_some(0))
+                {
+                    Some(position) => shuffled.insert((input, highs.remove(position))),
+                    None => padded.insert(input),
+                };
+            }
+            padded.extend(highs);
+        }
+        let again = shuffled.iter().filter(|&&(low, _)| in_order.contains(&(low & !bit))).count();
+        let always = 2 * again + padded.len() + 4 * blended;
+        let price = Price { always: always as u32, unless_moved: 2 * (shuffled.len() - again) as u32 };
+        (4 * count >= 3 * self.entries.len()).then_some(price)
+    }
+}
+
+/// A number without the leading bits of a basis.
+fn reduce(basis: &[u32], number: u32) -> u32 {
+    basis.iter().fold(number, |number, &vector| number.min(number ^ vector))
+}
