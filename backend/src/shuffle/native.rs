@@ -11,6 +11,9 @@ pub(crate) const JUNK: u8 = 0xfe;
 /// What a write mask adds: it takes up a register, and merging may need a copy.
 const MASK_COST: f32 = 0.06;
 
+/// What an operand of zeros adds: it too takes up a register, and may have to be made anew.
+const ZERO_COST: f32 = 0.055;
+
 /// One instruction. Its control, an immediate or a vector, has *fields*. Each makes one choice, for one
 /// element of the result or for several.
 pub(crate) struct Native<E> {
@@ -194,6 +197,10 @@ pub(super) fn single<E>(table: &Table<E>, request: Request) -> Option<Program> {
             let found =
                 pairs.iter().find_map(|&operands| Some((operands, native.controls(size, wanted, operands)?)));
             if let Some((operands, controls)) = found {
+                cost.throughput += if operands.contains(&Slot::Zero) { ZERO_COST } else { 0.0 };
+                if best.as_ref().is_some_and(|best| best.cost.throughput <= cost.throughput) {
+                    continue;
+                }
                 let written = wanted.0.iter().rev().fold(0, |bits, &from| bits << 1 | u64::from(from != ANY));
                 let mask = background.map(|background| (written, background));
                 best = Some(Step { action: Action::Shuffle { row, controls }, size, operands, mask, cost });

@@ -8,6 +8,7 @@ mod blocks;
 mod layers;
 mod network;
 mod riffles;
+mod twins;
 
 use std::rc::Rc;
 
@@ -123,6 +124,8 @@ impl<'a> Router<'a> {
             }
             proposals.extend(propose(&|network| blocks::move_first(network, rows, Method::IN_PLACE, false)));
             proposals.extend(propose(&|network| riffles::solve(network, rows)));
+            proposals
+                .extend((0..2).filter_map(|leader| propose(&|network| twins::solve(network, rows, leader))));
         }
         self.costs.cheapest(proposals)
     }

@@ -242,7 +242,7 @@ impl Pending {
         let members: FxHashSet<Op> = self.ops.iter().copied().collect();
         let mut block = Block { ops: self.ops, stores, ..Block::default() };
         for ((view, offset), mut accesses) in self.families {
-let writes = is_store(&accesses[0].1);
+            let writes = is_store(&accesses[0].1);
             let parts = function.view(view);
             let widest_gap =
                 if !writes && is_dense(facts, parts) { target.lanes(parts.element.bytes()) } else { 1 };

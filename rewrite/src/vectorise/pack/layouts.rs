@@ -1,20 +1,25 @@
 //! Picks the bits of each stage's numbers that go in the lanes. The others number the register.
 //!
 //! A bit in the lanes has its price in each stage, and trading it for another takes a layer of shuffles,
-//! one for each register. The cheapest sets of bits are found first, and then their cheapest order.
+//! one for each register. A first search takes each layer to cost the same. The best few sets of bits that it
+//! finds for each stage then compete in every order, at the target's own costs.
 
 use std::collections::BTreeMap;
 
 use nc_dialects::{Scalar, Value, Vector};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::network::{Network, Stage};
 use crate::Costs;
 
-/// How many of the cheapest ways to reach a stage are followed further.
-const BEAM: usize = 256;
+/// The most bits of a stage that are tried in the lanes.
+const MOST_TRIED_BITS: usize = 12;
 
-/// With more lane bits than this, only the orders that move the fewest are tried.
+/// How many layouts of each stage are costed for the target, unless one set of bits has more orders.
+const MOST_LAYOUTS: usize = 72;
+
+/// With more lane bits than this, each set is tried in one order.
 const MOST_ORDERED_BITS: usize = 4;
 
 #[derive(Default)]
@@ -31,6 +36,9 @@ pub struct Plan {
 /// The bit of a number that each bit of the lane stands for.
 type Layout = Vec<u32>;
 
+/// For each bit of a new lane, the bit of the old lane that it comes from, if any.
+type Moves = SmallVec<[Option<usize>; 6]>;
+
 impl Plan {
     /// Leaves it all to the stores.
     pub fn without_packs(lanes: u32) -> Plan {
@@ -40,8 +48,8 @@ impl Plan {
 
 pub fn plan(network: &Network, lanes: u32, costs: &mut Costs) -> Option<Plan> {
     let goal: Layout = network.goal.iter().take(lanes.ilog2() as usize).flatten().copied().collect();
-    let sets = cheapest_sets(network, lanes.ilog2(), &goal)?;
-    let layouts = cheapest_orders(network.scalar, &sets, &goal, costs);
+    let sets = promising_sets(network, lanes.ilog2(), &goal)?;
+    let layouts = cheapest_layouts(network, &sets, &goal, costs);
     let mut plan = Plan::without_packs(lanes);
     for (stage, layout) in network.stages.iter().zip(&layouts).take(layouts.len() - 1) {
         let mut packs: BTreeMap<u32, Vec<Option<Value>>> = BTreeMap::new();
@@ -60,97 +68,138 @@ pub fn plan(network: &Network, lanes: u32, costs: &mut Costs) -> Option<Plan> {
     Some(plan)
 }
 
-/// The cheapest way through steps that each offer some states, from `start`. `cost` gets the step's position.
-fn cheapest_path<State: Clone>(
-    start: State,
-    steps: usize,
-    mut offers: impl FnMut(usize, &[&State]) -> Vec<State>,
-    mut cost: impl FnMut(usize, &State, &State) -> u64,
-) -> Option<Vec<State>> {
-    let mut reached = vec![vec![(0, 0, start)]];
-    for step in 1..steps {
-        let before = &reached[step - 1];
-        let states = offers(step, &before.iter().map(|(.., state)| state).collect::<Vec<_>>());
-        let reach = |state: State| {
-            let ways =
-                before.iter().enumerate().map(|(k, (spent, _, from))| (spent + cost(step, from, &state), k));
-            let (spent, from) = ways.min()?;
-            Some((spent, from, state))
+/// For each state of each step, the least cost of reaching it from the first step, and the state before it
+/// on that way. `cost` gets the later step and the positions of the two states.
+fn least_costs(
+    counts: impl Iterator<Item = usize>,
+    mut cost: impl FnMut(usize, usize, usize) -> u64,
+) -> Vec<Vec<(u64, usize)>> {
+    let mut steps: Vec<Vec<(u64, usize)>> = Vec::new();
+    for (step, count) in counts.enumerate() {
+        let reach = |to: usize| {
+            let ways = steps.last().into_iter().flatten().enumerate();
+            ways.map(|(from, (spent, _))| (spent + cost(step, from, to), from)).min().unwrap_or_default()
         };
-        let mut next: Vec<_> = states.into_iter().filter_map(reach).collect();
-        next.sort_by_key(|&(spent, ..)| spent);
-        next.truncate(BEAM);
-        reached.push(next);
+        let reached = (0..count).map(reach).collect();
+        steps.push(reached);
     }
-    let mut position = 0;
-    let back = reached.iter().rev().map(|states| {
-        let (_, from, state) = states.get(position)?;
-        position = *from;
-        Some(state.clone())
-    });
-    let mut path: Vec<State> = back.collect::<Option<_>>()?;
-    path.reverse();
-    Some(path)
+    steps
 }
 
-fn cheapest_sets(network: &Network, bits: u32, goal: &Layout) -> Option<Vec<u32>> {
-    let stages = &network.stages;
-    let last = stages.len() - 1;
-    let offers = |step: usize, _: &[&u32]| {
-        let usable = stages[step].prices.iter().zip(0..).filter(|(price, _)| price.is_some());
-        let mut sets = subsets(&usable.map(|(_, bit)| bit).collect::<Vec<u32>>(), bits);
+/// The sets of bits that each stage can have in its lanes, the best first.
+fn promising_sets(network: &Network, bits: u32, goal: &Layout) -> Option<Vec<Vec<u32>>> {
+    let (stages, last) = (&network.stages, network.stages.len() - 1);
+    let offers = |step: usize| {
+        let mut usable: Vec<(u32, u32)> = stages[step]
+            .prices
+            .iter()
+            .zip(0..)
+            .filter_map(|(price, bit)| Some((price.as_ref()?.always, bit)))
+            .collect();
+        usable.sort_by_key(|&(price, bit)| (step == last && !goal.contains(&bit), price, bit));
+        let usable: Vec<u32> = usable.iter().take(MOST_TRIED_BITS).map(|&(_, bit)| bit).collect();
+        let mut sets = if step == 0 { vec![(1 << bits) - 1] } else { subsets(&usable, bits) };
         sets.retain(|set| step < last || set & set_of(goal) == set_of(goal));
-        sets
+        let priced: Vec<_> = sets.into_iter().map(|set| (set, prices(&stages[step], set))).collect();
+        Some(priced).filter(|sets| !sets.is_empty())
     };
-    let cost = |step: usize, from: &u32, to: &u32| {
-        let moved = stages[step - 1].entries.len() as u64;
-        let layers = (to & !from).count_ones().min((moved >> bits).max(2).ilog2());
-        // Of equal ways, the one that trades at few places, and next to memory, gives the router most scope.
-        let shuffling = moved * (15 * u64::from(layers) + u64::from(layers > 0 && step > 1 && step < last));
-        shuffling + 15 * price(&stages[step], *to, layers > 0)
+    let sets: Vec<Vec<(u32, [u64; 2])>> = (0..=last).map(offers).collect::<Option<_>>()?;
+    let cost = |step: usize, from: usize, to: usize| {
+        let (moved, (set, prices)) = (&stages[step - 1], sets[step][to]);
+        let layers = layers(moved, bits, (set & !sets[step - 1][from].0).count_ones());
+        moved.entries.len() as u64 * layers + prices[usize::from(layers > 0)]
     };
-    cheapest_path((1 << bits) - 1, stages.len(), offers, cost)
+    let before = least_costs(sets.iter().map(Vec::len), cost);
+    let after =
+        least_costs(sets.iter().rev().map(Vec::len), |step, to, from| cost(last + 1 - step, from, to));
+    let ranked = |step: usize| {
+        let mut positions: Vec<usize> = (0..sets[step].len()).collect();
+        positions.sort_by_key(|&k| (before[step][k].0 + after[last - step][k].0, sets[step][k].0));
+        positions
+    };
+    // Sets that tie may lie on different ways, so those of one whole way go first.
+    let way = cheapest_way(&before);
+    let best_first = |step: usize| {
+        let others = ranked(step).into_iter().filter(|&k| k != way[step]);
+        [way[step]].into_iter().chain(others).map(|k| sets[step][k].0).collect()
+    };
+    Some((0..=last).map(best_first).collect())
 }
 
-fn price(stage: &Stage, set: u32, has_moved: bool) -> u64 {
-    let prices = bits_of(set).filter_map(|bit| stage.prices[bit as usize]);
-    prices.map(|price| u64::from(price.always + if has_moved { 0 } else { price.unless_moved })).sum()
+/// The position of a state in each step.
+fn cheapest_way(steps: &[Vec<(u64, usize)>]) -> Vec<usize> {
+    let ends = &steps[steps.len() - 1];
+    let mut position = (0..ends.len()).min_by_key(|&k| ends[k].0).expect("each step has a state");
+    let mut way: Vec<usize> = steps
+        .iter()
+        .rev()
+        .map(|states| {
+            let before = states[position].1;
+            std::mem::replace(&mut position, before)
+        })
+        .collect();
+    way.reverse();
+    way
 }
 
-fn cheapest_orders(scalar: Scalar, sets: &[u32], goal: &Layout, costs: &mut Costs) -> Vec<Layout> {
-    let offers = |step: usize, before: &[&Layout]| {
-        let bits: Layout = bits_of(sets[step]).collect();
-        if step == sets.len() - 1 {
-            vec![goal.iter().copied().chain(bits.into_iter().filter(|bit| !goal.contains(bit))).collect()]
-        } else if sets[step] == sets[step - 1] {
-            before.iter().map(|&layout| layout.clone()).collect()
-        } else if bits.len() <= MOST_ORDERED_BITS {
-            orders(&bits)
-        } else {
-            let mut entering = bits_of(sets[step] & !sets[step - 1]);
-            let keep = |&bit: &u32| if bits.contains(&bit) { Some(bit) } else { entering.next() };
-            vec![before[0].iter().filter_map(keep).collect()]
-        }
+/// What a set of lane bits costs in a stage, if the layout has stayed, and if it has just changed.
+fn prices(stage: &Stage, set: u32) -> [u64; 2] {
+    let each = || bits_of(set).filter_map(|bit| stage.prices.get(bit as usize).copied().flatten());
+    let always: u64 = each().map(|price| u64::from(price.always)).sum();
+    [always + each().map(|price| u64::from(price.unless_moved)).sum::<u64>(), always]
+}
+
+/// How many layers bring so many bits into the lanes. Between two registers, one does for any number.
+fn layers(stage: &Stage, bits: u32, entering: u32) -> u64 {
+    entering.min((stage.entries.len() >> bits).max(2).ilog2()).into()
+}
+
+fn cheapest_layouts(network: &Network, sets: &[Vec<u32>], goal: &Layout, costs: &mut Costs) -> Vec<Layout> {
+    let (stages, last, bits) = (&network.stages, sets.len() - 1, sets[0][0].count_ones());
+    let offers = |step: usize| -> Vec<Layout> {
+        let orders_of = |&set: &u32| {
+            let mut layout: Layout = bits_of(set).collect();
+            if step == last {
+                layout.sort_by_key(|bit| goal.iter().position(|wanted| wanted == bit).unwrap_or(usize::MAX));
+            }
+            if step == 0 || step == last || layout.len() > MOST_ORDERED_BITS {
+                vec![layout]
+            } else {
+                orders(&layout)
+            }
+        };
+        sets[step].iter().flat_map(orders_of).take(MOST_LAYOUTS).collect()
     };
+    let layouts: Vec<Vec<Layout>> = (0..=last).map(offers).collect();
     let mut known = FxHashMap::default();
-    let cost = |step: usize, from: &Layout, to: &Layout| {
-        if from != to && sets[step] == sets[step - 1] && step < sets.len() - 1 {
-            return u64::from(u32::MAX);
-        }
-        let moves: Vec<Option<usize>> =
-            to.iter().map(|bit| from.iter().position(|other| other == bit)).collect();
-        *known.entry(moves).or_insert_with_key(|moves| cost_of_moves(scalar, moves, costs))
+    let mut shuffle = |moves: Moves| {
+        *known.entry(moves).or_insert_with_key(|moves| cost_of_moves(network.scalar, moves, costs))
     };
-    cheapest_path(bits_of(sets[0]).collect(), sets.len(), offers, cost).expect("each set has an order")
+    let simplest = shuffle((0..bits as usize).map(|k| (k + 1 < bits as usize).then_some(k)).collect());
+    let cost = |step: usize, from: usize, to: usize| {
+        let (moved, from, to) = (&stages[step - 1], &layouts[step - 1][from], &layouts[step][to]);
+        let moves: Moves = to.iter().map(|bit| from.iter().position(|other| other == bit)).collect();
+        let entering = moves.iter().filter(|from| from.is_none()).count() as u32;
+        let each = match entering {
+            _ if from == to => 0,
+            0 | 1 => shuffle(moves),
+            _ => {
+                let displaced =
+                    moves.iter().enumerate().filter(|&(to, from)| from.is_some_and(|from| from != to));
+                simplest * layers(moved, bits, entering) + simplest / 4 * displaced.count() as u64
+            }
+        };
+        // Of equal ways, the one that trades in few places, and next to memory, gives the router most scope.
+        let each = each + u64::from(from != to && step > 1 && step < last);
+        moved.entries.len() as u64 * each
+            + simplest * prices(&stages[step], set_of(to))[usize::from(entering > 0)]
+    };
+    let way = cheapest_way(&least_costs(layouts.iter().map(Vec::len), cost));
+    way.into_iter().zip(layouts).map(|(position, mut offers)| offers.swap_remove(position)).collect()
 }
 
-/// In hundredths of a cycle for each register, to fill each lane bit from an old one or from the register.
-fn cost_of_moves(scalar: Scalar, moves: &[Option<usize>], costs: &mut Costs) -> u64 {
-    let entering = moves.iter().filter(|from| from.is_none()).count();
-    if entering > 1 {
-        let displaced = moves.iter().enumerate().filter(|&(to, from)| from.is_some_and(|from| from != to));
-        return (50 * entering + 10 * displaced.count()) as u64;
-    }
+/// In hundredths of a cycle for each register. At most one bit comes from the register's number.
+fn cost_of_moves(scalar: Scalar, moves: &Moves, costs: &mut Costs) -> u64 {
     let ty = scalar.by(1 << moves.len());
     let dropped = (0..moves.len()).find(|&bit| !moves.contains(&Some(bit))).map_or(0, |bit| 1 << bit);
     let cycles = [0, dropped].map(|base: u32| {

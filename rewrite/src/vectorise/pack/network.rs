@@ -257,7 +257,7 @@ impl Stage {
             padded.extend(highs);
         }
         let again = shuffled.iter().filter(|&&(low, _)| in_order.contains(&(low & !bit))).count();
-        let always = 2 * again + padded.len() + 4 * blended;
+        let always = 2 * again + usize::from(std::env::var("PAD").is_ok()) * padded.len() + 4 * blended;
         let price = Price { always: always as u32, unless_moved: 2 * (shuffled.len() - again) as u32 };
         (4 * count >= 3 * self.entries.len()).then_some(price)
     }

@@ -145,11 +145,13 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
             let leader = nodes.max_by_key(|node| (!node.is_light, node.depth))?;
             let is_alike = |node: &&Node| (node.class, node.is_light) == (leader.class, leader.is_light);
             let takes_signs = leader.op == Arith::Mul && leader.is_light;
+            // It is cheaper to scale again than to shuffle what has been scaled.
+            let repeats = takes_signs && wanted.may_pad;
             let mut seen = FxHashSet::default();
             let member = |&lane: &Lane| {
                 let term = self.unmade(lane).filter(is_alike).and(lane.term())?;
                 Some(Term { is_negative: term.is_negative && takes_signs, ..term })
-                    .filter(|&term| seen.insert(term))
+                    .filter(|&term| seen.insert(term) || repeats)
             };
             let members: Vec<Option<Term>> = wanted.lanes.iter().map(member).collect();
             let is_served = |(member, &lane): (&Option<Term>, &Lane)| {
@@ -163,8 +165,8 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
             self.effort -= 1;
             let padded = if pads { &wanted.lanes[..] } else { &[] };
             let vector = self.compute(leader, &members, padded, numbers);
-            self.homes
-                .extend(members.iter().zip(0..).filter_map(|(term, lane)| Some(((*term)?, (vector, lane)))));
+            let homes = members.iter().zip(0..).filter_map(|(term, lane)| Some(((*term)?, (vector, lane))));
+            self.homes.extend(homes.filter(|_| !repeats));
             if pads {
                 return Some(vector);
             }
