@@ -106,7 +106,7 @@ impl crate::Function {
     }
 
     /// The effect under a model that is not strict. Only a division that may be by integer zero is pinned.
-    pub fn effect(&self, kind: &Kind, operands: &[crate::Value]) -> Effect {
+    fn effect(&self, kind: &Kind, operands: &[crate::Value]) -> Effect {
         let safe_divisor = |divisor| {
             self.ty(divisor).scalar.is_float()
                 || self.constant(divisor).is_some_and(|lanes| !lanes.contains(&0))

@@ -2,11 +2,13 @@
 //!
 //! That leaves `t` one user, so its products all fuse into a chain that starts from `a`, and the difference is
 //! one more `fma`. A `t` that is a single product needs no help: it fuses into both.
+//! This waits until code has been packed, which needs the two halves to be alike.
 
 use nc_dialects::{Arith, Function, Op, Provision, Rewrite, Rewriter, Target, Value, rebuild};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Sums, Term, has_fma};
+use crate::dce;
 
 /// `None` if there are none.
 pub fn shorten_butterflies(function: &Function, target: &Target) -> Option<Function> {
@@ -18,19 +20,21 @@ pub fn shorten_butterflies(function: &Function, target: &Target) -> Option<Funct
     };
     let additions: FxHashMap<[Value; 2], Op> =
         of_kind(Arith::Add).map(|op| (unordered(&function[op].operands), op)).collect();
-    let is_butterfly = |&difference: &Op| {
+    let butterfly = |difference: Op| {
         let data = &function[difference];
-        let Some(&sum) = additions.get(&unordered(&data.operands)) else { return false };
-        let Some(twiddled) = sums.root(data.operands[1]) else { return false };
-        let fuses = |term: &Term| sums.is_product(*term) && sums.is_only_for(term.value, sum);
-        sums.uses[data.operands[1]] == 2
+        let (&sum, twiddled) = additions.get(&unordered(&data.operands)).zip(sums.root(data.operands[1]))?;
+        let (products, fuses) =
+            (sums.terms(twiddled), |term: &Term| sums.is_product(*term) && sums.is_only_for(term.value, sum));
+        let is_butterfly = sums.uses[data.operands[1]] == 2
             && function[sum].model == data.model
             && sums.nesting.enclosing(sum).next() == sums.nesting.enclosing(difference).next()
             && has_fma(target, function.ty(data.results[0]).scalar)
-            && matches!(&sums.terms(twiddled)[..], terms @ [_, _, ..] if terms.iter().all(fuses))
+            && products.len() >= 2
+            && products.iter().all(fuses);
+        is_butterfly.then(|| [sum, difference].map(|op| (op, (data.operands[0], products.clone()))))
     };
-    let differences: FxHashSet<Op> = of_kind(Arith::Sub).filter(is_butterfly).collect();
-    (!differences.is_empty()).then(|| rebuild(function, &mut Butterflies { differences }))
+    let halves: FxHashMap<_, _> = of_kind(Arith::Sub).filter_map(butterfly).flatten().collect();
+    (!halves.is_empty()).then(|| dce(&rebuild(function, &mut Butterflies { halves })))
 }
 
 fn unordered(pair: &[Value]) -> [Value; 2] {
@@ -38,21 +42,25 @@ fn unordered(pair: &[Value]) -> [Value; 2] {
 }
 
 struct Butterflies {
-    differences: FxHashSet<Op>,
+    /// For the sum and the difference of each: `a`, and the terms of `t`.
+    halves: FxHashMap<Op, (Value, Vec<Term>)>,
 }
 
 impl Rewrite for Butterflies {
     fn op(&mut self, rewriter: &mut Rewriter, op: Op) {
-        if !self.differences.contains(&op) {
-            return rewriter.copy(op, self);
+        let Some((a, products)) = self.halves.get(&op) else { return rewriter.copy(op, self) };
+        let (data, a) = (&rewriter.old[op], rewriter.get(*a));
+        let mut result = a;
+        for product in products {
+            let operands = [result, rewriter.get(product.value)];
+            result = rewriter.new.arith(if product.is_negative { Arith::Sub } else { Arith::Add }, &operands);
         }
-        let data = &rewriter.old[op];
-        let operands = rewriter.get_all(&data.operands);
-        let builder = &mut rewriter.new;
-        builder.remark("computed a butterfly's `a - t` as `2a - (a + t)`", Provision::Reorder);
-        let (sum, two) = (builder.arith(Arith::Add, &operands), builder.float(builder.ty(operands[0]), 2.0));
-        let negated = builder.arith(Arith::Neg, &[sum]);
-        let difference = builder.arith(Arith::Fma, &[operands[0], two, negated]);
-        rewriter.set(data.results[0], difference);
+        if data.kind == Arith::Sub.into() {
+            let builder = &mut rewriter.new;
+            builder.remark("computed a butterfly's `a - t` as `2a - (a + t)`", Provision::Reorder);
+            let operands = [a, builder.float(builder.ty(a), 2.0), builder.arith(Arith::Neg, &[result])];
+            result = builder.arith(Arith::Fma, &operands);
+        }
+        rewriter.set(data.results[0], result);
     }
 }

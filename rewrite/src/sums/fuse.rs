@@ -10,9 +10,12 @@ use nc_dialects::{
 use rustc_hash::FxHashMap;
 
 use super::Term;
+use super::butterflies::shorten_butterflies;
 use crate::dce;
 
 pub fn fuse(function: &Function, target: &Target) -> Function {
+    let shortened = shorten_butterflies(function, target);
+    let function = shortened.as_ref().unwrap_or(function);
     let ops = function.ops_within(function.body);
     let is_native = |op: Op| has_fma(target, function.ty(function[op].results[0]).scalar);
     let adds = |op: Op| matches!(function[op].kind, Kind::Arith(Arith::Add | Arith::Sub));

@@ -6,7 +6,6 @@ use std::borrow::Cow;
 
 use nc_dialects::{Arith, Function, Op, Scalar, Target, Value};
 
-use super::butterflies::shorten_butterflies;
 use super::polynomials::reshape_polynomials;
 use super::products::regroup_products;
 use super::regroup::Part;
@@ -25,7 +24,6 @@ const FACTORING_ROUNDS: usize = 3;
 pub fn reassociate(function: &Function, target: &Target) -> Function {
     let mut function = Cow::Borrowed(function);
     if function.ops_in(&[function.body]).any(|op| function[op].model.may_reorder()) {
-        function = shorten_butterflies(&function, target).map_or(function, Cow::Owned);
         for _ in 0..FACTORING_ROUNDS {
             let Some(reshaped) = reshape_polynomials(&function, target) else { break };
             function = Cow::Owned(reshaped);

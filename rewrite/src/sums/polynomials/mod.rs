@@ -58,6 +58,11 @@ fn best_form(
     {
         return None;
     }
+    // Where two terms have a factor that is a constant, they may be a rotation by 45 degrees, which has to stay
+    // like the rotations that it is packed with.
+    if sums.function.constant(*variable).is_some() && written.multiplications <= 2 {
+        return None;
+    }
     let is_awaited =
         innermost.map_or(sums.function.op_count() < BUSY_OPS, |_| timing.is_late(*variable, innermost));
     let rank = |price: Price| {

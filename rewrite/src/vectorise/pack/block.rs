@@ -174,7 +174,7 @@ impl Block {
     fn describe(&mut self, function: &Function, op: Op) {
         let data = &function[op];
         let Kind::Arith(written) = data.kind else { return };
-        let is_free = function.effect(&data.kind, &data.operands) == Effect::None && !data.model.is_strict();
+        let is_free = function.effect_of(data) == Effect::None && !function.is_strict(data);
         let signed = |(position, &value)| {
             Term::without_negations(function, value, written == Arith::Sub && position == 1)
         };

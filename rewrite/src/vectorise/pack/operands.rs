@@ -53,7 +53,7 @@ impl Packer<'_, '_, '_> {
             }
         }
         let function = self.rewriter.old;
-        let may_pad = matches!(leader.op, Arith::Add | Arith::Mul | Arith::Fma);
+        let may_pad = matches!(leader.op, Arith::Add | Arith::Mul | Arith::Fma) && !function.signature.ftz;
         let slot = |(slot, operand): (usize, &Term)| Wanted {
             scalar: function.ty(operand.value).scalar,
             lanes: rows.iter().map(|row| row[slot]).collect(),

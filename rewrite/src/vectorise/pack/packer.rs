@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::block::{Block, Class, Node, Run};
 use super::layouts::Plan;
 use crate::permute::unit;
-use crate::sums::Term;
+use crate::sums::{Term, has_fma};
 use crate::vectorise::{Vectoriser, lower_access, offset_address};
 
 /// How many vector ops to try for each op of the block, before taking it for a lost cause.
@@ -240,14 +240,7 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
         if !signs.contains(&true) || !signs.contains(&false) {
             return self.as_mut().arith(if signs[0] { Arith::Sub } else { Arith::Add }, &[first, second]);
         }
-        let scalar = Type::from(ty.scalar);
-        if self
-            .vectoriser
-            .target
-            .instructions
-            .cost(&Arith::Fma.into(), &[scalar; 3], &[], Some(scalar))
-            .is_none()
-        {
+        if !has_fma(self.vectoriser.target, ty.scalar) {
             let second = self.flip(second, &signs);
             return self.as_mut().arith(Arith::Add, &[first, second]);
         }
