@@ -227,8 +227,7 @@ impl Stage {
     fn price(&self, by_number: &FxHashMap<u32, &Entry>, bit: u32) -> Option<Price> {
         let lows = self.entries.iter().filter(|entry| entry.number & bit == 0);
         let pairs = lows.filter_map(|low| Some((low, *by_number.get(&(low.number | bit))?)));
-        let (mut in_order, mut shuffled, mut padded) =
-            (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
+        let (mut in_order, mut shuffled) = (FxHashSet::default(), FxHashSet::default());
         let (mut count, mut blended) = (0, 0);
         for (low, high) in pairs {
             if low.op.map(|(class, _)| class) != high.op.map(|(class, _)| class) {
@@ -244,20 +243,14 @@ impl Stage {
                 lows.retain(|other| *other != input);
                 highs.retain(|other| *other != input | bit);
             }
-            for &input in &lows {
-                match highs
-                    .iter()
-                    .position(|&other| other == input ^ bit)
-                    .or((!highs.is_empty()).then_some(0))
-                {
-                    Some(position) => shuffled.insert((input, highs.remove(position))),
-                    None => padded.insert(input),
-                };
+            while let (Some(input), Some(_)) = (lows.pop(), highs.first()) {
+                let position =
+                    highs.iter().position(|&other| other == input ^ bit).unwrap_or(highs.len() - 1);
+                shuffled.insert((input, highs.remove(position)));
             }
-            padded.extend(highs);
         }
         let again = shuffled.iter().filter(|&&(low, _)| in_order.contains(&(low & !bit))).count();
-        let always = 2 * again + usize::from(std::env::var("PAD").is_ok()) * padded.len() + 4 * blended;
+        let always = 2 * again + 4 * blended;
         let price = Price { always: always as u32, unless_moved: 2 * (shuffled.len() - again) as u32 };
         (4 * count >= 3 * self.entries.len()).then_some(price)
     }
