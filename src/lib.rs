@@ -40,7 +40,7 @@ pub use nc_frontend::{Options, fp_model};
 pub use call::{Call, Input};
 pub use data::Array;
 pub use error::{Error, Fault, Result, quoted_list};
-pub use explain::Explanation;
+pub use explain::{Explanation, Shuffles};
 pub use library::{Library, Linkage};
 pub use output::{FileMode, Outputs};
 pub use pipeline::Pass;

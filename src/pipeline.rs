@@ -94,6 +94,16 @@ pub fn through(dialect: Dialect) -> &'static [Pass] {
     &PASSES[..PASSES.iter().position(|pass| pass.lowers_to > Some(dialect)).unwrap_or(PASSES.len())]
 }
 
+/// These passes, but with straight-line code packed in its written order and every permute left where it arises.
+pub fn without_permute_optimisation(passes: &[Pass]) -> Vec<Pass> {
+    let plain = |pass: &Pass| match pass.name {
+        "vectorise" => Some(Pass { apply: rewrite::vectorise_plainly, ..*pass }),
+        "permutes" => None,
+        _ => Some(*pass),
+    };
+    passes.iter().filter_map(plain).collect()
+}
+
 /// Each pass once, in the order in which they first run.
 pub fn distinct() -> impl Iterator<Item = Pass> {
     let is_first = |&(position, pass): &(usize, &Pass)| {

@@ -28,6 +28,11 @@ pub enum Fate {
     /// This many copies of its body stand in its place.
     Unrolled(u64),
     Vectorised(Vectorised),
+    /// Like ops of straight-line code share vectors: in each iteration of a loop, or outside any.
+    Packed {
+        lanes: u32,
+        is_loop: bool,
+    },
     Scalar(Obstacle),
     /// It never runs, or no result depends on it.
     Removed,

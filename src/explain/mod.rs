@@ -7,7 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use nc_dialects::{
-    Diagnostic, Dialect, Fate, Function, Module, Provision, Remark, Sources, Span, Target, Verdict,
+    ANY_LANE, Diagnostic, Dialect, Fate, Function, Kind, Memory, Module, OpData, Provision, Remark, Sources,
+    Span, Target, Vector, Verdict,
 };
 
 use crate::pipeline::{self, DEMANDS, PASSES};
@@ -23,10 +24,19 @@ pub struct Explanation {
     pub rewrites: Vec<Remark>,
     /// In the order of the source. A loop that is compiled in several ways has a verdict for each.
     pub loops: Vec<Verdict>,
+    pub shuffles: Shuffles,
     /// Why `#[must_vectorize]` or `#[no_alloc]` would stop a compilation.
     pub refusals: Vec<Diagnostic>,
     /// The files that the spans point into.
     pub sources: Sources,
+}
+
+/// How many permutes of one or two registers the code has, wherever they stand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shuffles {
+    /// With `--no-permute-opt`.
+    pub before: usize,
+    pub after: usize,
 }
 
 /// Takes a kernel from the front end through every pass.
@@ -38,26 +48,48 @@ pub(crate) fn explain(
     let mut findings = Findings::default();
     findings.take_remarks(kernel, kernel);
     let mut module = Module { kernels: vec![kernel.clone()] };
-    let mut refusals = Vec::new();
+    let (mut refusals, mut after) = (Vec::new(), 0);
     for pass in PASSES {
         let before = module.kernels[0].clone();
         match pipeline::run(&mut module, &[*pass], target, false, |_, _, _| {}) {
             Err(errors) if pass.name == DEMANDS.name => refusals = errors,
             result => result?,
         }
+        if before.dialect == Dialect::Vector {
+            after = shuffles(&before);
+        }
         findings.take_remarks(&before, &module.kernels[0]);
         findings.verdicts.extend(module.kernels[0].verdicts.iter().cloned());
     }
     findings.add_removed_loops(kernel);
+    let mut plain = Module { kernels: vec![kernel.clone()] };
+    let mut passes = pipeline::without_permute_optimisation(pipeline::through(Dialect::Vector));
+    passes.retain(|pass| pass.name != DEMANDS.name);
+    pipeline::run(&mut plain, &passes, target, false, |_, _, _| {})?;
     Ok(Explanation {
         kernel: kernel.signature.name.clone(),
         target: target.name,
         flushes: kernel.signature.ftz,
         rewrites: findings.rewrites(),
         loops: findings.verdicts.into_iter().collect(),
+        shuffles: Shuffles { before: shuffles(&plain.kernels[0]), after },
         refusals,
         sources: sources.clone(),
     })
+}
+
+/// In vector IR that has been split. An interleaving access counts once for each register, and taking the low part of a register not at all.
+fn shuffles(function: &Function) -> usize {
+    let count = |data: &OpData| match &data.kind {
+        Kind::Vector(Vector::Permute(indices)) => usize::from(
+            indices.iter().zip(0..).any(|(&index, lane)| index != lane && index != ANY_LANE)
+                || data.operands.len() > 1,
+        ),
+        Kind::Memory(Memory::ReadField(..)) => 1,
+        Kind::Memory(Memory::WriteFields(_)) => data.operands.len() - 1,
+        _ => 0,
+    };
+    function.ops_in(&[function.body]).map(|op| count(&function[op])).sum()
 }
 
 #[derive(Default)]

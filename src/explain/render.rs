@@ -5,8 +5,8 @@ use std::fmt;
 
 use nc_dialects::{Fate, FileId, Remark, Sources, Span, Verdict};
 
-use super::Explanation;
 use super::wording::{self, counted};
+use super::{Explanation, Shuffles};
 
 /// The most characters that are shown of a line, and of a piece of one within a note.
 const LINE_WIDTH: usize = 140;
@@ -41,6 +41,11 @@ impl fmt::Display for Explanation {
             notes.iter().try_for_each(|note| writeln!(out, "  {:width$} |   {}", "", printable(note)))?;
         }
         writeln!(out, "\n{}\n{}", self.value_summary(&text), self.loop_summary())?;
+        if let Shuffles { before: before @ 1.., after } | Shuffles { before, after: after @ 1.. } =
+            self.shuffles
+        {
+            writeln!(out, "Shuffles: {before} before they are optimised, {after} after.")?;
+        }
         for refusal in &self.refusals {
             let place =
                 refusal.labels.first().map(|&(span, _)| text.place(text.line(span))).unwrap_or_default();
@@ -63,7 +68,7 @@ impl Explanation {
 
     fn loop_summary(&self) -> String {
         let mut counts: Vec<(&str, usize)> = Vec::new();
-        for verdict in self.loops.iter().filter(|verdict| !verdict.is_spare) {
+        for verdict in self.loops.iter().filter(|verdict| !verdict.is_spare && is_loop(verdict)) {
             let word = wording::fate(&verdict.fate);
             match counts.iter_mut().find(|(known, _)| *known == word) {
                 Some((_, count)) => *count += 1,
@@ -77,6 +82,10 @@ impl Explanation {
             format!("Loops: {}.", counts.join(", "))
         }
     }
+}
+
+fn is_loop(verdict: &Verdict) -> bool {
+    !matches!(verdict.fate, Fate::Packed { is_loop: false, .. })
 }
 
 fn value_note(remark: &Remark, text: &Text) -> String {
@@ -104,9 +113,10 @@ fn loop_notes(verdict: &Verdict, text: &Text) -> Vec<String> {
         Fate::Scalar(obstacle) if obstacle.span != verdict.span => {
             vec![format!("see {}", text.excerpt(obstacle.span, line))]
         }
-        Fate::Scalar(_) | Fate::Outer | Fate::Unrolled(_) | Fate::Removed => Vec::new(),
+        Fate::Scalar(_) | Fate::Packed { .. } | Fate::Outer | Fate::Unrolled(_) | Fate::Removed => Vec::new(),
     };
-    let headline = format!("loop:  {subject}{}", wording::headline(&verdict.fate));
+    let label = if is_loop(verdict) { "loop" } else { "pack" };
+    let headline = format!("{label}:  {subject}{}", wording::headline(&verdict.fate));
     std::iter::once(headline).chain(details.into_iter().map(|note| format!("       - {note}"))).collect()
 }
 

@@ -24,6 +24,7 @@ pub fn fate(fate: &Fate) -> &'static str {
         Fate::Outer => "outer",
         Fate::Unrolled(_) => "unrolled",
         Fate::Vectorised(_) => "vectorised",
+        Fate::Packed { .. } => "packed",
         Fate::Scalar(_) => "not vectorised",
         Fate::Removed => "removed",
     }
@@ -37,6 +38,14 @@ pub fn headline(fate: &Fate) -> String {
         Fate::Vectorised(how) => {
             let vectors = counted(how.unroll.into(), "vector", "vectors");
             format!("vectorised in {} lanes, {vectors} at a time", how.lanes)
+        }
+        Fate::Packed { lanes, is_loop } => {
+            let subject = if *is_loop {
+                "each iteration runs by itself, with its like operations"
+            } else {
+                "like operations are"
+            };
+            format!("{subject} packed in vectors of {lanes} lanes")
         }
         Fate::Scalar(obstacle) => format!("not vectorised, because {}", obstacle.reason),
     }

@@ -8,7 +8,11 @@ use super::rules::{FLOATS, family};
 use crate::egraph::{Match, Rule, rule};
 
 pub fn all() -> impl Iterator<Item = Rule> {
-    let on_floats = [zeros(), quotients(), signs(), extremes(), powers(), functions()].into_iter().flatten();
+    all_but_extremes().chain(extremes().into_iter().map(|rule| rule.on(FLOATS)))
+}
+
+pub fn all_but_extremes() -> impl Iterator<Item = Rule> {
+    let on_floats = [zeros(), quotients(), signs(), powers(), functions()].into_iter().flatten();
     on_floats.map(|rule| rule.on(FLOATS)).chain(comparisons())
 }
 
@@ -20,7 +24,6 @@ fn zeros() -> Vec<Rule> {
         rule("sub-minus-zero", "(sub ?a -0)", "?a").needs(&[Reorder], DROPPED).within(0).proved_by(|m| !m.range("?a").contains(-0.0)),
         rule("sub-from-zero", "(sub 0 ?a)", "(neg ?a)").needs(&[Reorder], DROPPED).within(0).proved_by(|m| !m.range("?a").contains(0.0)),
         rule("fma-zero", "(fma ?a ?b 0)", "(mul ?a ?b)").needs(&[Reorder], DROPPED).within(0),
-        rule("neg-difference", "(neg (sub ?a ?b))", "(sub ?b ?a)").needs(&[Reorder], DROPPED).within(0),
         rule("sub-self", "(sub ?a ?a)", "0").needs(&[Finite], "took `x - x` as 0").within(0).proved_by(|m| m.range("?a").is_finite()),
         rule("mul-zero", "(mul ?a 0)", "0").needs(&[Finite, Reorder], "took `x * 0` as 0").within(0)
             .proved_by(|m| m.range("?a").is_finite() && !m.range("?a").may_be_negative()),

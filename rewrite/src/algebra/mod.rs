@@ -18,7 +18,7 @@ use crate::egraph::{Phase, Rule, RuleSet, improve, optimise};
 
 static EXACT: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(rules::all()));
 static ALLOWED: LazyLock<RuleSet> =
-    LazyLock::new(|| RuleSet::new(identities::all().filter_map(Rule::by_model)));
+    LazyLock::new(|| RuleSet::new(identities::all_but_extremes().filter_map(Rule::by_model)));
 static PROVED: LazyLock<RuleSet> =
     LazyLock::new(|| RuleSet::new(identities::all().filter_map(Rule::by_proof)));
 static EXTREMES: LazyLock<RuleSet> =
@@ -57,7 +57,7 @@ pub fn proved_identities(function: &Function, target: &Target) -> Function {
     })
 }
 
-/// Shortens the `min` and `max` of reductions, which had to keep their form until they were vectorised.
+/// Shortens `min` and `max`, which had to commute until they were vectorised and packed.
 pub fn extremes(function: &Function, target: &Target) -> Function {
     optimise(function, target, phase!(EXTREMES, 1))
 }

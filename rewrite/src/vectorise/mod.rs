@@ -33,6 +33,15 @@ pub use verdicts::diagnose_scalar_loops;
 
 /// Vectorises every loop for which that is legal and faster, and leaves a [`Verdict`] on each loop.
 pub fn vectorise(function: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
+    lower(function, target, Packing::new(false))
+}
+
+/// As [`vectorise`], but packs straight-line code in the order in which it is written.
+pub fn vectorise_plainly(function: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
+    lower(function, target, Packing::new(true))
+}
+
+fn lower(function: &Function, target: &Target, packing: Packing) -> Result<Function, Vec<Diagnostic>> {
     let has_odd_step = |&op: &Op| {
         matches!(function[op].kind, Kind::Control(Control::For(_)))
             && function.integer(function[op].operands[2]).is_none_or(|step| step <= 0)
@@ -43,10 +52,7 @@ pub fn vectorise(function: &Function, target: &Target) -> Result<Function, Vec<D
     }
     let facts = Facts::new(function);
     let (costs, uses) = (Costs::new(target), function.use_counts());
-    let mut lowered = rebuild(
-        function,
-        &mut Vectoriser { facts: &facts, target, costs, uses, packing: Packing::default() },
-    );
+    let mut lowered = rebuild(function, &mut Vectoriser { facts: &facts, target, costs, uses, packing });
     lowered.dialect = Dialect::Vector;
     Ok(lowered)
 }
@@ -76,6 +82,13 @@ impl Vectoriser<'_> {
         inner.all(|inner| !function[inner].kind.is_loop()).then_some(span)
     }
 
+    fn one_at_a_time(&mut self, rewriter: &mut Rewriter, op: Op, obstacle: &Obstacle) {
+        rewriter.copy(op, self);
+        let packed =
+            rewriter.old[op].regions.iter().find_map(|&body| self.packing.lanes_in(rewriter.old, body));
+        self.record(rewriter, op, packed.map(|lanes| Fate::Packed { lanes, is_loop: true }).ok_or(obstacle));
+    }
+
     fn record(&self, rewriter: &mut Rewriter, op: Op, fate: Result<Fate, &Obstacle>) {
         let function = self.facts.function();
         let is_waived = |op: Op| matches!(function[op].kind, Kind::Control(Control::For(form)) if form.demand == Demand::Waived);
@@ -96,18 +109,17 @@ impl Rewrite for Vectoriser<'_> {
             Kind::Control(Control::For(_)) => {
                 let planned = Body::of(old, self.facts, op)
                     .and_then(|body| Ok((schedule::choose(self, rewriter, &body)?, body)));
-                let fate =
-                    planned.as_ref().map(|(schedule, body)| verdicts::scheduled(self.facts, body, *schedule));
-                self.record(rewriter, op, fate);
                 match planned {
-                    Ok((schedule, body)) => strips::emit(self, rewriter, &body, schedule),
-                    Err(_) => rewriter.copy(op, self),
+                    Ok((schedule, body)) => {
+                        self.record(rewriter, op, Ok(verdicts::scheduled(self.facts, &body, schedule)));
+                        strips::emit(self, rewriter, &body, schedule);
+                    }
+                    Err(obstacle) => self.one_at_a_time(rewriter, op, &obstacle),
                 }
             }
             Kind::Control(Control::While) => {
                 let obstacle = Obstacle::at(old, op, "the length of a `while` loop is not known beforehand");
-                self.record(rewriter, op, Err(&obstacle));
-                rewriter.copy(op, self);
+                self.one_at_a_time(rewriter, op, &obstacle);
             }
             Kind::Control(Control::Reduce(combine)) => ordered::emit(self, rewriter, op, *combine),
             Kind::Memory(Memory::Store) if pack::store(self, rewriter, op) => {}

@@ -68,7 +68,9 @@ pub fn choose(
         .map(|trial| trial.cycles(vectoriser, rewriter, body));
     let latency = reduction_latency(vectoriser, body, lanes);
     let scalar = (scalar + LOOP_OVERHEAD).max(latency);
-    if whole >= scalar * lanes as f32 && vectoriser.demand(body.op).is_none() {
+    let has_choice =
+        vectoriser.demand(body.op).is_none() || vectoriser.packing.lanes_in(function, body.region).is_some();
+    if whole >= scalar * lanes as f32 && has_choice {
         return refuse("the target would run it no faster in vectors");
     }
     let unroll = unroll_factor(vectoriser, body, whole, latency, widest / narrowest).min(most / lanes);

@@ -124,6 +124,8 @@ impl<'a> Router<'a> {
             }
             proposals.extend(propose(&|network| blocks::move_first(network, rows, Method::IN_PLACE, false)));
             proposals.extend(propose(&|network| riffles::solve(network, rows)));
+        }
+        if problem.scalar != Scalar::Bool && rows.len() > 1 {
             proposals
                 .extend((0..2).filter_map(|leader| propose(&|network| twins::solve(network, rows, leader))));
         }

@@ -2,7 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 use nc_analysis::{Facts, Poly};
-use nc_dialects::{Arith, Effect, FpModel, Function, Kind, Memory, Op, Region, Scalar, Span, Target, Value};
+use nc_dialects::{
+    Arith, Effect, FpModel, Function, Kind, Memory, Op, OpData, Region, Scalar, Span, Target, Value,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -64,6 +66,8 @@ pub struct Node {
 pub struct Class {
     /// `Min` stands for `Max` too, since one shuffle serves both.
     pub op: Arith,
+    /// For a `Min` that is really a select of the operands of this comparison.
+    pub comparison: Option<Arith>,
     pub operand: Scalar,
     pub result: Scalar,
     pub model: FpModel,
@@ -175,10 +179,14 @@ impl Block {
         let data = &function[op];
         let Kind::Arith(written) = data.kind else { return };
         let is_free = function.effect_of(data) == Effect::None && !function.is_strict(data);
+        let (written, comparison, given) = match as_pick(function, data) {
+            Some((pick, comparison)) => (pick, Some(comparison), &data.operands[1..]),
+            None => (written, None, &data.operands[..]),
+        };
         let signed = |(position, &value)| {
             Term::without_negations(function, value, written == Arith::Sub && position == 1)
         };
-        let operands: SmallVec<[Term; 3]> = data.operands.iter().enumerate().map(signed).collect();
+        let operands: SmallVec<[Term; 3]> = given.iter().enumerate().map(signed).collect();
         let draws_on_block = operands.iter().any(|operand| self.sources.contains_key(&operand.value));
         if !is_free || !draws_on_block || matches!(written, Arith::Neg | Arith::Rarely) {
             return;
@@ -199,6 +207,7 @@ impl Block {
         let depths = operands.iter().filter_map(|term| self.node(term.value)).map(|node| node.depth);
         let class = Class {
             op: if arith == Arith::Max { Arith::Min } else { arith },
+            comparison,
             operand: function.ty(data.operands[data.operands.len() - 1]).scalar,
             result: function.ty(data.results[0]).scalar,
             model: data.model,
@@ -207,6 +216,19 @@ impl Block {
         let node = Node { class, op: arith, operands, span: data.span, depth, inputs, is_light };
         self.sources.insert(data.results[0], Source::Computed(node));
     }
+}
+
+/// `Min` if an op is `select(a < b, a, b)` and `Max` if it is `select(b < a, a, b)`, with the comparison.
+fn as_pick(function: &Function, data: &OpData) -> Option<(Arith, Arith)> {
+    let (Kind::Arith(Arith::Select), &[condition, a, b]) = (&data.kind, &data.operands[..]) else {
+        return None;
+    };
+    let test = function.producer(condition).filter(|test| !function.is_strict(test))?;
+    let Kind::Arith(comparison @ (Arith::Lt | Arith::Le)) = test.kind else { return None };
+    [(Arith::Min, [a, b]), (Arith::Max, [b, a])]
+        .into_iter()
+        .find(|(_, compared)| test.operands[..] == *compared)
+        .map(|(pick, _)| (pick, comparison))
 }
 
 impl Pending {

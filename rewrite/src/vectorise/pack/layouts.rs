@@ -10,7 +10,7 @@ use nc_dialects::{Scalar, Value, Vector};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::network::{Network, Stage};
+use super::network::{Entry, Network, Stage};
 use crate::Costs;
 
 /// The most bits of a stage that are tried in the lanes.
@@ -43,6 +43,22 @@ impl Plan {
     /// Leaves it all to the stores.
     pub fn without_packs(lanes: u32) -> Plan {
         Plan { lanes, ..Plan::default() }
+    }
+
+    /// Packs the like ops of each stage in the order in which they are written, whatever that costs in shuffles.
+    pub fn as_written(network: &Network, lanes: u32) -> Plan {
+        let mut plan = Plan::without_packs(lanes);
+        for stage in &network.stages {
+            let mut rest: Vec<&Entry> = stage.entries.iter().filter(|entry| entry.op.is_some()).collect();
+            while let Some(op) = rest.first().map(|entry| entry.op) {
+                let alike: Vec<_> =
+                    rest.extract_if(.., |entry| entry.op == op).map(|entry| Some(entry.value)).collect();
+                let padded =
+                    |pack: &[Option<Value>]| (0..lanes as usize).map(|lane| *pack.get(lane)?).collect();
+                plan.packs.extend(alike.chunks(lanes as usize).map(padded));
+            }
+        }
+        plan
     }
 }
 

@@ -15,7 +15,7 @@ mod packer;
 
 use std::rc::Rc;
 
-use nc_dialects::{Op, Region, RegionRole, Rewriter, Value};
+use nc_dialects::{Fate, Function, Op, Region, RegionRole, Rewriter, Value, Verdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Vectoriser;
@@ -31,11 +31,24 @@ const MARGIN: f32 = 1.1;
 /// The blocks of the regions seen so far, and how each is to be packed.
 #[derive(Default)]
 pub struct Packing {
+    /// Each stage keeps its written order, to show what choosing layouts is worth.
+    is_plain: bool,
     surveyed: FxHashSet<Region>,
     /// By each of their stores.
     blocks: FxHashMap<Op, Rc<Block>>,
     /// By the block's last store. `None` leaves it scalar.
     plans: FxHashMap<Op, Option<Rc<Plan>>>,
+}
+
+impl Packing {
+    pub fn new(is_plain: bool) -> Packing {
+        Packing { is_plain, ..Packing::default() }
+    }
+
+    /// The most lanes of a block in a region that has been lowered or tried, if one is packed.
+    pub fn lanes_in(&self, function: &Function, region: Region) -> Option<u32> {
+        function[region].ops.iter().filter_map(|op| Some(self.plans.get(op)?.as_ref()?.lanes)).max()
+    }
 }
 
 /// Takes charge of a store, if it is in a block. The block's last store emits them all.
@@ -54,6 +67,14 @@ pub fn store(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op) -> bo
     }
     if !vectoriser.packing.plans.contains_key(&op) {
         let plan = cheapest(vectoriser, rewriter, &block);
+        let is_in_loop =
+            vectoriser.facts.nesting().owner(region).is_some_and(|owner| rewriter.old[owner].kind.is_loop());
+        if let Some(plan) = plan.as_ref().filter(|_| !is_in_loop) {
+            rewriter.new.judge(Verdict::new(
+                rewriter.old[op].span,
+                Fate::Packed { lanes: plan.lanes, is_loop: false },
+            ));
+        }
         vectoriser.packing.plans.insert(op, plan.map(Rc::new));
     }
     match vectoriser.packing.plans[&op].clone() {
@@ -86,7 +107,10 @@ fn cheapest(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, block: &Block)
         }
         lanes /= 2;
     }
-    best
+    match networks.first().filter(|_| vectoriser.packing.is_plain) {
+        Some(network) => best.map(|best| Plan::as_written(network, best.lanes)),
+        None => best,
+    }
 }
 
 /// The cycles that a plan takes, found by carrying it out in a region that no op will own.

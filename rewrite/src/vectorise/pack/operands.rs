@@ -30,7 +30,7 @@ impl Packer<'_, '_, '_> {
             .collect();
         let number = |lane: usize| numbers.get(lane).copied().flatten();
         let first = members.iter().position(Option::is_some).expect("an op has members");
-        if leader.op.is_commutative() {
+        if leader.op.is_commutative() && leader.class.comparison.is_none() {
             let key =
                 |&operand: &Lane| (!self.is_varying(operand), self.displacement(operand, number(first)));
             rows[first][..2].sort_by_key(key);

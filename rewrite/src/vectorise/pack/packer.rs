@@ -185,7 +185,7 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
         let numbers: Vec<Option<u32>> =
             if leader.is_light { numbers.to_vec() } else { members.iter().map(own).collect() };
         let slots = self.operands(leader, members, padded, &numbers);
-        let Class { op, result, model, .. } = leader.class;
+        let Class { op, comparison, result, model, .. } = leader.class;
         let ty = result.by(members.len() as u32);
         if op == Arith::Add {
             let terms = [0, 1].map(|slot| self.signed(slots[slot].clone(), &numbers));
@@ -197,10 +197,18 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
         let sides: Vec<Option<bool>> = members.iter().map(is_max).collect();
         let builder = self.as_mut();
         (builder.span, builder.model) = (leader.span, model);
+        let mut apply = |op: Arith| match comparison {
+            None => builder.value(op, &operands, ty),
+            Some(comparison) => {
+                let first = usize::from(op == Arith::Max);
+                let condition = builder.arith(comparison, &[operands[first], operands[1 - first]]);
+                builder.select(condition, operands[0], operands[1])
+            }
+        };
         if !sides.contains(&Some(true)) || !sides.contains(&Some(false)) {
-            return builder.value(leader.op, &operands, ty);
+            return apply(leader.op);
         }
-        let both = [Arith::Min, Arith::Max].map(|op| builder.value(op, &operands, ty));
+        let both = [Arith::Min, Arith::Max].map(apply);
         let blend =
             sides.iter().zip(0..).map(|(side, lane)| lane + ty.lanes * u32::from(*side == Some(true)));
         builder.permute(&both, blend)
