@@ -240,7 +240,12 @@ impl Program {
 
     /// The files that the program was read from.
     pub fn source_paths(&self) -> Vec<PathBuf> {
-        self.sources.files().iter().map(|file| PathBuf::from(&file.name)).collect()
+        self.sources
+            .files()
+            .iter()
+            .filter(|file| !file.is_built_in)
+            .map(|file| PathBuf::from(&file.name))
+            .collect()
     }
 
     pub(crate) fn file_lines(&self) -> Vec<Option<FileLines>> {

@@ -24,6 +24,8 @@ pub struct SourceFile {
     /// The path as messages show it.
     pub name: String,
     pub text: String,
+    /// It is part of the compiler, so its name is no path on disk.
+    pub is_built_in: bool,
 }
 
 /// Every file that one compilation has read.
@@ -34,8 +36,14 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
-        self.files.push(SourceFile { name: name.into(), text: text.into() });
+        self.files.push(SourceFile { name: name.into(), text: text.into(), is_built_in: false });
         FileId(self.files.len() as u32 - 1)
+    }
+
+    pub fn add_built_in(&mut self, name: &str, text: &str) -> FileId {
+        let file = self.add(name, text);
+        self.files[file.0 as usize].is_built_in = true;
+        file
     }
 
     pub fn files(&self) -> &[SourceFile] {

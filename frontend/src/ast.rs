@@ -12,10 +12,40 @@ pub struct Name {
 pub struct File {
     /// The path in each `use "path";`.
     pub uses: Vec<Name>,
+    /// The items of the standard library that it names, in a `use` or in a call.
+    pub imports: Vec<Import>,
     pub kernels: Vec<Routine>,
     pub functions: Vec<Routine>,
     pub constants: Vec<Const>,
     pub aliases: Vec<Alias>,
+}
+
+#[derive(Debug)]
+pub struct Import {
+    /// What follows `std::`. It is `*` for every item.
+    pub item: Name,
+    /// It is in a `use`, so the name is visible without `std::`.
+    pub is_used: bool,
+}
+
+/// The types that a generic may stand for. Each is a set of scalars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Integer,
+    Float,
+    Real,
+    Complex,
+    Number,
+}
+
+impl Bound {
+    pub const NAMED: [(&str, Bound); 5] = [
+        ("integer", Bound::Integer),
+        ("float", Bound::Float),
+        ("real", Bound::Real),
+        ("complex", Bound::Complex),
+        ("number", Bound::Number),
+    ];
 }
 
 /// A `kernel` or a `fn`.
@@ -27,6 +57,8 @@ pub struct Routine {
     pub no_alloc: bool,
     pub ftz: bool,
     pub generics: Vec<Name>,
+    /// The generics that are written `T: bound`.
+    pub bounds: Vec<(Name, Bound)>,
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,
     /// The conditions after `where`.
@@ -101,6 +133,8 @@ pub struct Statement {
 pub enum StatementKind {
     Let(Box<Let>),
     Const(Box<Const>),
+    /// `static_assert`, with its message.
+    Assert(Expr, Option<String>),
     /// An expression whose value is dropped.
     Effect(Expr),
     /// The last expression of a block, with no `;`.
@@ -316,7 +350,9 @@ impl Statement {
         match &self.kind {
             StatementKind::Let(binding) => &binding.value,
             StatementKind::Const(constant) => &constant.value,
-            StatementKind::Effect(value) | StatementKind::Tail(value) => value,
+            StatementKind::Assert(value, _) | StatementKind::Effect(value) | StatementKind::Tail(value) => {
+                value
+            }
         }
     }
 }

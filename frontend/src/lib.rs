@@ -12,6 +12,7 @@ mod lower;
 mod options;
 mod program;
 mod spelling;
+mod standard;
 mod syntax;
 
 use nc_dialects::{Diagnostic, FileId, Module, Sources};

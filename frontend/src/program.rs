@@ -7,15 +7,17 @@ use nc_dialects::{Diagnostic, FileId, Sources, Span};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{File, Name, TypeKind};
-use crate::library;
 use crate::limits::SOURCE_SIZE;
 use crate::spelling::nearest;
 use crate::syntax::{parse_expression, parse_file};
+use crate::{library, standard};
 
 /// The file being compiled comes first.
 pub struct Program {
     pub files: Vec<File>,
     pub origin: Origin,
+    /// Those of the standard library, which come last.
+    standard: Vec<FileId>,
     /// For each file, the items of each namespace that it can name. Several of one name are ambiguous.
     visible: Vec<[FxHashMap<String, Vec<Item>>; 3]>,
 }
@@ -135,12 +137,14 @@ pub fn load(
                 .flatten(),
         );
     }
+    let standard::Loaded { ids, imported } = standard::load(&mut files, sources, &mut errors);
     if !errors.is_empty() {
         return Err(errors);
     }
-    let visible =
-        (0..files.len()).map(|file| Namespace::ALL.map(|space| visible(&files, &uses, file, space)));
-    Ok(Program { visible: visible.collect(), files, origin })
+    uses.resize(files.len(), Vec::new());
+    let visible = (0..files.len())
+        .map(|file| Namespace::ALL.map(|space| visible(&files, &uses, &imported, file, space)));
+    Ok(Program { visible: visible.collect(), files, origin, standard: ids })
 }
 
 /// An error for each name that is given twice where once is allowed.
@@ -187,10 +191,12 @@ fn define(files: &mut [File], sources: &mut Sources, name: &str, value: &str) ->
     Ok(())
 }
 
-/// A file's own items hide those of the files that it uses, which hide those of the files that they use.
+/// A file's own items hide those that it imports. Both hide those of the files that it uses, which hide those
+/// of the files that they use.
 fn visible(
     files: &[File],
     uses: &[Vec<usize>],
+    imported: &[Vec<(String, Item)>],
     file: usize,
     space: Namespace,
 ) -> FxHashMap<String, Vec<Item>> {
@@ -202,6 +208,12 @@ fn visible(
         for &file in &ring {
             for (position, name) in space.names(&files[file]).into_iter().enumerate() {
                 equally_near.entry(name.text.clone()).or_default().push(Item { file, position });
+            }
+            for (name, item) in imported[file].iter().filter(|_| space == Namespace::Function) {
+                let items = equally_near.entry(name.clone()).or_default();
+                if items.iter().all(|other| other != item && other.file != file) {
+                    items.push(*item);
+                }
             }
         }
         for (name, items) in equally_near {
@@ -231,6 +243,10 @@ impl Program {
                 Err(items.iter().fold(error, |error, item| error.label(defined(item), "defined here")))
             }
         }
+    }
+
+    pub fn is_standard(&self, span: Span) -> bool {
+        self.standard.contains(&span.file)
     }
 
     pub fn names(&self, file: usize, space: Namespace) -> impl Iterator<Item = &str> {

@@ -108,6 +108,9 @@ impl<'p> Lowering<'p> {
                         span,
                         "reverse",
                     ),
+                    _ if crate::standard::items().any(|item| item == name) => {
+                        Diagnostic { fix: None, ..error.help(format!("add `use std::{name};` to the file")) }
+                    }
                     "ln" => error.fix("the natural logarithm is `log`", span, "log"),
                     _ if nc_dialects::Scalar::from_name(name).is_some() => {
                         Diagnostic { fix: None, ..error.help(format!("to convert, write `x as {name}`")) }

@@ -101,6 +101,7 @@ impl<'p> Lowering<'p> {
             self.frame.types.insert(&name.text, Tree::Leaf(DataType { element, shape: Vec::new() }));
             self.frame.bind(&name.text, Binding::Uninferred(self.builder.span));
         }
+        self.demand_bounds(routine, call)?;
         rows.sort_by_key(|((parameter, _), _)| parameter.ty.has_extents());
         self.each(rows, |this, ((parameter, argument), origin)| {
             let bound = this.at(origin.span, |this| this.bind_parameter(parameter, argument, origin));
@@ -189,9 +190,11 @@ impl<'p> Lowering<'p> {
         ))
         .label(origin.span, "its shape is not fixed")
         .label(extent, "needs a fixed length");
-        self.not_constant(error.help(
-            "give the function a `size` parameter for it, or pass a slice whose ends differ by a constant",
-        ))
+        self.not_constant(error.help(if self.program.is_standard(extent) {
+            "pass an array of a fixed length, or a slice whose ends differ by a constant"
+        } else {
+            "give the function a `size` parameter for it, or pass a slice whose ends differ by a constant"
+        }))
     }
 
     /// Each occurrence in `expr` of an `open` generic that has no value yet.

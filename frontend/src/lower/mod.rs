@@ -15,6 +15,7 @@ mod complex;
 mod comprehension;
 mod constant;
 mod declared;
+mod demands;
 mod doubt;
 mod expression;
 mod extents;
@@ -221,19 +222,34 @@ impl<'p> Lowering<'p> {
     }
 
     /// Records an error, and the calls that led to it.
-    fn report(&mut self, mut error: Diagnostic) -> Stop {
+    fn report(&mut self, error: Diagnostic) -> Stop {
+        let mut error = self.in_users_code(error);
         let errors = &self.walk.errors;
         let is_new = || errors.iter().all(|earlier| earlier.labels[0].0 != error.labels[0].0);
         if !self.exhausted && errors.len() < MOST_ERRORS && is_new() {
             let mut calls = self.walk.calls.iter().map(|&(_, call)| call);
             for call in calls.next_back().into_iter().chain(calls.next()) {
-                if error.labels.iter().all(|&(labelled, _)| labelled != call) {
+                if error.labels.iter().all(|&(labelled, _)| labelled != call)
+                    && !self.program.is_standard(call)
+                {
                     error = error.label(call, "in this call");
                 }
             }
             self.walk.errors.push(error);
         }
         Stop::Reported
+    }
+
+    /// Moves an error inside the standard library to the call that the user wrote.
+    fn in_users_code(&self, mut error: Diagnostic) -> Diagnostic {
+        let mut calls = self.walk.calls.iter().map(|&(_, call)| call);
+        if self.program.is_standard(error.labels[0].0)
+            && let Some(call) = calls.rfind(|&call| !self.program.is_standard(call))
+        {
+            error.labels = vec![(call, "in this call".into())];
+            error.fix = None;
+        }
+        error
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>, caption: impl Into<String>) -> Stop {

@@ -18,6 +18,8 @@ impl<'p> Lowering<'p> {
                 match (this.with_model(statement.model, |this| this.statement(statement)), &statement.kind) {
                     (Err(Stop::Diverged), _) => return Err(Stop::Diverged),
                     (tail, StatementKind::Tail(_)) => return tail,
+                    // The rest relies on what was asserted, so its errors would mislead.
+                    (Err(stop), StatementKind::Assert(..)) => return Err(stop),
                     (Err(Stop::Reported), _) => value = Err(Stop::Reported),
                     (Ok(_), _) => {}
                 }
@@ -36,6 +38,9 @@ impl<'p> Lowering<'p> {
                     .map_or(Binding::Broken, |value| Binding::Constant(value, constant.ty.is_none()));
                 self.frame.bind(&constant.name.text, binding);
                 value.map(|_| Tree::UNIT)
+            }
+            StatementKind::Assert(condition, message) => {
+                self.static_assert(condition, message.as_deref()).map(|()| Tree::UNIT)
             }
             StatementKind::Effect(expr) | StatementKind::Tail(expr) => {
                 let value = self.expression(expr);

@@ -38,7 +38,7 @@ fn expectations(tried: &[Rule]) -> Vec<String> {
         (&[Rule::expression, Rule::number, Rule::subscript], "an expression"),
         (&[Rule::range], "a range"),
         (&[Rule::ty], "a type"),
-        (&[Rule::string], "a path in quotes"),
+        (&[Rule::string], "text in quotes"),
         (
             &[
                 Rule::name,

@@ -10,7 +10,6 @@ use super::attributes::Subject;
 use super::{Children, Pair, Rule, Tree, number};
 use crate::ast::{Call, Expr, ExprKind, GenericArgument, Operator, Subscript, Type, TypeKind};
 use crate::limits::OPERATORS;
-use crate::spelling::unsupported;
 
 static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
     use Rule::{additive, and, bit_and, bit_or, bit_xor, comparison, multiplicative, or, shift};
@@ -199,10 +198,8 @@ impl Tree<'_> {
     }
 
     fn call(&mut self, mut children: Children) -> Call {
-        let callee = self.name(&children.required());
-        if callee.text.starts_with("std::") {
-            self.errors.push(unsupported(&format!("the standard library (`{}`)", callee.text), callee.span));
-        }
+        let callee = self.path(children.required());
+        self.import(&callee, false);
         let generics = children.accept(Rule::generic_arguments).into_iter().flat_map(Children::of);
         let generic = |pair: Pair| match pair.as_rule() {
             Rule::ty => match self.ty(pair) {

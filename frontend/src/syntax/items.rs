@@ -5,8 +5,8 @@ use pest::iterators::Pairs;
 
 use super::attributes::{Attributes, Subject};
 use super::{Children, Pair, Rule, Tree, comments};
-use crate::ast::{Alias, Const, Field, File, Name, Parameter, Range, Routine, Type, TypeKind};
-use crate::spelling::unsupported;
+use crate::ast::{Alias, Bound, Const, Field, File, Import, Name, Parameter, Range, Routine, Type, TypeKind};
+use crate::spelling::not_found;
 
 impl Tree<'_> {
     /// Adds an item to `file` and returns where it ends. The item before it ended at `previous_end`.
@@ -21,7 +21,7 @@ impl Tree<'_> {
         };
         let attributes = self.attributes(attributes, subject);
         match rule {
-            Rule::use_item => file.uses.extend(self.use_item(Children::of(item).required())),
+            Rule::use_item => file.uses.extend(self.use_item(Children::of(item))),
             Rule::const_item => file.constants.push(self.constant(item)),
             Rule::alias => {
                 let mut children = Children::of(item);
@@ -52,18 +52,45 @@ impl Tree<'_> {
         Alias { ty: Type { kind: TypeKind::Struct(name.clone(), fields), span: name.span }, name }
     }
 
-    fn use_item(&mut self, target: Pair) -> Option<Name> {
-        let Name { text, span } = self.name(&target);
+    /// The path, if the item names a file.
+    fn use_item(&mut self, mut children: Children) -> Option<Name> {
+        let target = children.required();
         if target.as_rule() == Rule::string {
-            return Some(Name { text: text.trim_matches('"').to_string(), span });
+            return Some(Name { text: target.as_str().trim_matches('"').into(), span: self.span(&target) });
         }
-        self.errors.push(if text.starts_with("std::") {
-            unsupported(&format!("the standard library (`{text}`)"), span)
-        } else {
-            let error = Diagnostic::new("`use` takes a path in quotes").label(span, "not in quotes");
-            error.fix("name the file", span, format!("\"{text}.nc\""))
-        });
+        let (path, rest) = (self.path(target), children.next());
+        let error = |message: &str, caption: &str| Diagnostic::new(message).label(path.span, caption);
+        match rest {
+            Some(rest) if path.text == "std" => {
+                let items =
+                    if rest.as_rule() == Rule::glob { vec![rest] } else { Children::of(rest).collect() };
+                for item in items {
+                    self.imports.push(Import { item: self.name(&item), is_used: true });
+                }
+            }
+            Some(_) => self.errors.push(error("only `std` has items to choose from", "not `std`")),
+            None if path.text == "std" => self.errors.push(
+                error("`use std` names no item", "no item")
+                    .help("write `use std::fft;`, or `use std::*;` for them all"),
+            ),
+            None if self.import(&path, true) => {}
+            None => self.errors.push(error("`use` takes a path in quotes", "not in quotes").fix(
+                "name the file",
+                path.span,
+                format!("\"{}.nc\"", path.text),
+            )),
+        }
         None
+    }
+
+    fn bound(&mut self, pair: &Pair) -> Option<Bound> {
+        let found = Bound::NAMED.into_iter().find(|&(name, _)| name == pair.as_str());
+        if found.is_none() {
+            let names = Bound::NAMED.map(|(name, _)| name);
+            let error = not_found("the bound", pair.as_str(), self.span(pair), names);
+            self.errors.push(error.note(format!("the bounds are `{}`", names.join("`, `"))));
+        }
+        found.map(|(_, bound)| bound)
     }
 
     pub(super) fn constant(&mut self, pair: Pair) -> Const {
@@ -76,8 +103,14 @@ impl Tree<'_> {
     fn routine(&mut self, mut children: Children, doc: String, attributes: Attributes) -> Routine {
         let Attributes { model, no_alloc, ftz, .. } = attributes;
         let name = self.name(&children.required());
-        let generics = children.accept(Rule::generics).into_iter().flat_map(Children::of);
-        let generics = generics.map(|generic| self.name(&generic)).collect();
+        let (mut generics, mut bounds) = (Vec::new(), Vec::new());
+        for generic in children.accept(Rule::generics).into_iter().flat_map(Children::of) {
+            let mut parts = Children::of(generic);
+            let name = self.name(&parts.required());
+            bounds
+                .extend(parts.next().and_then(|bound| self.bound(&bound)).map(|bound| (name.clone(), bound)));
+            generics.push(name);
+        }
         let parameters =
             children.several(Rule::parameter).into_iter().map(|pair| self.parameter(pair)).collect();
         let result = children.accept(Rule::ty).map(|ty| self.ty(ty));
@@ -87,7 +120,7 @@ impl Tree<'_> {
         let conditions = children.accept(Rule::conditions).into_iter().flat_map(Children::of);
         let conditions = conditions.map(|condition| self.expression(condition)).collect();
         let body = self.block(children.required());
-        Routine { name, doc, model, no_alloc, ftz, generics, parameters, result, conditions, body }
+        Routine { name, doc, model, no_alloc, ftz, generics, bounds, parameters, result, conditions, body }
     }
 
     fn parameter(&mut self, pair: Pair) -> Parameter {

@@ -14,7 +14,7 @@ use nc_dialects::{Diagnostic, FileId, Span};
 use pest::Parser;
 use pest::iterators::Pairs;
 
-use crate::ast::{Expr, File, Name};
+use crate::ast::{Expr, File, Import, Name};
 use crate::limits::{Limit, NESTING, SOURCE_SIZE};
 use crate::spelling::unsupported;
 
@@ -49,6 +49,7 @@ pub fn parse_file(file: FileId, source: &str) -> Result<File, Vec<Diagnostic>> {
             }
         };
     }
+    parsed.imports = std::mem::take(&mut tree.imports);
     tree.finish(parsed)
 }
 
@@ -71,12 +72,13 @@ struct Tree<'s> {
     nesting: usize,
     /// The operators of the expressions that enclose the current one. Each can deepen the tree by one.
     operators: usize,
+    imports: Vec<Import>,
     errors: Vec<Diagnostic>,
 }
 
 impl<'s> Tree<'s> {
     fn new(file: FileId, source: &'s str) -> Tree<'s> {
-        Tree { file, source, offset: 0, nesting: 0, operators: 0, errors: Vec::new() }
+        Tree { file, source, offset: 0, nesting: 0, operators: 0, imports: Vec::new(), errors: Vec::new() }
     }
 
     fn finish<T>(self, parsed: T) -> Result<T, Vec<Diagnostic>> {
@@ -91,6 +93,20 @@ impl<'s> Tree<'s> {
 
     fn name(&self, pair: &Pair) -> Name {
         Name { text: pair.as_str().trim_end().to_string(), span: self.span(pair) }
+    }
+
+    /// A path without its blanks and comments.
+    fn path(&self, pair: Pair) -> Name {
+        let span = self.span(&pair);
+        Name { text: pair.into_inner().map(|part| part.as_str()).collect::<Vec<_>>().join("::"), span }
+    }
+
+    /// Notes the item of the standard library that a path names, and says whether it names one.
+    fn import(&mut self, path: &Name, is_used: bool) -> bool {
+        let Some(text) = path.text.strip_prefix("std::") else { return false };
+        let span = Span { start: path.span.end - text.len() as u32, ..path.span };
+        self.imports.push(Import { item: Name { text: text.into(), span }, is_used });
+        true
     }
 
     fn unsupported(&mut self, what: &str, pair: &Pair) {

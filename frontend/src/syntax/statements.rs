@@ -26,6 +26,14 @@ impl Tree<'_> {
         let mut lacks_semicolon = false;
         let kind = match first.as_rule() {
             Rule::let_statement => StatementKind::Let(Box::new(self.let_statement(first))),
+            Rule::assertion => {
+                let mut parts = Children::of(first);
+                let condition = self.expression(parts.nth(1).expect("an assertion has a condition"));
+                StatementKind::Assert(
+                    condition,
+                    parts.next().map(|text| text.as_str().trim_matches('"').into()),
+                )
+            }
             Rule::const_item => StatementKind::Const(Box::new(self.constant(first))),
             _ => {
                 let mut value = self.action(first);

@@ -14,6 +14,7 @@ mod literals;
 mod reductions;
 mod scalars;
 mod shape_of_ir;
+mod standard;
 mod structs;
 mod values;
 
