@@ -29,6 +29,7 @@ impl Packer<'_, '_, '_> {
         };
         let (mut origins, signs): (Vec<Origin>, Vec<bool>) =
             wanted.lanes.iter().enumerate().map(&mut origin).unzip();
+        self.shuffles += origins.chunks(self.plan.lanes as usize).map(layers).sum::<usize>();
         self.join_scalars(wanted, &mut origins);
         let mut sources: Vec<Value> = origins
             .iter()
@@ -137,4 +138,18 @@ impl Packer<'_, '_, '_> {
             builder.arith(Arith::Mul, &[vector, units])
         }
     }
+}
+
+/// How many shuffles make a register, if those of a transpose are shared.
+fn layers(register: &[Origin]) -> usize {
+    let place = |(origin, position): (&Origin, u32)| match *origin {
+        Origin::Vector(vector, lane) => {
+            Some(((vector, lane / register.len() as u32), lane % register.len() as u32 == position))
+        }
+        Origin::Anywhere | Origin::Constant(_) | Origin::Scalar(_) => None,
+    };
+    let (mut sources, in_place): (Vec<_>, Vec<bool>) = register.iter().zip(0..).filter_map(place).unzip();
+    sources.sort_unstable();
+    sources.dedup();
+    (sources.len().next_power_of_two().ilog2() as usize).max(usize::from(in_place.contains(&false)))
 }

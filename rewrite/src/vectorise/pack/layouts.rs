@@ -22,15 +22,25 @@ const MOST_LAYOUTS: usize = 72;
 /// With more lane bits than this, each set is tried in one order.
 const MOST_ORDERED_BITS: usize = 4;
 
+/// What a padded lane is taken to cost, in shuffled ones. Only a trial shows which is nearest to the truth.
+const PADDING_WEIGHTS: [u32; 2] = [2, 0];
+
 #[derive(Default)]
 pub struct Plan {
     pub lanes: u32,
-    /// The values to compute together, in an order in which that can be done.
-    pub packs: Vec<Vec<Option<Value>>>,
+    pub packs: Vec<Pack>,
     /// The number of each value in the stage that computes it.
     pub numbers: FxHashMap<Value, u32>,
     /// And in the stage before its last use.
     pub numbers_as_operands: FxHashMap<Value, u32>,
+}
+
+/// Values to be put in one vector. Any that are computed need only earlier packs.
+#[derive(PartialEq)]
+pub struct Pack {
+    pub values: Vec<Option<Value>>,
+    /// They are at hand already. Moving them all at once lets the registers share their shuffles.
+    pub is_move: bool,
 }
 
 /// The bit of a number that each bit of the lane stands for.
@@ -53,35 +63,64 @@ impl Plan {
             while let Some(op) = rest.first().map(|entry| entry.op) {
                 let alike: Vec<_> =
                     rest.extract_if(.., |entry| entry.op == op).map(|entry| Some(entry.value)).collect();
-                let padded =
+                let values =
                     |pack: &[Option<Value>]| (0..lanes as usize).map(|lane| *pack.get(lane)?).collect();
-                plan.packs.extend(alike.chunks(lanes as usize).map(padded));
+                plan.packs.extend(
+                    alike.chunks(lanes as usize).map(|pack| Pack { values: values(pack), is_move: false }),
+                );
             }
         }
         plan
     }
 }
 
-pub fn plan(network: &Network, lanes: u32, costs: &mut Costs) -> Option<Plan> {
+/// The plans that are worth a trial.
+pub fn plans(network: &Network, lanes: u32, costs: &mut Costs) -> Vec<Plan> {
     let goal: Layout = network.goal.iter().take(lanes.ilog2() as usize).flatten().copied().collect();
-    let sets = promising_sets(network, lanes.ilog2(), &goal)?;
-    let layouts = cheapest_layouts(network, &sets, &goal, costs);
-    let mut plan = Plan::without_packs(lanes);
-    for (stage, layout) in network.stages.iter().zip(&layouts).take(layouts.len() - 1) {
-        let mut packs: BTreeMap<u32, Vec<Option<Value>>> = BTreeMap::new();
-        for entry in &stage.entries {
-            plan.numbers_as_operands.insert(entry.value, entry.number);
-            if entry.op.is_some() {
-                let lane: u32 = layout.iter().zip(0..).map(|(bit, k)| (entry.number >> bit & 1) << k).sum();
-                let pack =
-                    packs.entry(entry.number & !set_of(layout)).or_insert_with(|| vec![None; lanes as usize]);
-                pack[lane as usize] = Some(entry.value);
-                plan.numbers.insert(entry.value, entry.number);
+    let pads =
+        network.stages.iter().flat_map(|stage| stage.prices.iter().flatten()).any(|price| price.padded > 0);
+    let search = |&padding: &u32| {
+        let sets = promising_sets(network, lanes.ilog2(), &goal, padding)?;
+        Some(cheapest_layouts(network, &sets, &goal, padding, costs))
+    };
+    let mut ways: Vec<Vec<Layout>> =
+        PADDING_WEIGHTS.iter().take(if pads { usize::MAX } else { 1 }).filter_map(search).collect();
+    ways.dedup();
+    ways.iter().map(|layouts| Plan::of(network, layouts)).collect()
+}
+
+impl Plan {
+    fn of(network: &Network, layouts: &[Layout]) -> Plan {
+        let bits = layouts[0].len() as u32;
+        let mut plan = Plan::without_packs(1 << bits);
+        for (step, stage) in network.stages[..layouts.len() - 1].iter().enumerate() {
+            let computed = || stage.entries.iter().filter(|entry| entry.op.is_some());
+            plan.add(computed(), &layouts[step], false);
+            plan.numbers.extend(computed().map(|entry| (entry.value, entry.number)));
+            plan.numbers_as_operands.extend(stage.entries.iter().map(|entry| (entry.value, entry.number)));
+            let entering = set_of(&layouts[step + 1]) & !set_of(&layouts[step]);
+            let is_whole = |bit| stage.prices.get(bit as usize).is_none_or(Option::is_some);
+            if layers(stage, bits, entering.count_ones()) > 1
+                && bits_of(entering).all(is_whole)
+                && step + 2 < layouts.len()
+            {
+                plan.add(stage.entries.iter(), &layouts[step + 1], true);
             }
         }
-        plan.packs.extend(packs.into_values());
+        plan
     }
-    Some(plan)
+
+    fn add<'n>(&mut self, entries: impl Iterator<Item = &'n Entry>, layout: &Layout, is_move: bool) {
+        let mut packs: BTreeMap<u32, Vec<Option<Value>>> = BTreeMap::new();
+        for entry in entries {
+            let lane: u32 = layout.iter().zip(0..).map(|(bit, k)| (entry.number >> bit & 1) << k).sum();
+            let pack = packs
+                .entry(entry.number & !set_of(layout))
+                .or_insert_with(|| vec![None; self.lanes as usize]);
+            pack[lane as usize] = Some(entry.value);
+        }
+        self.packs.extend(packs.into_values().map(|values| Pack { values, is_move }));
+    }
 }
 
 /// For each state of each step, the least cost of reaching it from the first step, and the state before it
@@ -103,7 +142,7 @@ fn least_costs(
 }
 
 /// The sets of bits that each stage can have in its lanes, the best first.
-fn promising_sets(network: &Network, bits: u32, goal: &Layout) -> Option<Vec<Vec<u32>>> {
+fn promising_sets(network: &Network, bits: u32, goal: &Layout, padding: u32) -> Option<Vec<Vec<u32>>> {
     let (stages, last) = (&network.stages, network.stages.len() - 1);
     let offers = |step: usize| {
         let mut usable: Vec<(u32, u32)> = stages[step]
@@ -116,14 +155,24 @@ fn promising_sets(network: &Network, bits: u32, goal: &Layout) -> Option<Vec<Vec
         let usable: Vec<u32> = usable.iter().take(MOST_TRIED_BITS).map(|&(_, bit)| bit).collect();
         let mut sets = if step == 0 { vec![(1 << bits) - 1] } else { subsets(&usable, bits) };
         sets.retain(|set| step < last || set & set_of(goal) == set_of(goal));
-        let priced: Vec<_> = sets.into_iter().map(|set| (set, prices(&stages[step], set))).collect();
+        let priced: Vec<_> = sets
+            .into_iter()
+            .map(|set| {
+                (
+                    set,
+                    [false, true].map(|has_moved| {
+                        bits_of(set).map(|bit| price(&stages[step], bit, has_moved, padding)).sum()
+                    }),
+                )
+            })
+            .collect();
         Some(priced).filter(|sets| !sets.is_empty())
     };
     let sets: Vec<Vec<(u32, [u64; 2])>> = (0..=last).map(offers).collect::<Option<_>>()?;
     let cost = |step: usize, from: usize, to: usize| {
         let (moved, (set, prices)) = (&stages[step - 1], sets[step][to]);
         let layers = layers(moved, bits, (set & !sets[step - 1][from].0).count_ones());
-        moved.entries.len() as u64 * layers + prices[usize::from(layers > 0)]
+        moved.entries.len() as u64 * layers + prices[usize::from(layers == 1)]
     };
     let before = least_costs(sets.iter().map(Vec::len), cost);
     let after =
@@ -158,11 +207,10 @@ fn cheapest_way(steps: &[Vec<(u64, usize)>]) -> Vec<usize> {
     way
 }
 
-/// What a set of lane bits costs in a stage, if the layout has stayed, and if it has just changed.
-fn prices(stage: &Stage, set: u32) -> [u64; 2] {
-    let each = || bits_of(set).filter_map(|bit| stage.prices.get(bit as usize).copied().flatten());
-    let always: u64 = each().map(|price| u64::from(price.always)).sum();
-    [always + each().map(|price| u64::from(price.unless_moved)).sum::<u64>(), always]
+/// What a lane bit costs in a stage, in shuffled lanes.
+fn price(stage: &Stage, bit: u32, has_moved: bool, padding: u32) -> u64 {
+    let price = stage.prices.get(bit as usize).copied().flatten().unwrap_or_default();
+    (price.always + padding * price.padded + if has_moved { 0 } else { price.unless_moved }).into()
 }
 
 /// How many layers bring so many bits into the lanes. Between two registers, one does for any number.
@@ -170,7 +218,13 @@ fn layers(stage: &Stage, bits: u32, entering: u32) -> u64 {
     entering.min((stage.entries.len() >> bits).max(2).ilog2()).into()
 }
 
-fn cheapest_layouts(network: &Network, sets: &[Vec<u32>], goal: &Layout, costs: &mut Costs) -> Vec<Layout> {
+fn cheapest_layouts(
+    network: &Network,
+    sets: &[Vec<u32>],
+    goal: &Layout,
+    padding: u32,
+    costs: &mut Costs,
+) -> Vec<Layout> {
     let (stages, last, bits) = (&network.stages, sets.len() - 1, sets[0][0].count_ones());
     let offers = |step: usize| -> Vec<Layout> {
         let orders_of = |&set: &u32| {
@@ -187,6 +241,10 @@ fn cheapest_layouts(network: &Network, sets: &[Vec<u32>], goal: &Layout, costs: 
         sets[step].iter().flat_map(orders_of).take(MOST_LAYOUTS).collect()
     };
     let layouts: Vec<Vec<Layout>> = (0..=last).map(offers).collect();
+    let swap = |position: u32| {
+        cost_of_shuffle(network.scalar, (0..1 << bits).map(|lane| lane ^ 1 << position).collect(), costs)
+    };
+    let swaps: Vec<u64> = (0..bits).map(swap).collect();
     let mut known = FxHashMap::default();
     let mut shuffle = |moves: Moves| {
         *known.entry(moves).or_insert_with_key(|moves| cost_of_moves(network.scalar, moves, costs))
@@ -207,8 +265,10 @@ fn cheapest_layouts(network: &Network, sets: &[Vec<u32>], goal: &Layout, costs: 
         };
         // Of equal ways, the one that trades in few places, and next to memory, gives the router most scope.
         let each = each + u64::from(from != to && step > 1 && step < last);
-        moved.entries.len() as u64 * each
-            + simplest * prices(&stages[step], set_of(to))[usize::from(entering > 0)]
+        let is_merged = entering > 0 && layers(moved, bits, entering) == 1;
+        let in_place =
+            to.iter().zip(&swaps).map(|(&bit, swap)| swap * price(&stages[step], bit, is_merged, padding));
+        moved.entries.len() as u64 * each + in_place.sum::<u64>()
     };
     let way = cheapest_way(&least_costs(layouts.iter().map(Vec::len), cost));
     way.into_iter().zip(layouts).map(|(position, mut offers)| offers.swap_remove(position)).collect()
@@ -216,21 +276,20 @@ fn cheapest_layouts(network: &Network, sets: &[Vec<u32>], goal: &Layout, costs: 
 
 /// In hundredths of a cycle for each register. At most one bit comes from the register's number.
 fn cost_of_moves(scalar: Scalar, moves: &Moves, costs: &mut Costs) -> u64 {
-    let ty = scalar.by(1 << moves.len());
     let dropped = (0..moves.len()).find(|&bit| !moves.contains(&Some(bit))).map_or(0, |bit| 1 << bit);
-    let cycles = [0, dropped].map(|base: u32| {
-        let source = |lane: u32| {
-            base + moves
-                .iter()
-                .zip(0..)
-                .map(|(from, k)| (lane >> k & 1) << from.unwrap_or(moves.len()))
-                .sum::<u32>()
-        };
-        costs
-            .of(&Vector::Permute((0..ty.lanes).map(source).collect()).into(), &[ty; 2], &[], Some(ty))
-            .throughput
-    });
-    (50.0 * (cycles[0] + cycles[1])).round() as u64
+    let source = |lane: u32| {
+        moves.iter().zip(0..).map(|(from, k)| (lane >> k & 1) << from.unwrap_or(moves.len())).sum::<u32>()
+    };
+    let cost = |base: u32| {
+        cost_of_shuffle(scalar, (0..1 << moves.len()).map(|lane| base + source(lane)).collect(), costs)
+    };
+    [0, dropped].map(cost).iter().sum::<u64>() / 2
+}
+
+fn cost_of_shuffle(scalar: Scalar, indices: Vec<u32>, costs: &mut Costs) -> u64 {
+    let ty = scalar.by(indices.len() as u32);
+    let cost = costs.of(&Vector::Permute(indices.into()).into(), &[ty; 2], &[], Some(ty));
+    (100.0 * cost.throughput).round() as u64
 }
 
 fn bits_of(set: u32) -> impl Iterator<Item = u32> {

@@ -15,7 +15,7 @@ mod packer;
 
 use std::rc::Rc;
 
-use nc_dialects::{Fate, Function, Op, Region, RegionRole, Rewriter, Value, Verdict};
+use nc_dialects::{Fate, Function, Op, Region, RegionRole, Rewriter, Verdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Vectoriser;
@@ -23,10 +23,14 @@ use super::schedule::region_cycles;
 use block::Block;
 use layouts::Plan;
 use network::Network;
-use packer::Packer;
+use packer::{Packed, Packer};
 
 /// Vectors have to beat scalars by this factor, since the estimate leaves out their longer latency.
 const MARGIN: f32 = 1.1;
+
+/// Code outside loops waits for its shuffles more than it does for a free port. There the plan with the fewest
+/// wins, of those whose cycles are within this factor of the least.
+const LEEWAY: f32 = 1.2;
 
 /// The blocks of the regions seen so far, and how each is to be packed.
 #[derive(Default)]
@@ -66,9 +70,9 @@ pub fn store(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op) -> bo
         return true;
     }
     if !vectoriser.packing.plans.contains_key(&op) {
-        let plan = cheapest(vectoriser, rewriter, &block);
         let is_in_loop =
             vectoriser.facts.nesting().owner(region).is_some_and(|owner| rewriter.old[owner].kind.is_loop());
+        let plan = cheapest(vectoriser, rewriter, &block, is_in_loop);
         if let Some(plan) = plan.as_ref().filter(|_| !is_in_loop) {
             rewriter.new.judge(Verdict::new(
                 rewriter.old[op].span,
@@ -85,39 +89,54 @@ pub fn store(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op) -> bo
 }
 
 /// Tries whole registers, and then narrower vectors for as long as that helps.
-fn cheapest(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, block: &Block) -> Option<Plan> {
+fn cheapest(
+    vectoriser: &mut Vectoriser,
+    rewriter: &mut Rewriter,
+    block: &Block,
+    is_in_loop: bool,
+) -> Option<Plan> {
     let function = rewriter.old;
     let stored = block.stores.iter().map(|&store| function[store].operands[0]);
     let scalar = block.scalar_cycles(function, &mut vectoriser.costs, stored, block.stores.len());
-    let (mut least, mut best) = (scalar / MARGIN, None);
     let networks = Network::distinct(function, block);
-    let mut lanes = block.most_lanes(vectoriser.target);
-    while lanes > 1 {
+    let (mut trials, mut least) = (Vec::new(), f32::INFINITY);
+    for lanes in (1..=block.most_lanes(vectoriser.target).ilog2()).rev().map(|bits| 1 << bits) {
         let planned =
-            networks.iter().filter_map(|network| layouts::plan(network, lanes, &mut vectoriser.costs));
+            networks.iter().flat_map(|network| layouts::plans(network, lanes, &mut vectoriser.costs));
         let plans: Vec<Plan> = planned.chain([Plan::without_packs(lanes)]).collect();
-        let before = least;
-        for plan in plans {
-            if let Some(cycles) = trial(vectoriser, rewriter, block, &plan).filter(|&cycles| cycles < least) {
-                (least, best) = (cycles, Some(plan));
-            }
-        }
-        if best.is_some() && least == before {
+        let tried = plans.into_iter().filter_map(|plan| Trial::run(vectoriser, rewriter, block, plan));
+        trials.extend(tried.filter(|trial| trial.cycles * MARGIN < scalar));
+        let before = std::mem::replace(
+            &mut least,
+            trials.iter().map(|trial| trial.cycles).fold(f32::INFINITY, f32::min),
+        );
+        if least == before && least.is_finite() {
             break;
         }
-        lanes /= 2;
     }
-    match networks.first().filter(|_| vectoriser.packing.is_plain) {
-        Some(network) => best.map(|best| Plan::as_written(network, best.lanes)),
+    trials.retain(|trial| trial.cycles <= least * if is_in_loop { 1.0 } else { LEEWAY });
+    let best = trials.into_iter().min_by_key(|trial| trial.shuffles)?.plan;
+    Some(match networks.first().filter(|_| vectoriser.packing.is_plain) {
+        Some(network) => Plan::as_written(network, best.lanes),
         None => best,
-    }
+    })
 }
 
-/// The cycles that a plan takes, found by carrying it out in a region that no op will own.
-fn trial(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, block: &Block, plan: &Plan) -> Option<f32> {
-    rewriter.new.open(RegionRole::Once, &[]);
-    let scalars: Option<Vec<Value>> = Packer::new(vectoriser, rewriter, block, plan).run();
-    let region = rewriter.new.close(&[]);
-    let unpacked = block.scalar_cycles(rewriter.old, &mut vectoriser.costs, scalars?.into_iter(), 0);
-    Some(unpacked + region_cycles(vectoriser, &rewriter.new, region, &mut FxHashSet::default()))
+struct Trial {
+    plan: Plan,
+    cycles: f32,
+    shuffles: usize,
+}
+
+impl Trial {
+    /// Carries out a plan in a region that no op will own.
+    fn run(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, block: &Block, plan: Plan) -> Option<Trial> {
+        rewriter.new.open(RegionRole::Once, &[]);
+        let packed = Packer::new(vectoriser, rewriter, block, &plan).run();
+        let region = rewriter.new.close(&[]);
+        let Packed { scalars, shuffles } = packed?;
+        let unpacked = block.scalar_cycles(rewriter.old, &mut vectoriser.costs, scalars.into_iter(), 0);
+        let cycles = unpacked + region_cycles(vectoriser, &rewriter.new, region, &mut FxHashSet::default());
+        Some(Trial { plan, cycles, shuffles })
+    }
 }

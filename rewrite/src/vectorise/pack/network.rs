@@ -56,6 +56,8 @@ pub struct Price {
     pub always: u32,
     /// A change of layout just before the stage does this at no extra cost.
     pub unless_moved: u32,
+    /// The lanes that have to be scaled or rotated only because their neighbours are.
+    pub padded: u32,
 }
 
 impl Network {
@@ -228,7 +230,7 @@ impl Stage {
         let lows = self.entries.iter().filter(|entry| entry.number & bit == 0);
         let pairs = lows.filter_map(|low| Some((low, *by_number.get(&(low.number | bit))?)));
         let (mut in_order, mut shuffled) = (FxHashSet::default(), FxHashSet::default());
-        let (mut count, mut blended) = (0, 0);
+        let (mut count, mut blended, mut padded) = (0, 0, FxHashSet::default());
         for (low, high) in pairs {
             if low.op.map(|(class, _)| class) != high.op.map(|(class, _)| class) {
                 return None;
@@ -243,15 +245,22 @@ impl Stage {
                 lows.retain(|other| *other != input);
                 highs.retain(|other| *other != input | bit);
             }
-            while let (Some(input), Some(_)) = (lows.pop(), highs.first()) {
+            while !highs.is_empty()
+                && let Some(input) = lows.pop()
+            {
                 let position =
                     highs.iter().position(|&other| other == input ^ bit).unwrap_or(highs.len() - 1);
                 shuffled.insert((input, highs.remove(position)));
             }
+            padded.extend(lows.into_iter().chain(highs));
         }
         let again = shuffled.iter().filter(|&&(low, _)| in_order.contains(&(low & !bit))).count();
         let always = 2 * again + 4 * blended;
-        let price = Price { always: always as u32, unless_moved: 2 * (shuffled.len() - again) as u32 };
+        let price = Price {
+            always: always as u32,
+            unless_moved: 2 * (shuffled.len() - again) as u32,
+            padded: padded.len() as u32,
+        };
         (4 * count >= 3 * self.entries.len()).then_some(price)
     }
 }

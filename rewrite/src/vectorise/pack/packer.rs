@@ -4,7 +4,7 @@ use nc_dialects::{Access, Arith, Builder, Memory, Op, Rewriter, Scalar, Type, Va
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::block::{Block, Class, Node, Run};
-use super::layouts::Plan;
+use super::layouts::{Pack, Plan};
 use crate::permute::unit;
 use crate::sums::{Term, has_fma};
 use crate::vectorise::{Vectoriser, lower_access, offset_address};
@@ -35,6 +35,13 @@ pub struct Wanted {
     pub may_pad: bool,
 }
 
+pub struct Packed {
+    /// The values that have been used as scalars.
+    pub scalars: FxHashSet<Value>,
+    /// Roughly how many registers have had their lanes moved.
+    pub shuffles: usize,
+}
+
 pub struct Packer<'a, 'v, 'f> {
     pub vectoriser: &'a mut Vectoriser<'v>,
     pub rewriter: &'a mut Rewriter<'f>,
@@ -47,6 +54,7 @@ pub struct Packer<'a, 'v, 'f> {
     /// The computed values that are to stay scalars, and all that have been used as such.
     pub scalars: FxHashSet<Value>,
     pub reads: FxHashMap<usize, Value>,
+    pub shuffles: usize,
     made: FxHashMap<Wanted, Value>,
     effort: usize,
 }
@@ -66,18 +74,13 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
     ) -> Self {
         let (homes, copies, scalars, reads, made) = Default::default();
         let effort = EFFORT * block.values(rewriter.old).count();
-        Packer { vectoriser, rewriter, block, plan, homes, copies, scalars, reads, made, effort }
+        Packer { vectoriser, rewriter, block, plan, homes, copies, scalars, reads, shuffles: 0, made, effort }
     }
 
-    /// Emits the block's stores. Gives the values that it has used as scalars, unless it gave up on packing.
-    pub fn run(mut self) -> Option<Vec<Value>> {
+    /// Emits the block's stores. `None` if it gave up on packing, and fell back on scalars.
+    pub fn run(mut self) -> Option<Packed> {
         let function = self.rewriter.old;
-        for pack in &self.plan.packs {
-            let lane =
-                |value: &Option<Value>| value.map_or(Lane::Any, |value| Lane::Term(Term::positive(value)));
-            let scalar = function.ty(*pack.iter().flatten().next()?).scalar;
-            self.compute_all(&Wanted { scalar, lanes: pack.iter().map(lane).collect(), may_pad: false }, &[]);
-        }
+        self.plan.packs.iter().for_each(|pack| self.pack(pack));
         let (runs, singles): (Vec<&Run>, Vec<&Run>) =
             self.block.writes.iter().partition(|run| run.accesses.len() > 1);
         let vectors: Vec<Value> = runs.iter().map(|run| self.stored(run)).collect();
@@ -91,7 +94,29 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
             self.scalars.insert(function[store].operands[0]);
             lower_access(self.rewriter, store);
         }
-        (self.effort > 0).then(|| self.scalars.into_iter().collect())
+        (self.effort > 0).then_some(Packed { scalars: self.scalars, shuffles: self.shuffles })
+    }
+
+    fn pack(&mut self, pack: &Pack) {
+        let terms: Vec<Option<Term>> = pack.values.iter().map(|value| value.map(Term::positive)).collect();
+        let mut scalars = pack.values.iter().flatten().map(|&value| self.rewriter.old.ty(value).scalar);
+        let Some(scalar) = scalars.next().filter(|&first| scalars.all(|scalar| scalar == first)) else {
+            return;
+        };
+        let wanted = Wanted {
+            scalar,
+            lanes: terms.iter().map(|term| term.map_or(Lane::Any, Lane::Term)).collect(),
+            may_pad: false,
+        };
+        self.compute_all(&wanted, &[]);
+        if pack.is_move {
+            let vector = self.gather(&wanted);
+            self.settle(&terms, vector);
+        }
+    }
+
+    fn settle(&mut self, terms: &[Option<Term>], home: Value) {
+        self.homes.extend(terms.iter().zip(0..).filter_map(|(term, lane)| Some(((*term)?, (home, lane)))));
     }
 
     /// The vector for a run of stores. It is one permute, so that its registers share their shuffles.
@@ -165,8 +190,9 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
             self.effort -= 1;
             let padded = if pads { &wanted.lanes[..] } else { &[] };
             let vector = self.compute(leader, &members, padded, numbers);
-            let homes = members.iter().zip(0..).filter_map(|(term, lane)| Some(((*term)?, (vector, lane))));
-            self.homes.extend(homes.filter(|_| !repeats));
+            if !repeats {
+                self.settle(&members, vector);
+            }
             if pads {
                 return Some(vector);
             }
