@@ -33,7 +33,7 @@ mod program;
 pub use nc_backend::{TARGET_NAMES, host_can_run, target};
 pub use nc_dialects::{
     Argument, Detail, Dialect, Fate, FpModel, Leftovers, Mode, Obstacle, Outcome, Provision, Remark,
-    Signature, Span, Status, Target, Vectorised, Verdict,
+    Signature, Span, Status, Target, Tiled, Vectorised, Verdict,
 };
 pub use nc_frontend::{Options, fp_model};
 

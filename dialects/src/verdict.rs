@@ -27,6 +27,8 @@ pub enum Fate {
     Outer,
     /// This many copies of its body stand in its place.
     Unrolled(u64),
+    /// It runs in tiles with the loop inside it, whose own verdict has the details.
+    Tiled(Tiled),
     Vectorised(Vectorised),
     /// Like ops of straight-line code share vectors: in each iteration of a loop, or outside any.
     Packed {
@@ -36,6 +38,17 @@ pub enum Fate {
     Scalar(Obstacle),
     /// It never runs, or no result depends on it.
     Removed,
+}
+
+/// How a nest of two loops runs in tiles.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tiled {
+    /// The iterations of the outer loop and of the inner one in a whole tile.
+    pub sides: [u32; 2],
+    pub lanes_are_outer: bool,
+    /// So many iterations of one loop are done for all of the other before the next begin.
+    pub band: u32,
+    pub band_is_outer: bool,
 }
 
 /// How a loop runs in lanes.
@@ -69,6 +82,8 @@ pub enum Detail {
     FixedOrder(u32),
     /// A contiguous access and permutes, for this many elements from lane to lane. Only parameters have names.
     Permuted { array: Option<String>, stride: i64 },
+    /// Contiguous accesses across the lanes of a tile, and the shuffles that transpose it.
+    Transposed { array: Option<String> },
     /// Each lane is loaded or stored apart, at even steps or at computed indices.
     Scattered { array: Option<String>, stores: bool, is_strided: bool },
     /// Each lane takes its own entry of a constant table.

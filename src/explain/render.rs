@@ -113,7 +113,12 @@ fn loop_notes(verdict: &Verdict, text: &Text) -> Vec<String> {
         Fate::Scalar(obstacle) if obstacle.span != verdict.span => {
             vec![format!("see {}", text.excerpt(obstacle.span, line))]
         }
-        Fate::Scalar(_) | Fate::Packed { .. } | Fate::Outer | Fate::Unrolled(_) | Fate::Removed => Vec::new(),
+        Fate::Scalar(_)
+        | Fate::Packed { .. }
+        | Fate::Outer
+        | Fate::Tiled(_)
+        | Fate::Unrolled(_)
+        | Fate::Removed => Vec::new(),
     };
     let label = if is_loop(verdict) { "loop" } else { "pack" };
     let headline = format!("{label}:  {subject}{}", wording::headline(&verdict.fate));

@@ -23,6 +23,7 @@ pub fn fate(fate: &Fate) -> &'static str {
     match fate {
         Fate::Outer => "outer",
         Fate::Unrolled(_) => "unrolled",
+        Fate::Tiled(_) => "tiled",
         Fate::Vectorised(_) => "vectorised",
         Fate::Packed { .. } => "packed",
         Fate::Scalar(_) => "not vectorised",
@@ -35,6 +36,14 @@ pub fn headline(fate: &Fate) -> String {
         Fate::Outer => "an outer loop, which runs one iteration at a time".into(),
         Fate::Unrolled(0) | Fate::Removed => "removed, since it never runs or no result depends on it".into(),
         Fate::Unrolled(copies) => format!("unrolled into {} of its body", counted(*copies, "copy", "copies")),
+        Fate::Tiled(how) => {
+            let [lanes, banded] = [how.lanes_are_outer, how.band_is_outer]
+                .map(|is_outer| if is_outer { "outer" } else { "inner" });
+            let ([rows, columns], band) = (how.sides, how.band);
+            format!(
+                "tiled {rows} by {columns}, with lanes along the {lanes} loop and the {banded} loop in bands of {band}"
+            )
+        }
         Fate::Vectorised(how) => {
             let vectors = counted(how.unroll.into(), "vector", "vectors");
             format!("vectorised in {} lanes, {vectors} at a time", how.lanes)
@@ -80,6 +89,9 @@ pub fn detail(detail: &Detail) -> String {
         }
         Detail::Permuted { array, stride } => {
             format!("{} has a stride of {stride}, so lanes are shuffled", named(array))
+        }
+        Detail::Transposed { array } => {
+            format!("{} lies across the lanes, so its tiles are transposed in registers", named(array))
         }
         Detail::Scattered { array, stores, is_strided } => format!(
             "{} {}, since {}",

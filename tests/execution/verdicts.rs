@@ -116,3 +116,24 @@ fn a_total_that_is_taken_for_compensated_is_not_told_to_use_fast() {
         assert!(obstacle.is_some_and(|reason| reason.contains("as in a compensated sum")));
     }
 }
+
+#[test]
+fn a_nest_runs_in_tiles_if_it_has_independent_iterations_and_an_access_along_the_outer_loop() {
+    let parameters = "n: size, a: [f32; n, n], b: mut [f32; n, n], flat: mut [f32; n * n]";
+    for (statements, is_tiled) in [
+        ("b[..] = transpose(a);", true),
+        ("b[..] = a + transpose(a);", true),
+        ("for i in 0..n, j in 0..n { b[j, n - 1 - i] += a[i, j]; }", true),
+        ("for i in 0..n, j in 0..n { flat[j * n + i] = a[i, j]; }", true),
+        ("for i in 0..n, j in 0..n { b[i, j] = a[i, j]; }", false),
+        ("for i in 0..n, j in 0..n { b[i, j] = b[j, i]; }", false),
+        ("for i in 1..n, j in 0..n { b[i, j] = b[i - 1, j] + a[j, i]; }", false),
+    ] {
+        let source = format!("kernel probe({parameters}) {{ {statements} }}");
+        let program = Program::from_source("probe.nc".as_ref(), &source, &Options::default()).unwrap();
+        for name in ["sse2", "avx2", "avx512", "neon"] {
+            let explanation = program.explain(&nc::target(name).unwrap()).unwrap().remove(0);
+            assert_eq!(explanation.to_string().contains(": tiled "), is_tiled, "{statements}\n{explanation}");
+        }
+    }
+}

@@ -20,6 +20,7 @@ mod records;
 mod scopes;
 mod statements;
 mod subscripts;
+mod tiles;
 mod types;
 
 use crate::choices::Choices;

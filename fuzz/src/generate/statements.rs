@@ -15,6 +15,7 @@ const FORMS: &[([u32; 2], Form)] = &[
         let shape = generator.any_shape();
         generator.assignment(&shape);
     }),
+    ([8, 0], Generator::transposing_nest),
     ([12, 2], Generator::store_reduction),
     ([8, 16], Generator::declaration),
     ([3, 22], Generator::branch),

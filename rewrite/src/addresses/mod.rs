@@ -3,8 +3,10 @@
 //! Each address is read as a polynomial. Its constant goes into the access, so neighbours share the rest.
 //! [`plan`] decides, from the innermost loops outward, how each loop gets that rest without multiplying;
 //! what a loop needs on entry is in turn an address that the loop around it has to supply.
+//! Where there are too many [`rows`] for that, it supplies only the first.
 
 mod plan;
+mod rows;
 #[cfg(test)]
 mod tests;
 
@@ -23,8 +25,10 @@ const OFFSET_RANGE: i64 = 1 << 30;
 /// The same function with cheaper addresses. It leaves the old ones for `dce`.
 pub fn addresses(function: &Function, target: &Target) -> Function {
     let facts = Facts::new(function);
-    let plans = plan::plan_loops(&facts, target);
-    rebuild(function, &mut Addresses { facts: &facts, plans: &plans, open: Vec::new() })
+    let predecessors = rows::predecessors(&facts, target);
+    let plans = plan::plan_loops(&facts, target, &predecessors);
+    let (open, made) = Default::default();
+    rebuild(function, &mut Addresses { facts: &facts, plans: &plans, predecessors, open, made })
 }
 
 /// The fixed part of an access, and the position of its address among the operands.
@@ -42,6 +46,9 @@ fn access_of(data: &OpData) -> Option<(Access, usize)> {
 struct Addresses<'a> {
     facts: &'a Facts<'a>,
     plans: &'a FxHashMap<Op, Plan>,
+    predecessors: rows::Predecessors,
+    /// The address of each access so far, less its offset.
+    made: FxHashMap<Op, (Poly, Value)>,
     /// The loops around the op in hand, outermost first.
     open: Vec<OpenLoop<'a>>,
 }
@@ -58,7 +65,7 @@ impl Rewrite for Addresses<'_> {
         if let Some(plan) = self.plans.get(&op) {
             self.for_loop(rewriter, data, plan);
         } else if let Some((access, position)) = access_of(data) {
-            self.access(rewriter, data, access, position);
+            self.access(rewriter, op, access, position);
         } else {
             rewriter.copy(op, self);
         }
@@ -66,12 +73,21 @@ impl Rewrite for Addresses<'_> {
 }
 
 impl<'a> Addresses<'a> {
-    fn access(&self, rewriter: &mut Rewriter, data: &OpData, access: Access, position: usize) {
+    fn access(&mut self, rewriter: &mut Rewriter, op: Op, access: Access, position: usize) {
+        let data = &rewriter.old[op];
         let address = self.facts.poly(data.operands[position]) + i128::from(access.offset);
         let constant = address.constant_term() as i64;
         let offset = constant.wrapping_add(OFFSET_RANGE / 2).rem_euclid(OFFSET_RANGE) - OFFSET_RANGE / 2;
         let mut operands = rewriter.get_all(&data.operands);
-        operands[position] = supply(rewriter, &self.open, &(address - i128::from(offset)));
+        let address = address - i128::from(offset);
+        operands[position] = match self.predecessors.get(&op).map(|earlier| &self.made[earlier]) {
+            Some((known, value)) => {
+                let distance = emit(rewriter, &(&address - known));
+                rewriter.new.arith(Arith::Add, &[*value, distance])
+            }
+            None => supply(rewriter, &self.open, &address),
+        };
+        self.made.insert(op, (address, operands[position]));
         let mut kind = data.kind.clone();
         if let Kind::Memory(
             Memory::Read(access)

@@ -7,6 +7,7 @@ use nc_dialects::{Control, Kind, Op, Region, Space, Target, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access_of;
+use super::rows::Predecessors;
 
 /// How many addresses may be derived one from another. It bounds their latency, and the work here.
 const LONGEST_CHAIN: usize = 16;
@@ -57,8 +58,8 @@ struct Family {
     members: Vec<Demand>,
 }
 
-pub fn plan_loops(facts: &Facts, target: &Target) -> FxHashMap<Op, Plan> {
-    let mut planner = Planner { facts, target, plans: FxHashMap::default() };
+pub fn plan_loops(facts: &Facts, target: &Target, predecessors: &Predecessors) -> FxHashMap<Op, Plan> {
+    let mut planner = Planner { facts, target, predecessors, plans: FxHashMap::default() };
     planner.collect(facts.function().body, &mut Vec::new());
     planner.plans
 }
@@ -66,6 +67,7 @@ pub fn plan_loops(facts: &Facts, target: &Target) -> FxHashMap<Op, Plan> {
 struct Planner<'a> {
     facts: &'a Facts<'a>,
     target: &'a Target,
+    predecessors: &'a Predecessors,
     plans: FxHashMap<Op, Plan>,
 }
 
@@ -75,6 +77,9 @@ impl Planner<'_> {
         let function = self.facts.function();
         for &op in &function[region].ops {
             let data = &function[op];
+            if self.predecessors.contains_key(&op) {
+                continue;
+            }
             if let Some((access, position)) = access_of(data) {
                 let address = self.facts.poly(data.operands[position]);
                 demands.push(Demand { address, space: access.space, is_held: false });

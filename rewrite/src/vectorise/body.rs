@@ -79,6 +79,30 @@ impl<'f> Body<'f> {
         Ok(body)
     }
 
+    /// The nest of this loop in `outer`, with lanes along that. Whether they may run together is not asked.
+    pub fn across(&self, facts: &Facts, outer: Op) -> Body<'f> {
+        let (function, region) = (self.function, self.function[outer].regions[0]);
+        let index = function[region].parameters[0];
+        let mut varying = FxHashSet::from_iter([index]);
+        spread_variation(function, region, &mut varying);
+        let mut body = Body {
+            op: outer,
+            region,
+            index,
+            ops: function.ops_within(region).into_iter().filter(|&op| op != self.op).collect(),
+            reductions: Vec::new(),
+            accesses: Accesses::of(function, facts, region, index, &varying),
+            varying,
+            widened: FxHashSet::default(),
+            progressions: FxHashMap::default(),
+            narrow_bounds: FxHashMap::default(),
+            ..*self
+        };
+        body.find_widened(facts, self.region);
+        body.find_widened(facts, region);
+        body
+    }
+
     pub fn varies(&self, value: Value) -> bool {
         self.varying.contains(&value)
     }

@@ -40,7 +40,7 @@ impl Lanes<'_, '_, '_> {
     pub fn vector(&mut self, old: Value) -> Value {
         if old == self.body.index {
             self.progression(self.strip.first, 1)
-        } else if self.body.varies(old) {
+        } else if self.body.varies(old) || self.vectors.contains_key(&old) {
             self.vectors[&old]
         } else {
             self.rewriter.new.splat(self.rewriter.get(old), self.strip.lanes)

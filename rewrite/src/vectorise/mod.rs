@@ -2,6 +2,7 @@
 //!
 //! Each innermost loop is studied once (`body`), given a [`Schedule`] by the cost model (`schedule`),
 //! and cut into whole vectors and a tail (`strips`), each of which is the body widened (`widen`).
+//! A nest with accesses that lie along its outer loop runs in `tiles` of such vectors.
 //! Whatever is left stays scalar, with its indices turned into addresses.
 
 mod accesses;
@@ -15,6 +16,7 @@ mod rare;
 mod reductions;
 mod schedule;
 mod strips;
+mod tiles;
 mod verdicts;
 mod widen;
 
@@ -106,6 +108,7 @@ impl Rewrite for Vectoriser<'_> {
         let old = rewriter.old;
         let data = &old[op];
         match &data.kind {
+            Kind::Control(Control::For(_)) if tiles::emit(self, rewriter, op) => {}
             Kind::Control(Control::For(_)) => {
                 let planned = Body::of(old, self.facts, op)
                     .and_then(|body| Ok((schedule::choose(self, rewriter, &body)?, body)));

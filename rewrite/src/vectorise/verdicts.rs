@@ -46,7 +46,7 @@ pub fn scheduled(facts: &Facts, body: &Body, schedule: Schedule) -> Fate {
     };
     let operands = &function[body.op].operands;
     let trips = length(facts, body.op, Some(operands[0]), operands[1]).as_point();
-    let mut details = details(body);
+    let mut details = details(body, |_| true);
     for (reduction, &next) in body.reductions.iter().zip(&function[body.region].yields) {
         let variable = variable(function, next).map(String::from);
         details.insert((function[body.op].span, Detail::Reduction { variable, combine: reduction.combine }));
@@ -63,7 +63,7 @@ pub fn scheduled(facts: &Facts, body: &Body, schedule: Schedule) -> Fate {
 pub fn ordered(facts: &Facts, body: &Body, partials: u32, lanes: u32) -> Fate {
     let data = &body.function[body.op];
     let trips = data.operands.last().and_then(|&count| length(facts, body.op, None, count).as_point());
-    let mut details = details(body);
+    let mut details = details(body, |_| true);
     details.insert((data.span, Detail::FixedOrder(partials)));
     let tail = unless_whole(Leftovers::Masked, trips, lanes);
     Fate::Vectorised(Vectorised { lanes, unroll: partials / lanes, tail, details })
@@ -73,7 +73,7 @@ fn unless_whole(tail: Leftovers, trips: Option<i128>, lanes: u32) -> Leftovers {
     if trips.is_some_and(|trips| trips % i128::from(lanes) == 0) { Leftovers::None } else { tail }
 }
 
-fn details(body: &Body) -> BTreeSet<(Span, Detail)> {
+pub fn details(body: &Body, is_wanted: impl Fn(Op) -> bool) -> BTreeSet<(Span, Detail)> {
     let detail = |&op: &Op| {
         let data = &body.function[op];
         let stores = data.results.is_empty();
@@ -100,7 +100,7 @@ fn details(body: &Body) -> BTreeSet<(Span, Detail)> {
     let rare = body.ops.iter().filter(|&&op| is_rare(body.function, op));
     let unusual: FxHashSet<Op> =
         rare.flat_map(|&op| body.function.ops_in(&body.function[op].regions[..1])).collect();
-    body.ops.iter().filter(|op| !unusual.contains(op)).filter_map(detail).collect()
+    body.ops.iter().filter(|&&op| is_wanted(op) && !unusual.contains(&op)).filter_map(detail).collect()
 }
 
 /// The address of the array that an access is to, less any offset into it.
@@ -114,7 +114,7 @@ fn reads_table(function: &Function, access: Op) -> bool {
     source.is_some_and(|source| matches!(source.kind, Kind::Memory(Memory::Table(_))))
 }
 
-fn parameter(function: &Function, access: Op) -> Option<String> {
+pub fn parameter(function: &Function, access: Op) -> Option<String> {
     match function.definition(base(function, access)?) {
         Definition::Parameter(region, position) if region == function.body => {
             Some(function.signature.parameters[position].name.clone())
