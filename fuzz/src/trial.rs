@@ -199,7 +199,7 @@ fn vectorised_share(kernel: &Function) -> Share {
         match verdict.fate {
             Fate::Vectorised(_) => share.count(true),
             Fate::Scalar(_) => share.count(false),
-            Fate::Outer | Fate::Tiled(_) | Fate::Unrolled(_) | Fate::Removed => {}
+            Fate::Outer | Fate::Packed { .. } | Fate::Tiled(_) | Fate::Unrolled(_) | Fate::Removed => {}
         }
     }
     share
