@@ -44,6 +44,12 @@ kernel flat_overlapping(m: size, n: size, a: [i32; m * n], b: mut [i32; m * n + 
     for i in 0..m + 1, j in 0..n { b[j * m + i] = a[0] + (i * n + j) as i32; }
 }
 
+// A long body, with a rare path, leaves room for only a few rows.
+// sweep: m=3,13,21 n=3,21
+kernel exponential(m: size, n: size, a: [f32; m, n], b: out [f32; n, m]) {
+    b[..] = exp(transpose(a));
+}
+
 // Each store takes a value that only one of the loops changes, or none.
 // sweep: m=3,13,35 n=3,21,33
 kernel both_ways(m: size, n: size, u: [i32; m], v: [i32; n], a: out [i32; m, n], b: out [i32; n, m]) {

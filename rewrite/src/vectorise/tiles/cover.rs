@@ -8,7 +8,8 @@ use super::nest::{Axis, Nest};
 use super::tile::tile;
 use crate::vectorise::Vectoriser;
 use crate::vectorise::lanes::Strip;
-use crate::vectorise::strips::{repeat, round_down, trip_count};
+use crate::vectorise::schedule::{self, Schedule};
+use crate::vectorise::strips::{self, repeat, round_down, trip_count};
 
 /// An edge is a few tiles across, so far more of its length than of a band stays in the cache.
 const EDGE_BAND: u32 = 512;
@@ -42,19 +43,27 @@ pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, nest: &Nest, t
     let starts = bounds.map(|bounds| rewriter.get(bounds[0]));
     let outer = nest.body(Axis::Outer).op;
     let trips = bounds.map(|bounds| trip_count(vectoriser, rewriter, outer, Some(bounds[0]), bounds[1]));
-    let builder = &mut rewriter.new;
-    let capped = trips.map(|trips| builder.arith_with(Arith::Min, trips, tiling.least_area.into()));
-    let (area, least) = (builder.arith(Arith::Mul, &capped), builder.index(tiling.least_area.into()));
-    let is_small = builder.arith(Arith::Lt, &[area, least]);
+    let (zero, is_small) = (rewriter.new.index(0), is_small(&mut rewriter.new, tiling, trips));
     let mut cover = Cover { vectoriser, nest, tiling, starts, trips };
     Builder::if_else_in(rewriter, is_small, |rewriter, is_small| {
         if is_small {
-            cover.as_written(rewriter)
+            cover.row_by_row(rewriter, zero, tiling.is_heavy)
         } else {
             cover.in_tiles(rewriter)
         }
         Vec::new()
     });
+}
+
+fn is_small(builder: &mut Builder, tiling: &Tiling, trips: [Value; 2]) -> Value {
+    let capped = trips.map(|trips| builder.arith_with(Arith::Min, trips, tiling.least_area.into()));
+    let area = builder.arith(Arith::Mul, &capped);
+    let mut is_small = builder.arith_with(Arith::Lt, area, tiling.least_area.into());
+    for (trips, least) in trips.into_iter().zip(tiling.least_sides).filter(|&(_, least)| least > 0) {
+        let is_thin = builder.arith_with(Arith::Lt, trips, least.into());
+        is_small = builder.arith(Arith::Or, &[is_small, is_thin]);
+    }
+    is_small
 }
 
 /// The stretch of wide tiles along an axis, and that of narrow ones if they differ.
@@ -99,16 +108,33 @@ struct Cover<'a, 'v> {
 }
 
 impl Cover<'_, '_> {
-    fn as_written(&mut self, rewriter: &mut Rewriter) {
-        let zero = rewriter.new.index(0);
-        let [rows, columns] = self.trips.map(|trips| Stretch::of_scalars(zero, trips));
-        each(rewriter, [zero, rows.to], 1, |rewriter, row| {
-            let row = self.strip(&mut rewriter.new, Axis::Outer, rows, row);
-            each(rewriter, [zero, columns.to], 1, |rewriter, column| {
-                let column = self.strip(&mut rewriter.new, Axis::Inner, columns, column);
-                self.iterations(rewriter, [row, column]);
-            });
+    /// Runs the outer loop from a position on, one iteration at a time, and the whole inner loop in each.
+    fn row_by_row(&mut self, rewriter: &mut Rewriter, from: Value, may_vectorise: bool) {
+        let (nest, zero) = (self.nest, rewriter.new.index(0));
+        let inner = nest.body(Axis::Inner);
+        each(rewriter, [from, self.trips[0]], 1, |rewriter, position| {
+            let row = rewriter.new.arith(Arith::Add, &[self.starts[0], position]);
+            self.prelude(rewriter, row);
+            match may_vectorise.then(|| schedule::choose(self.vectoriser, rewriter, inner)) {
+                Some(Ok(schedule)) => {
+                    strips::emit(self.vectoriser, rewriter, inner, Schedule { unroll: 1, ..schedule })
+                }
+                Some(Err(_)) | None => each(rewriter, [zero, self.trips[1]], 1, |rewriter, position| {
+                    let column = rewriter.new.arith(Arith::Add, &[self.starts[1], position]);
+                    rewriter.inline(inner.region, &[column], self.vectoriser);
+                }),
+            }
         });
+    }
+
+    /// Runs the ops of the outer loop that come before the inner one.
+    fn prelude(&mut self, rewriter: &mut Rewriter, row: Value) {
+        let (outer, inner) = (self.nest.body(Axis::Outer), self.nest.body(Axis::Inner));
+        rewriter.set(outer.index, row);
+        for &op in outer.function[outer.region].ops.iter().take_while(|&&op| op != inner.op) {
+            rewriter.locate(op);
+            self.vectoriser.op(rewriter, op);
+        }
     }
 
     fn in_tiles(&mut self, rewriter: &mut Rewriter) {
@@ -123,9 +149,8 @@ impl Cover<'_, '_> {
         if !tiling.masks {
             let zero = rewriter.new.index(0);
             let done = [rows, columns].map(|stretches| stretches[stretches.len() - 1].to);
-            let below = [Stretch::of_scalars(done[0], trips[0]), Stretch::of_scalars(zero, trips[1])];
             let beside = [Stretch::of_scalars(zero, done[0]), Stretch::of_scalars(done[1], trips[1])];
-            self.sweep(rewriter, below, Axis::Inner, EDGE_BAND);
+            self.row_by_row(rewriter, done[0], true);
             self.sweep(rewriter, beside, Axis::Outer, EDGE_BAND);
         }
     }
@@ -192,12 +217,8 @@ impl Cover<'_, '_> {
         if strips[0].lanes > 1 {
             return tile(self.vectoriser, rewriter, self.nest, self.tiling.lanes, strips);
         }
-        let indices = Axis::BOTH.map(|axis| self.nest.body(axis).index);
-        rewriter.set_all(&indices, &strips.map(|strip| strip.first));
-        for &op in &self.nest.ops {
-            rewriter.locate(op);
-            self.vectoriser.op(rewriter, op);
-        }
+        self.prelude(rewriter, strips[0].first);
+        rewriter.inline(self.nest.body(Axis::Inner).region, &[strips[1].first], self.vectoriser);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::vectorise::body::Body;
 use crate::vectorise::strips::length;
 
 /// A tile holds many copies of the body, and one longer than this hardly notices how it reaches memory.
-const LONGEST_BODY: usize = 256;
+const LONGEST_BODY: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Axis {
