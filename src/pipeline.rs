@@ -37,6 +37,7 @@ pub const PASSES: &[Pass] = &[
     DEMANDS,
     vector("scratch", "puts scratch on the stack or the heap", |f, _| Ok(rewrite::scratch(f))),
     vector("permutes", "merges permutes, and moves them to where they cost least", |f, t| Ok(rewrite::permutes(f, t))),
+    vector("windows", "slides windows by shifts, in place of overlapping reads", |f, t| Ok(rewrite::windows(f, t))),
     vector("extremes", "takes `min` and `max` of finite values by one comparison", |f, t| Ok(rewrite::extremes(f, t))),
     vector("fuse", "fuses multiplications into additions", |f, t| Ok(rewrite::fuse(f, t))),
     vector("legalise", "expands the ops that the target lacks", |f, t| Ok(rewrite::legalise(f, t))),

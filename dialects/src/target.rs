@@ -8,6 +8,9 @@ use crate::{Access, Field, Kind, Memory, Space, Type};
 /// What an access costs does not depend on where it goes.
 const ANYWHERE: Access = Access { space: Space::SHARED, offset: 0 };
 
+/// The bytes in a line of the cache.
+const CACHE_LINE: u32 = 64;
+
 #[derive(Clone, Debug)]
 pub struct Target {
     /// As `--target` spells it.
@@ -65,6 +68,12 @@ impl Target {
     pub fn cost_of_writing_fields(&self, count: u32, register: Type) -> Option<f32> {
         let operands: Vec<Type> = std::iter::repeat_n(register, count as usize).chain([Type::I64]).collect();
         Some(self.instructions.cost(&Memory::WriteFields(ANYWHERE).into(), &operands, &[], None)?.throughput)
+    }
+
+    /// How many times as long a vector takes to read from just anywhere as from an aligned address. A
+    /// register that straddles two lines of the cache is read twice.
+    pub fn slowdown_of_misaligned_reads(&self, vector: Type) -> f32 {
+        1.0 + vector.bytes().min(self.vector_bytes) as f32 / CACHE_LINE as f32
     }
 
     /// The cycles to read one register, and to write one.

@@ -23,6 +23,7 @@ mod sums;
 mod timing;
 mod unroll;
 mod vectorise;
+mod windows;
 
 pub use addresses::addresses;
 pub use algebra::{algebra, extremes, identities, proved_identities};
@@ -44,3 +45,4 @@ pub use split::split;
 pub use sums::{fuse, keep_compensation, reassociate};
 pub use unroll::unroll;
 pub use vectorise::{diagnose_scalar_loops, vectorise, vectorise_plainly};
+pub use windows::windows;

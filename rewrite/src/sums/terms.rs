@@ -94,7 +94,7 @@ impl<'f> Sums<'f> {
     }
 
     /// The ops of a sum other than its last.
-    pub(super) fn partial_ops(&self, root: Op) -> Vec<Op> {
+    pub fn partial_ops(&self, root: Op) -> Vec<Op> {
         self.walk(root).1
     }
 
