@@ -31,6 +31,7 @@ macro_rules! phase {
     ($rules:ident, $rounds:literal) => {
         &Phase {
             may_rewrite: |function, data| $rules.may_start_at(function, data),
+            is_settled: |_, _| false,
             offers: &[|graph, node| $rules.offer(graph, node)],
             rounds: $rounds,
         }

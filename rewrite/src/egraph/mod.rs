@@ -17,7 +17,7 @@ pub mod testing;
 
 use egg::Id;
 use nc_analysis::{Nesting, Ranges};
-use nc_dialects::{Dialect, Function, OpData, Target, rebuild};
+use nc_dialects::{Dialect, Function, OpData, Region, Target, rebuild};
 
 use crate::timing::Timing;
 use crate::{Costs, dce};
@@ -39,6 +39,8 @@ pub type Offer = fn(&mut Graph, &Node) -> Vec<Id>;
 pub struct Phase {
     /// A region is left alone unless this is true of one of its ops.
     pub may_rewrite: fn(&Function, &OpData) -> bool,
+    /// So is a region of which this is true.
+    pub is_settled: fn(&Function, Region) -> bool,
     pub offers: &'static [Offer],
     /// How often each node is visited, at most.
     pub rounds: usize,
@@ -62,7 +64,9 @@ pub fn improve(
     let mut replacements = Replacements::default();
     let inner = function.ops_within(function.body).into_iter().flat_map(|op| &function[op].regions);
     for &region in inner.chain([&function.body]) {
-        if !function[region].ops.iter().any(|&op| (phase.may_rewrite)(function, &function[op])) {
+        if !function[region].ops.iter().any(|&op| (phase.may_rewrite)(function, &function[op]))
+            || (phase.is_settled)(function, region)
+        {
             continue;
         }
         let mut import = Import::new(function, &nesting, &uses, region);

@@ -52,6 +52,11 @@ pub fn permute(graph: &mut Graph, lanes: Lanes<Id>) -> Id {
     add(graph, &lanes)
 }
 
+/// Where the lanes of a class come from, which is itself unless it is a permute.
+pub fn own_lanes(graph: &Graph, class: Id) -> Lanes<Id> {
+    flatten(graph, (0..graph[class].ty.lanes).map(|lane| Some((graph.find(class), lane))).collect())
+}
+
 /// The class of the scalar that fills a vector, for a splat or a uniform constant.
 pub fn repeated_scalar(graph: &mut Graph, class: Id) -> Option<Id> {
     if let Some(bits) = graph[class].uniform_constant() {

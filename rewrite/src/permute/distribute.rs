@@ -5,7 +5,7 @@ use egg::Id;
 use nc_dialects::{Arith, Scalar};
 
 use super::compose::{Lanes, lanes, permute};
-use super::lane_wise;
+use super::{is_run, lane_wise};
 use crate::egraph::{Graph, Node};
 
 /// Of a permute with more sources than this, only the likeliest order of commutative operands is tried.
@@ -69,8 +69,7 @@ pub fn unit(scalar: Scalar, is_negative: bool) -> u64 {
 
 /// The lanes of a permute that is worth moving. An invariant one, or a mere slice, costs next to nothing.
 fn movable_lanes(graph: &Graph, node: &Node) -> Option<Lanes<usize>> {
-    let is_slice =
-        node.children.len() == 1 && node.indices()?.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == 1);
+    let is_slice = node.children.len() == 1 && is_run(node.indices()?);
     let is_invariant = node.children.iter().all(|&child| graph[child].is_invariant);
     (!is_slice && !is_invariant).then(|| lanes(graph, node, |source| source))?
 }

@@ -8,26 +8,36 @@ mod accumulate;
 mod align;
 mod compose;
 mod distribute;
+mod reduce;
+mod reshape;
 mod sink;
 #[cfg(test)]
 mod tests;
 
 use std::sync::LazyLock;
 
-use nc_dialects::{Arith, Function, Kind, OpData, Target, Vector};
+use nc_dialects::{Arith, Function, Kind, OpData, Region, Target, Value, Vector};
+use rustc_hash::FxHashSet;
 
 use crate::egraph::{Graph, Match, Node, Phase, RuleSet, optimise, rule};
 
 pub(crate) use distribute::unit;
 
+/// The most shuffles between two computations that a region may have for the rules to be tried on it.
+const MOST_INNER_SHUFFLES: usize = 8;
+
 const PHASE: Phase = Phase {
     may_rewrite: |_, data| indices(data).is_some(),
+    is_settled: is_network,
     offers: &[
         compose::compose,
         compose::extract,
         distribute::distribute,
         distribute::flip_signs,
         sink::sink,
+        reshape::decompose,
+        reshape::commute_lanes,
+        reduce::reduce,
         |graph, node| SIGNS.offer(graph, node),
     ],
     rounds: 2,
@@ -37,6 +47,26 @@ pub fn permutes(function: &Function, target: &Target) -> Function {
     let aligned = align::align_sums(function);
     let function = aligned.as_ref().unwrap_or(function);
     optimise(accumulate::interleave_accumulators(function).as_ref().unwrap_or(function), target, &PHASE)
+}
+
+/// Lanes across iterations only need permutes next to reads and writes. Many in between come from packing,
+/// which has chosen them all together, and better than rules that see a few at a time.
+fn is_network(function: &Function, region: Region) -> bool {
+    let computes = |data: &OpData| matches!(data.kind, Kind::Arith(_));
+    let ops = function[region].ops.iter().map(|&op| &function[op]);
+    let operands: FxHashSet<Value> =
+        ops.filter(|data| computes(data)).flat_map(|data| data.operands.clone()).collect();
+    let shuffles = function[region].ops.iter().map(|&op| &function[op]).filter(|data| {
+        indices(data).is_some_and(|indices| !is_run(indices))
+            && operands.contains(&data.results[0])
+            && data.operands.iter().any(|&source| function.producer(source).is_some_and(computes))
+    });
+    shuffles.count() > MOST_INNER_SHUFFLES
+}
+
+/// Whether each index is one more than the last.
+fn is_run(indices: &[u32]) -> bool {
+    indices.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == 1)
 }
 
 /// Where some lanes add and others subtract, `distribute` multiplies by signs. An invariant absorbs them.

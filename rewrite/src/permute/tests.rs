@@ -4,12 +4,12 @@ use nc_dialects::{
     ANY_LANE, Access, Builder, Dialect, FpModel, Function, Kind, Memory, Scalar, Space, Type, Value, Vector,
 };
 
-use super::permutes;
+use super::{is_run, permutes};
 use crate::egraph::testing::{
     assert_equal_unrounded, assert_same, count, element, hot_ops, kernel, load, repeat, small, store,
     store_all, target, targets,
 };
-use crate::{dce, fuse, reassociate, vectorise};
+use crate::{dce, fuse, reassociate, split, vectorise};
 
 fn read(b: &mut Builder, array: Value, ty: Type, first: u32) -> Value {
     let access = Access { space: Space::SHARED, offset: (first * ty.scalar.bytes()) as i32 };
@@ -326,4 +326,85 @@ fn random_programs_keep_their_values() {
         changed += usize::from(before.to_string() != after.to_string());
     }
     assert!(changed > 200, "only {changed} programs were improved");
+}
+
+/// Lanes `first..first + 8` of a vector, in a fixed scrambled order.
+fn scrambled_half(b: &mut Builder, vector: Value, first: u32) -> Value {
+    b.permute(&[vector], [3, 0, 6, 1, 7, 4, 2, 5].map(|lane| first + lane))
+}
+
+/// The permutes that are not mere slices.
+fn reorderings(function: &Function) -> usize {
+    shuffles(function).iter().filter(|indices| !is_run(indices)).count()
+}
+
+#[test]
+fn a_permute_passes_through_uses_of_its_parts() {
+    let after = optimised(|b, [x, _]| {
+        let halves = [0, 8].map(|first| scrambled_half(b, x, first));
+        b.arith(Sub, &halves)
+    });
+    assert_eq!(reorderings(&after), 1, "{after}");
+}
+
+#[test]
+fn a_permute_passes_a_constant_to_meet_another() {
+    let after = optimised(|b, inputs| {
+        let weights =
+            b.lanes(Scalar::F32, (0..16).map(|lane| Scalar::F32.round(lane.into())).collect::<Vec<u64>>());
+        let [first, second] = inputs.map(|input| reverse(b, input));
+        let product = b.arith(Mul, &[first, weights]);
+        b.arith(Sub, &[product, second])
+    });
+    assert_eq!(reorderings(&after), 1, "{after}");
+}
+
+#[test]
+fn each_lane_of_a_commutative_op_takes_its_operands_in_either_order() {
+    for (op, left) in [(Add, 0), (Max, 0), (Sub, 2)] {
+        let after = optimised(|b, inputs| {
+            let mixed =
+                [0, 1].map(|odd| b.permute(&inputs, (0..16).map(|lane| lane + (lane + odd) % 2 * 16)));
+            b.arith(op, &mixed)
+        });
+        assert_eq!(reorderings(&after), left, "{after}");
+    }
+}
+
+#[test]
+fn a_reduction_drops_a_permute_if_its_order_cannot_show() {
+    for (op, is_dropped) in [(Max, true), (Add, false)] {
+        let after = optimised(|b, [x, _]| {
+            let scrambled = b.permute(&[x], (0..16).map(|lane| (lane * lane + lane) / 2 % 16));
+            [8, 4, 2, 1].into_iter().fold(scrambled, |partials, half| {
+                let halves = [0, half].map(|first| b.slice(partials, first, half));
+                b.arith(op, &halves)
+            })
+        });
+        assert_eq!(reorderings(&after) == 0, is_dropped, "{after}");
+    }
+}
+
+#[test]
+fn a_permute_of_whole_registers_only_renames_them() {
+    let after = optimised(|b, [x, _]| {
+        let renamed = b.permute(&[x], (0..16).map(|lane| (3 - lane / 4) * 4 + lane % 4));
+        b.arith(Sub, &[x, renamed])
+    });
+    let in_registers = dce(&split(&after, &target("sse2")));
+    assert_eq!((shuffles(&in_registers).len(), count(&in_registers, Sub)), (0, 4), "{in_registers}");
+}
+
+#[test]
+fn a_network_of_shuffles_is_left_as_it_was_planned() {
+    let stages = |count| {
+        optimised(|b, [x, _]| {
+            (0..count).fold(x, |x, _| {
+                let reversed = reverse(b, x);
+                b.arith(Mul, &[reversed, reversed])
+            })
+        })
+    };
+    assert!(reorderings(&stages(2)) < 2);
+    assert_eq!(reorderings(&stages(20)), 20);
 }

@@ -16,13 +16,13 @@ mod tests;
 
 use nc_analysis::Facts;
 use nc_dialects::{
-    Function, Kind, Memory, Op, Region, RegionRole, Rewrite, Rewriter, Target, Value, rebuild,
+    Function, Kind, Op, Region, RegionRole, Rewrite, Rewriter, Scalar, Target, Type, Value, rebuild,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::sums::Sums;
 use crate::{Costs, dce};
-use plan::Plan;
+use plan::{Plan, Shift};
 use reads::Windows;
 
 /// Shifts have to win by this factor, which pays for starting them before the loop.
@@ -33,6 +33,15 @@ const KINDS_AT_ONCE: f32 = 2.0;
 
 /// Reads and arithmetic have units of their own, but this share of the lesser still shows.
 const INTERFERENCE: f32 = 0.25;
+
+/// The share of a chain's latency that other iterations do not hide.
+const LATENCY_WEIGHT: f32 = 0.03;
+
+/// The registers that an iteration needs for its own values.
+const WORKING_REGISTERS: u32 = 5;
+
+/// The cycles to put a register aside and to fetch it back.
+const SPILL: f32 = 0.75;
 
 pub fn windows(function: &Function, target: &Target) -> Function {
     let candidates: Vec<Op> =
@@ -46,7 +55,10 @@ pub fn windows(function: &Function, target: &Target) -> Function {
     if loops.is_empty() {
         return function.clone();
     }
-    dce(&rebuild(function, &mut Slider { sums: Sums::new(function), target, costs: Costs::new(target), loops }))
+    dce(&rebuild(
+        function,
+        &mut Slider { sums: Sums::new(function), target, costs: Costs::new(target), loops },
+    ))
 }
 
 struct Slider<'a> {
@@ -59,10 +71,27 @@ struct Slider<'a> {
 impl Rewrite for Slider<'_> {
     fn op(&mut self, rewriter: &mut Rewriter, op: Op) {
         let Some(windows) = self.loops.remove(&op) else { return rewriter.copy(op, self) };
-        let mut least = self.cycles(rewriter.old, rewriter.old[op].regions[0]) / MARGIN;
+        let mut least = self.cycles(rewriter.old, rewriter.old[op].regions[0], &[]) / MARGIN;
         let mut best = None;
+        let force: Option<usize> = std::env::var("NC_PLAN").ok().map(|s| s.parse().unwrap()); //DEBUG
+        if force.is_some() {
+            eprintln!("base {}", least * MARGIN);
+        } //DEBUG
+        let mut k = 0; //DEBUG
         for plan in Plan::all(&self.sums, &windows, self.target) {
             let cycles = self.trial(rewriter, &plan);
+            k += 1;
+            if force.is_some() {
+                eprintln!(
+                    "{k}: {cycles} {:?}",
+                    plan.shifts.iter().map(|s| (s.terms.len(), s.lead)).collect::<Vec<_>>()
+                );
+            } //DEBUG
+            let cycles = match force {
+                Some(f) if f == k => 0.0,
+                Some(_) => 1e9,
+                None => cycles,
+            }; //DEBUG
             if cycles < least {
                 (least, best) = (cycles, Some(plan));
             }
@@ -83,32 +112,59 @@ impl Slider<'_> {
         let parameters = rewriter.new.open(RegionRole::Loop, &types);
         let yields = slide::body(rewriter, plan, &parameters);
         let region = rewriter.new.close(&yields);
-        self.cycles(&rewriter.new, region)
+        self.cycles(&rewriter.new, region, &plan.shifts)
     }
 
     /// The time of one iteration. A vector is taken to lie anywhere in memory, and scalars to be free.
-    fn cycles(&mut self, function: &Function, region: Region) -> f32 {
-        let mut needed: FxHashSet<Value> = function[region].yields.iter().copied().collect();
-        let (mut reading, mut computing) = (0.0, 0.0);
-        for &op in function[region].ops.iter().rev() {
+    fn cycles(&mut self, function: &Function, region: Region, shifts: &[Shift]) -> f32 {
+        let body = &function[region];
+        // For each value that is needed, the longest wait from it to the end of the iteration.
+        let mut waits: FxHashMap<Value, f32> = body.yields.iter().map(|&value| (value, 0.0)).collect();
+        let (mut reading, mut computing, mut longest) = (0.0, 0.0, 0.0f32);
+        for &op in body.ops.iter().rev() {
             let data = &function[op];
             let result = data.results.first();
-            if result.is_some_and(|result| !needed.contains(result)) {
-                continue;
+            let Some(mut wait) = result.map_or(Some(0.0), |result| waits.remove(result)) else { continue };
+            if let Some(ty) = result.map(|&result| function.ty(result)).filter(|ty| ty.is_vector()) {
+                let cost = self.costs.of_op(function, op);
+                wait += cost.latency;
+                longest = longest.max(wait * self.registers(ty));
+                match data.kind {
+                    Kind::Memory(_) => {
+                        reading += cost.throughput * self.target.slowdown_of_misaligned_reads(ty)
+                    }
+                    _ => computing += cost.throughput / KINDS_AT_ONCE,
+                }
             }
-            needed.extend(&data.operands);
-            let Some(ty) = result.map(|&result| function.ty(result)).filter(|ty| ty.is_vector()) else {
-                continue;
-            };
-            let cycles = self.costs.of_op(function, op).throughput;
-            if matches!(data.kind, Kind::Memory(Memory::Read(_))) {
-                reading += cycles * self.target.slowdown_of_misaligned_reads(ty);
-            } else if matches!(data.kind, Kind::Arith(_)) {
-                computing += cycles / KINDS_AT_ONCE;
-            } else {
-                computing += cycles;
+            for &operand in &data.operands {
+                waits.entry(operand).and_modify(|known| *known = known.max(wait)).or_insert(wait);
             }
         }
-        f32::max(reading, computing) + INTERFERENCE * f32::min(reading, computing)
+        let reloading = self.reloading(waits.keys().map(|&value| function.ty(value)));
+        let crowding: f32 = shifts.iter().filter(|_| reloading > 0.0).map(|shift| self.crowding(shift)).sum();
+        reading += reloading;
+        f32::max(reading, computing)
+            + INTERFERENCE * f32::min(reading, computing)
+            + LATENCY_WEIGHT * longest
+            + crowding
+    }
+
+    /// What it costs, once registers have run out, that each piece of a value waits for a later one.
+    fn crowding(&self, shift: &Shift) -> f32 {
+        let waiting = 1 + shift.lead / self.target.lanes(shift.ty.scalar.bytes());
+        SPILL * waiting as f32 * self.registers(shift.ty)
+    }
+
+    /// The time to read back those of the values from outside an iteration that find no register.
+    fn reloading(&mut self, held: impl Iterator<Item = Type>) -> f32 {
+        let vectors: Vec<Type> = held.filter(|ty| ty.is_vector()).collect();
+        let spilled = (vectors.len() as u32 + WORKING_REGISTERS).saturating_sub(self.target.vector_registers);
+        let uses = vectors.iter().map(|&ty| self.registers(ty)).fold(0.0, f32::max);
+        let register = Scalar::U8.by(self.target.vector_bytes);
+        self.target.costs_of_plain_accesses(register).map_or(0.0, |[read, _]| spilled as f32 * uses * read)
+    }
+
+    fn registers(&self, vector: Type) -> f32 {
+        vector.bytes().div_ceil(self.target.vector_bytes) as f32
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nc_dialects::{Effect, Function, Kind, Op, OpData, Scalar, Target, Type, Value, Vector};
+use nc_dialects::{Arith, Effect, Function, Kind, Op, OpData, Scalar, Target, Type, Value, Vector};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reads::{Window, Windows};
@@ -38,9 +38,18 @@ pub struct Total {
     pub terms: Vec<Term>,
 }
 
+/// What is done ahead, before the shifts.
+#[derive(Clone, Copy)]
+enum Depth {
+    Reading,
+    /// Also taking fields and converting them.
+    Unpacking,
+    Everything,
+}
+
 impl<'w> Plan<'w> {
     /// Either the last run of windows stands for the other runs, or the last window of each run for the
-    /// rest of it. The shifts then come straight after the reads, or as late as they can.
+    /// rest of it. Each choice is tried at each depth.
     pub fn all(sums: &Sums, windows: &'w Windows, target: &Target) -> Vec<Plan<'w>> {
         let mut choices: Vec<Vec<(Value, u32)>> = Vec::new();
         for period in PERIODS {
@@ -52,7 +61,13 @@ impl<'w> Plan<'w> {
             }
         }
         let plans = |leads: &Vec<(Value, u32)>| {
-            [false, true].map(|is_late| Plan::new(sums, windows, target, leads, is_late))
+            let depths = [Depth::Reading, Depth::Unpacking, Depth::Everything];
+            let mut plans = depths
+                .map(|depth| Plan::new(sums, windows, target, leads, depth))
+                .into_iter()
+                .collect::<Vec<_>>();
+            plans.dedup_by_key(|plan| (plan.leads.len(), plan.dropped.len()));
+            plans
         };
         choices.iter().flat_map(plans).collect()
     }
@@ -61,12 +76,18 @@ impl<'w> Plan<'w> {
         shift.ty.scalar.by(shift.ty.lanes / self.shrink)
     }
 
-    fn new(sums: &Sums, windows: &'w Windows, target: &Target, reads: &[(Value, u32)], is_late: bool) -> Self {
+    fn new(sums: &Sums, windows: &'w Windows, target: &Target, reads: &[(Value, u32)], depth: Depth) -> Self {
         let function = sums.function;
         let body = &function[function[windows.op].regions[0]];
         let (shifts, totals, dropped) = Default::default();
-        let mut plan = Plan { windows, leads: reads.iter().copied().collect(), shifts, totals, dropped, shrink: 1 };
-        for &op in body.ops.iter().filter(|_| is_late) {
+        let mut plan =
+            Plan { windows, leads: reads.iter().copied().collect(), shifts, totals, dropped, shrink: 1 };
+        let is_early = |op: &&Op| match depth {
+            Depth::Reading => false,
+            Depth::Unpacking => matches!(function[**op].kind, Kind::Vector(_) | Kind::Arith(Arith::Cast)),
+            Depth::Everything => true,
+        };
+        for &op in body.ops.iter().filter(is_early) {
             match plan.inherited_lead(function, &function[op]) {
                 Some(lead) => _ = plan.leads.insert(function[op].results[0], lead),
                 None => plan.regroup(sums, op),
@@ -116,8 +137,8 @@ impl<'w> Plan<'w> {
 
     /// Whether a value is the same in all lanes and in all iterations.
     fn is_uniform(&self, function: &Function, value: Value) -> bool {
-        let is_repeated =
-            function.uniform_constant(value).is_some() || function.operands_of(value, Vector::Splat).is_some();
+        let is_repeated = function.uniform_constant(value).is_some()
+            || function.operands_of(value, Vector::Splat).is_some();
         is_repeated && !self.windows.defined.contains(&value)
     }
 
@@ -145,7 +166,8 @@ impl<'w> Plan<'w> {
 
     /// Whether what is carried would still hold each lead, and fill a register.
     fn can_shrink(&self, function: &Function, target: &Target, factor: u32) -> bool {
-        let fits = |shift: &Shift| shift.ty.lanes / factor >= shift.lead.max(target.lanes(shift.ty.scalar.bytes()));
+        let fits =
+            |shift: &Shift| shift.ty.lanes / factor >= shift.lead.max(target.lanes(shift.ty.scalar.bytes()));
         self.shifts.iter().all(fits)
             && self.leads.keys().all(|&value| function.ty(value).lanes.is_multiple_of(2 * factor))
     }
@@ -162,7 +184,8 @@ fn leads_of_reads(windows: &Windows, lead: impl Fn(u32) -> u32) -> Vec<(Value, u
     let moved = |&(value, window): &(Value, Window)| {
         let ty = windows.streams[window.stream].ty;
         let lead = lead(lasts[window.stream].abs_diff(window.offset) / ty.scalar.bytes());
-        ((1..=ty.lanes).contains(&lead) && present.contains(&windows.ahead(window, lead)?)).then_some((value, lead))
+        ((1..=ty.lanes).contains(&lead) && present.contains(&windows.ahead(window, lead)?))
+            .then_some((value, lead))
     };
     windows.reads.iter().filter_map(moved).collect()
 }

@@ -48,7 +48,8 @@ impl Windows {
         let body = &function[function[op].regions[0]];
         let step = function.integer(function[op].operands[2]).filter(|&step| step > 1)?;
         let writes = body.ops.iter().filter(|&&op| function[op].kind.effect() == Effect::Writes);
-        let written: FxHashSet<Space> = writes.map(|&op| function.space(op).unwrap_or(Space::SHARED)).collect();
+        let written: FxHashSet<Space> =
+            writes.map(|&op| function.space(op).unwrap_or(Space::SHARED)).collect();
         let place = |&read: &Op| {
             let data = &function[read];
             let (Kind::Memory(Memory::Read(access)), &[address]) = (&data.kind, &data.operands[..]) else {
@@ -65,7 +66,7 @@ impl Windows {
             is_stream.then_some((data.results[0], stream, offset))
         };
         let defined = body.ops.iter().flat_map(|&op| function[op].results.iter().copied()).collect();
-let mut windows = Windows { op, streams: Vec::new(), reads: Vec::new(), defined };
+        let mut windows = Windows { op, streams: Vec::new(), reads: Vec::new(), defined };
         let mut positions = FxHashMap::default();
         for (value, stream, offset) in body.ops.iter().filter_map(place) {
             let stream = *positions.entry(stream).or_insert_with_key(|stream| {

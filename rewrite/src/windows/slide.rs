@@ -32,7 +32,9 @@ pub fn emit(rewriter: &mut Rewriter, plan: &Plan) {
     for &op in &old[data.regions[0]].ops {
         if plan.dropped.contains(&op) && old[op].model.may_reorder() {
             rewriter.locate(op);
-            rewriter.new.remark("added up the terms of a sliding window before shifting them", Provision::Reorder);
+            rewriter
+                .new
+                .remark("added up the terms of a sliding window before shifting them", Provision::Reorder);
         }
     }
 }
@@ -49,19 +51,23 @@ pub fn body(rewriter: &mut Rewriter, plan: &Plan, parameters: &[Value]) -> Vec<V
         frame.compute(rewriter, op);
         let result = old[op].results.first();
         if let Some(total) = plan.totals.get(&op) {
-            let mut terms = Vec::new();
+            let mut parts = Vec::new();
             for &position in &total.shifts {
                 let shift = &plan.shifts[position];
                 let (ahead, kept) = (frame.total(rewriter, shift), plan.carried_type(shift).lanes);
                 let first = kept - shift.lead;
                 next[position] = rewriter.new.slice(ahead, shift.ty.lanes - kept, kept);
-                let shifted = rewriter.new.permute(&[carried[position], ahead], first..first + shift.ty.lanes);
-                terms.push(Term::positive(shifted));
+                let shifted =
+                    rewriter.new.permute(&[carried[position], ahead], first..first + shift.ty.lanes);
+                parts.push(shifted);
             }
-            terms.extend(total.terms.iter().map(|&term| Term { value: rewriter.get(term.value), ..term }));
-            let sum = add_up(&mut rewriter.new, &terms);
+            let terms: Vec<Term> =
+                total.terms.iter().map(|&term| Term { value: rewriter.get(term.value), ..term }).collect();
+            parts.extend((!terms.is_empty()).then(|| add_up(&mut rewriter.new, &terms)));
+            let sum = balanced(&mut rewriter.new, &parts);
             rewriter.set(old[op].results[0], sum);
-        } else if !plan.dropped.contains(&op) && result.is_none_or(|result| !plan.leads.contains_key(result)) {
+        } else if !plan.dropped.contains(&op) && result.is_none_or(|result| !plan.leads.contains_key(result))
+        {
             match result.and_then(|result| frame.values.get(result)) {
                 Some(&read) => rewriter.set(old[op].results[0], read),
                 None => rewriter.copy(op, &mut Verbatim),
@@ -83,7 +89,8 @@ fn first_carried(rewriter: &mut Rewriter, plan: &Plan, start: Value) -> Vec<Valu
         for &position in plan.totals.get(&op).iter().flat_map(|total| &total.shifts) {
             let shift = &plan.shifts[position];
             let (first, lanes) = (frame.total(rewriter, shift), plan.carried_type(shift).lanes);
-            carried[position] = rewriter.new.permute(&[first], (0..lanes).map(|lane| (lane + shift.lead) % lanes));
+            carried[position] =
+                rewriter.new.permute(&[first], (0..lanes).map(|lane| (lane + shift.lead) % lanes));
         }
     }
     carried
@@ -119,12 +126,18 @@ impl<'p> Frame<'p> {
             let stream = &self.plan.windows.streams[window.stream];
             *self.reads.entry(window).or_insert_with(|| {
                 let address = emit::emit(rewriter, &stream.address);
-                rewriter.new.value(Memory::Read(Access { space: stream.space, offset: window.offset }), &[address], ty)
+                rewriter.new.value(
+                    Memory::Read(Access { space: stream.space, offset: window.offset }),
+                    &[address],
+                    ty,
+                )
             })
         } else if lead.is_none() {
             return;
         } else if let Kind::Vector(Vector::Permute(indices)) = &data.kind {
-            rewriter.new.permute(&[self.values[&data.operands[0]]], indices[..ty.lanes as usize].iter().copied())
+            rewriter
+                .new
+                .permute(&[self.values[&data.operands[0]]], indices[..ty.lanes as usize].iter().copied())
         } else {
             let operand = |operand: &Value| {
                 let uniform = || rewriter.new.slice(rewriter.get(*operand), 0, ty.lanes);
@@ -149,4 +162,13 @@ fn add_up(builder: &mut Builder, terms: &[Term]) -> Value {
     terms[1..].iter().fold(first, |total, term| {
         builder.arith(if term.is_negative { Arith::Sub } else { Arith::Add }, &[total, term.value])
     })
+}
+
+fn balanced(builder: &mut Builder, parts: &[Value]) -> Value {
+    if let [only] = parts {
+        return *only;
+    }
+    let (left, right) = parts.split_at(parts.len() / 2);
+    let halves = [left, right].map(|half| balanced(builder, half));
+    builder.arith(Arith::Add, &halves)
 }
