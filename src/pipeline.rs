@@ -99,7 +99,7 @@ pub fn through(dialect: Dialect) -> &'static [Pass] {
 pub fn without_permute_optimisation(passes: &[Pass]) -> Vec<Pass> {
     let plain = |pass: &Pass| match pass.name {
         "vectorise" => Some(Pass { apply: rewrite::vectorise_plainly, ..*pass }),
-        "permutes" => None,
+        "permutes" | "windows" => None,
         _ => Some(*pass),
     };
     passes.iter().filter_map(plain).collect()

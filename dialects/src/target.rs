@@ -73,7 +73,7 @@ impl Target {
     /// How many times as long a vector takes to read from just anywhere as from an aligned address. A
     /// register that straddles two lines of the cache is read twice.
     pub fn slowdown_of_misaligned_reads(&self, vector: Type) -> f32 {
-        1.0 + vector.bytes().min(self.vector_bytes) as f32 / CACHE_LINE as f32
+        1.0 + (vector.bytes().min(self.vector_bytes) - vector.scalar.bytes()) as f32 / CACHE_LINE as f32
     }
 
     /// The cycles to read one register, and to write one.

@@ -31,6 +31,9 @@ const MARGIN: f32 = 1.15;
 /// How many ops of different kinds, such as a product and a sum, run side by side.
 const KINDS_AT_ONCE: f32 = 2.0;
 
+/// Shuffles share their units with both, so this much of their time shows.
+const SHUFFLE_SHARE: f32 = 0.7;
+
 /// Reads and arithmetic have units of their own, but this share of the lesser still shows.
 const INTERFERENCE: f32 = 0.25;
 
@@ -73,25 +76,8 @@ impl Rewrite for Slider<'_> {
         let Some(windows) = self.loops.remove(&op) else { return rewriter.copy(op, self) };
         let mut least = self.cycles(rewriter.old, rewriter.old[op].regions[0], &[]) / MARGIN;
         let mut best = None;
-        let force: Option<usize> = std::env::var("NC_PLAN").ok().map(|s| s.parse().unwrap()); //DEBUG
-        if force.is_some() {
-            eprintln!("base {}", least * MARGIN);
-        } //DEBUG
-        let mut k = 0; //DEBUG
         for plan in Plan::all(&self.sums, &windows, self.target) {
             let cycles = self.trial(rewriter, &plan);
-            k += 1;
-            if force.is_some() {
-                eprintln!(
-                    "{k}: {cycles} {:?}",
-                    plan.shifts.iter().map(|s| (s.terms.len(), s.lead)).collect::<Vec<_>>()
-                );
-            } //DEBUG
-            let cycles = match force {
-                Some(f) if f == k => 0.0,
-                Some(_) => 1e9,
-                None => cycles,
-            }; //DEBUG
             if cycles < least {
                 (least, best) = (cycles, Some(plan));
             }
@@ -133,14 +119,15 @@ impl Slider<'_> {
                     Kind::Memory(_) => {
                         reading += cost.throughput * self.target.slowdown_of_misaligned_reads(ty)
                     }
-                    _ => computing += cost.throughput / KINDS_AT_ONCE,
+                    Kind::Arith(_) => computing += cost.throughput / KINDS_AT_ONCE,
+                    _ => computing += cost.throughput * SHUFFLE_SHARE,
                 }
             }
             for &operand in &data.operands {
                 waits.entry(operand).and_modify(|known| *known = known.max(wait)).or_insert(wait);
             }
         }
-        let reloading = self.reloading(waits.keys().map(|&value| function.ty(value)));
+        let reloading = self.reloading(waits.keys().map(|&value| function.ty(value)), shifts);
         let crowding: f32 = shifts.iter().filter(|_| reloading > 0.0).map(|shift| self.crowding(shift)).sum();
         reading += reloading;
         f32::max(reading, computing)
@@ -151,14 +138,19 @@ impl Slider<'_> {
 
     /// What it costs, once registers have run out, that each piece of a value waits for a later one.
     fn crowding(&self, shift: &Shift) -> f32 {
-        let waiting = 1 + shift.lead / self.target.lanes(shift.ty.scalar.bytes());
-        SPILL * waiting as f32 * self.registers(shift.ty)
+        SPILL * (1 + self.registers_ahead(shift)) as f32 * self.registers(shift.ty)
+    }
+
+    fn registers_ahead(&self, shift: &Shift) -> u32 {
+        shift.lead / self.target.lanes(shift.ty.scalar.bytes())
     }
 
     /// The time to read back those of the values from outside an iteration that find no register.
-    fn reloading(&mut self, held: impl Iterator<Item = Type>) -> f32 {
+    fn reloading(&mut self, held: impl Iterator<Item = Type>, shifts: &[Shift]) -> f32 {
         let vectors: Vec<Type> = held.filter(|ty| ty.is_vector()).collect();
-        let spilled = (vectors.len() as u32 + WORKING_REGISTERS).saturating_sub(self.target.vector_registers);
+        let waiting: u32 = shifts.iter().map(|shift| self.registers_ahead(shift)).sum();
+        let spilled =
+            (vectors.len() as u32 + waiting + WORKING_REGISTERS).saturating_sub(self.target.vector_registers);
         let uses = vectors.iter().map(|&ty| self.registers(ty)).fold(0.0, f32::max);
         let register = Scalar::U8.by(self.target.vector_bytes);
         self.target.costs_of_plain_accesses(register).map_or(0.0, |[read, _]| spilled as f32 * uses * read)
