@@ -39,6 +39,7 @@ pub const PASSES: &[Pass] = &[
     vector("permutes", "merges permutes, and moves them to where they cost least", |f, t| Ok(rewrite::permutes(f, t))),
     vector("windows", "slides windows by shifts, in place of overlapping reads", |f, t| Ok(rewrite::windows(f, t))),
     vector("extremes", "takes `min` and `max` of finite values by one comparison", |f, t| Ok(rewrite::extremes(f, t))),
+    vector("networks", "takes many `min` and `max` by one comparison each, after one test of their inputs", |f, t| Ok(rewrite::networks(f, t))),
     vector("fuse", "fuses multiplications into additions", |f, t| Ok(rewrite::fuse(f, t))),
     vector("legalise", "expands the ops that the target lacks", |f, t| Ok(rewrite::legalise(f, t))),
     vector("split", "splits vectors into registers", |f, t| Ok(rewrite::split(f, t))),

@@ -35,6 +35,9 @@ pub(super) fn invert(selector: &mut Selector, ty: Type, value: Register) -> Regi
 }
 
 fn on_vectors(selector: &mut Selector, node: &Node) -> Register {
+    if let Some(result) = masks::either_is_nan(selector, node) {
+        return result;
+    }
     if selector.has(F::AVX512)
         && let Some(result) = as_ternary(selector, node)
     {
@@ -50,7 +53,9 @@ fn on_vectors(selector: &mut Selector, node: &Node) -> Register {
 }
 
 fn on_masks(selector: &mut Selector, node: &Node) -> Register {
-    if let Some(result) = masks::compare_with_logic(selector, node) {
+    if let Some(result) =
+        masks::either_is_nan(selector, node).or_else(|| masks::compare_with_logic(selector, node))
+    {
         return result;
     }
     let (name, values) = with_and_not(selector, node);

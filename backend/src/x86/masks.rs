@@ -1,7 +1,7 @@
 //! Comparisons that give masks, and the selects that use them. A mask is in a mask register with
 //! AVX-512, and is otherwise an integer vector.
 
-use nc_dialects::Arith::{And, Eq, Fma, Le, Lt, Ne, Not, Select};
+use nc_dialects::Arith::{And, Eq, Fma, Le, Lt, Ne, Not, Or, Select};
 use nc_dialects::machine::{Class, Instruction, Mnemonic, Operand, Register};
 use nc_dialects::{Arith, ArithShape, Kind, Scalar, Type, Value};
 
@@ -146,6 +146,21 @@ pub(super) fn compare_with_logic(selector: &mut Selector, node: &Node) -> Option
         }
         _ => None,
     }
+}
+
+/// One comparison for `a != a | b != b`.
+pub(super) fn either_is_nan(selector: &mut Selector, node: &Node) -> Option<Register> {
+    let tested = |position: usize| match *selector.local_operands(*node.operands.get(position)?, Ne)? {
+        [value, same] if value == same => Some(value),
+        _ => None,
+    };
+    let values = [tested(0)?, tested(1)?];
+    let [ty, other] = values.map(|value| selector.source.ty(value));
+    let is_mask = (node.ty.scalar == Scalar::Bool) == selector.has(F::AVX512);
+    (arith(node) == Or && ty == other && ty.scalar.is_float() && is_mask).then(|| {
+        let [left, right] = selector.registers(&values);
+        compare_floats(selector, ty, UNORDERED, left, right)
+    })
 }
 
 fn comparison<'f>(selector: &Selector<'f>, value: Value) -> Option<Node<'f>> {

@@ -64,7 +64,7 @@ impl<'t> Costs<'t> {
         self.plan(&Site::of(function, op)).map_or(native::SIMPLE, |plan| plan.cost)
     }
 
-    pub(super) fn target(&self) -> &'t Target {
+    pub(crate) fn target(&self) -> &'t Target {
         self.target
     }
 

@@ -24,7 +24,7 @@ use masks::MaskWidths;
 use memory::Reads;
 use permute::Siblings;
 use pieces::Made;
-use route::Router;
+pub(crate) use route::Router;
 
 type Pieces = Rc<[Value]>;
 

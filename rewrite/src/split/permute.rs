@@ -1,10 +1,10 @@
 //! Splits permutes: finds the registers or the memory to draw on, and has the router connect them.
 
-use nc_dialects::{ANY_LANE, Function, Kind, Op, Scalar, Type, Value, Values, Vector};
+use nc_dialects::{ANY_LANE, Function, Kind, Op, Scalar, Target, Type, Value, Values, Vector};
 use rustc_hash::FxHashMap;
 
 use super::route::{
-    BLOCK_BYTES, Cover, Lane, Place, Plan, Problem, Row, Step, map_places, places, sources_of,
+    BLOCK_BYTES, Cover, Lane, Place, Plan, Problem, Router, Row, Step, map_places, places, sources_of,
 };
 use super::{Pieces, Splitter};
 
@@ -42,6 +42,35 @@ impl<'a> Siblings<'a> {
         let first = group.partition_point(|sibling| sibling.0 < value) / Self::MOST * Self::MOST;
         group[first..group.len().min(first + Self::MOST)].to_vec()
     }
+}
+
+impl Router<'_> {
+    /// The cycles that sibling permutes take together, if some register of theirs draws on more than two.
+    /// Only then is there much to share.
+    pub fn shared_cycles(&mut self, operands: &[Type], siblings: &[&[u32]], target: &Target) -> Option<f32> {
+        let scalar = Some(operands[0].scalar).filter(|scalar| *scalar != Scalar::Bool)?;
+        let piece = |lanes: u32| target.lanes(scalar.bytes()).min(lanes.next_power_of_two());
+        let (mut sources, mut firsts) = (Vec::new(), Vec::new());
+        for operand in operands {
+            let lanes = piece(operand.lanes);
+            firsts.push((sources.len() as u32, lanes));
+            sources.extend(std::iter::repeat_n(lanes, operand.lanes.div_ceil(lanes) as usize));
+        }
+        let lengths: Vec<u32> = operands.iter().map(|operand| operand.lanes).collect();
+        let wholes = siblings.iter().flat_map(|indices| rows(&lengths, indices, piece(indices.len() as u32)));
+        let outputs: Vec<Row> = wholes.map(|row| in_registers(&row, &firsts)).collect();
+        let scalar = if scalar.is_half() { scalar.unsigned() } else { scalar };
+        let is_deep = outputs.iter().any(|row| sources_of(&[row]).len() > 2);
+        is_deep.then(|| self.plan(&Problem { scalar, sources, outputs }).cost)
+    }
+}
+
+/// A row over whole vectors as one over their pieces, given the first piece of each and its lanes.
+fn in_registers(row: &[Lane], firsts: &[(u32, u32)]) -> Row {
+    map_places(row, |_, Place { register, lane }| {
+        let (first, lanes) = firsts[register as usize];
+        Lane::from(first + lane / lanes, lane % lanes)
+    })
 }
 
 impl<'a> Splitter<'a> {
@@ -126,12 +155,7 @@ impl<'a> Splitter<'a> {
             firsts.push((registers.len() as u32, self.new.ty(pieces[0]).lanes));
             registers.extend_from_slice(&pieces);
         }
-        let in_pieces = whole.outputs.iter().map(|row| {
-            map_places(row, |_, Place { register, lane }| {
-                let (first, lanes) = firsts[register as usize];
-                Lane::from(first + lane / lanes, lane % lanes)
-            })
-        });
+        let in_pieces = whole.outputs.iter().map(|row| in_registers(row, &firsts));
         let problem = self.problem(&registers, in_pieces.collect());
         (registers, problem)
     }

@@ -1,17 +1,25 @@
 //! How a loop's loads and stores move from lane to lane. Those with the same small stride join in
-//! groups, each of which becomes one contiguous access and a permute.
+//! groups, each of which becomes one contiguous access and a permute. With any other stride, neighbours
+//! join in rows, which are transposed.
 
 use nc_analysis::{Facts, Poly};
 use nc_dialects::{Control, Effect, Function, Kind, Op, Region, Scalar, Space, Value, ViewParts};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::rows::Row;
 
 /// Past this many elements from lane to lane, a contiguous access would be mostly gaps or shuffles.
 const MAX_GROUP_STRIDE: u64 = 16;
+
+/// Longer rows are cut, as each store that joins one is compared with all the others.
+const MAX_ROW: i64 = 256;
 
 #[derive(Default)]
 pub struct Accesses {
     patterns: FxHashMap<Op, Pattern>,
     pub groups: Vec<Group>,
+    pub rows: Vec<Row>,
     /// The accesses under a varying condition that are in bounds whatever it says.
     safe_when_idle: FxHashSet<Op>,
 }
@@ -19,6 +27,8 @@ pub struct Accesses {
 pub enum Pattern {
     /// A member of the group at this position.
     Grouped(usize),
+    /// At this column of the row at this position.
+    InRow { row: usize, column: u32 },
     /// At `offset` elements, which grows by `stride` from lane to lane.
     Strided { offset: Poly, stride: Poly },
     /// Each lane has indices of its own. They may be known to lie within an `i32` of each other.
@@ -34,14 +44,27 @@ pub struct Family {
     /// The offset in elements, without its constant.
     pub offset: Poly,
     /// Elements from one lane to the next.
-    pub stride: i64,
+    pub stride: Poly,
     /// Whether all that lies between the array's elements is the array's own.
     pub is_dense: bool,
+}
+
+impl Family {
+    fn small_stride(&self) -> Option<i64> {
+        self.stride.as_constant().filter(|stride| (1..=MAX_GROUP_STRIDE).contains(&stride.unsigned_abs()))
+    }
+
+    /// The most elements that one group or row may span.
+    fn window(&self) -> i64 {
+        self.stride.as_constant().map_or(MAX_ROW, |stride| stride.saturating_abs().min(MAX_ROW))
+    }
 }
 
 /// Loads that all happen at the first of them, or stores that all happen at the last.
 pub struct Group {
     pub family: Family,
+    /// That of the family.
+    pub stride: i64,
     /// In program order, each with its constant offset. They lie less than one stride apart.
     pub members: Vec<(Op, i64)>,
 }
@@ -53,7 +76,7 @@ impl Group {
 
     /// Whether its members leave out some of the elements in each stride.
     pub fn has_gaps(&self) -> bool {
-        (0..self.family.stride.abs()).any(|offset| self.member_at(offset as u32).is_none())
+        (0..self.stride.abs()).any(|offset| self.member_at(offset as u32).is_none())
     }
 
     /// The position of the member that lies this far past the lowest.
@@ -104,22 +127,31 @@ struct Site<'f> {
     op: Op,
     stores: bool,
     view: ViewParts<'f>,
+    /// Its index on each axis where that is a constant.
+    fixed: SmallVec<[Option<i64>; 4]>,
     place: Option<(Family, i64)>,
 }
 
 impl Site<'_> {
     /// Whether the two must stay in order, as they may meet in some pair of iterations.
     fn conflicts_with(&self, other: &Site) -> bool {
-        let interleaved = match (&self.place, &other.place) {
-            (Some((family, offset)), Some((same, other))) => {
-                family == same && (offset - other) % family.stride != 0
-            }
-            _ => false,
-        };
         (self.stores || other.stores)
             && self.view.space.may_overlap(other.view.space)
-            && !interleaved
+            && !self.interleaves_with(other)
             && !self.view.is_beside(&other.view)
+    }
+
+    fn interleaves_with(&self, other: &Site) -> bool {
+        let (Some((family, offset)), Some((same, other_offset))) = (&self.place, &other.place) else {
+            return false;
+        };
+        // An array that is written does not overlap itself, whatever its strides.
+        let differ = |(a, b): (&Option<i64>, &Option<i64>)| a.zip(*b).is_some_and(|(a, b)| a != b);
+        family == same
+            && match family.stride.as_constant() {
+                Some(stride) => (offset - other_offset) % stride != 0,
+                None => self.fixed.iter().zip(&other.fixed).any(differ),
+            }
     }
 }
 
@@ -129,8 +161,8 @@ impl<'a> Survey<'a> {
         let mut run = Vec::new();
         for &op in &self.function[region].ops {
             let data = &self.function[op];
-            if let Some((view, _)) = self.function.indexed_access(op) {
-                run.push(self.site(op, view, guard));
+            if let Some((view, indices)) = self.function.indexed_access(op) {
+                run.push(self.site(op, view, indices, guard));
             } else if let Kind::Control(control) = &data.kind
                 && data.kind.effect() != Effect::Environment
             {
@@ -151,10 +183,11 @@ impl<'a> Survey<'a> {
             .any(|op| matches!(self.function[op].kind, Kind::Memory(_) | Kind::Control(Control::Check(_))))
     }
 
-    fn site(&mut self, op: Op, view: Value, guard: Option<Op>) -> Site<'a> {
+    fn site(&mut self, op: Op, view: Value, indices: &[Value], guard: Option<Op>) -> Site<'a> {
         let data = &self.function[op];
         let parts = self.function.view(view);
-        let mut site = Site { op, stores: data.results.is_empty(), view: parts, place: None };
+        let fixed = indices.iter().map(|&index| self.function.integer(index)).collect();
+        let mut site = Site { op, stores: data.results.is_empty(), view: parts, fixed, place: None };
         if !site.stores && !self.varying.contains(&data.results[0]) {
             return site;
         }
@@ -162,9 +195,8 @@ impl<'a> Survey<'a> {
             self.found.patterns.insert(op, Pattern::Indexed { is_narrow: self.is_narrow(op) });
             return site;
         };
-        let small =
-            stride.as_constant().filter(|stride| (1..=MAX_GROUP_STRIDE).contains(&stride.unsigned_abs()));
-        let Some((stride, constant)) = small.zip(i32::try_from(offset.constant_term()).ok()) else {
+        let moves = stride.as_constant() != Some(0);
+        let Some(constant) = i32::try_from(offset.constant_term()).ok().filter(|_| moves) else {
             self.found.patterns.insert(op, Pattern::Strided { offset, stride });
             return site;
         };
@@ -218,30 +250,53 @@ impl<'a> Survey<'a> {
     /// Groups a run of accesses, moving none past another that it conflicts with.
     fn group(&mut self, run: &[Site]) {
         let windows = windows(run);
-        let mut latest: FxHashMap<(&Family, bool, i64), (usize, Vec<usize>)> = FxHashMap::default();
+        let mut sets: Vec<(&Family, Vec<(usize, i64)>)> = Vec::new();
+        let mut latest: FxHashMap<(&Family, bool, i64), usize> = FxHashMap::default();
         for (position, site) in run.iter().enumerate() {
             let Some((family, offset)) = &site.place else { continue };
             let key = (family, site.stores, windows[&(family, site.stores, *offset)]);
-            let may_join = |(_, members): &&mut (usize, Vec<usize>)| {
+            let may_join = |&set: &usize| {
                 let passes = |moved: usize, from: usize, to: usize| {
                     run[from..to].iter().all(|other| !run[moved].conflicts_with(other))
                 };
+                let members = &sets[set].1;
                 if site.stores {
-                    members.iter().all(|&member| passes(member, member + 1, position + 1))
+                    let after_last = members[members.len() - 1].0 + 1;
+                    members.iter().all(|&(member, _)| passes(member, after_last, position + 1))
                 } else {
-                    passes(position, members[0], position)
+                    passes(position, members[0].0, position)
                 }
             };
-            let group = if let Some((group, members)) = latest.get_mut(&key).filter(may_join) {
-                members.push(position);
-                *group
-            } else {
-                self.found.groups.push(Group { family: family.clone(), members: Vec::new() });
-                latest.insert(key, (self.found.groups.len() - 1, vec![position]));
-                self.found.groups.len() - 1
-            };
-            self.found.groups[group].members.push((site.op, *offset));
-            self.found.patterns.insert(site.op, Pattern::Grouped(group));
+            let set = latest.get(&key).copied().filter(may_join).unwrap_or_else(|| {
+                sets.push((family, Vec::new()));
+                sets.len() - 1
+            });
+            latest.insert(key, set);
+            sets[set].1.push((position, *offset));
+        }
+        for (family, members) in sets {
+            let members = members.iter().map(|&(position, offset)| (run[position].op, offset)).collect();
+            self.add(family, members);
+        }
+    }
+
+    /// Gives a pattern to accesses that may happen together, which are in program order.
+    fn add(&mut self, family: &Family, members: Vec<(Op, i64)>) {
+        let Accesses { patterns, groups, rows, .. } = &mut self.found;
+        if let Some(stride) = family.small_stride() {
+            patterns.extend(members.iter().map(|&(op, _)| (op, Pattern::Grouped(groups.len()))));
+            return groups.push(Group { family: family.clone(), stride, members });
+        }
+        for row in Row::all(self.function, family, &members) {
+            for member in &row.members {
+                let pattern = if row.width() == 1 {
+                    Pattern::Strided { offset: row.offset(0), stride: family.stride.clone() }
+                } else {
+                    Pattern::InRow { row: rows.len(), column: member.column }
+                };
+                patterns.insert(member.op, pattern);
+            }
+            rows.push(row);
         }
     }
 }
@@ -257,7 +312,7 @@ fn windows<'r>(run: &'r [Site]) -> FxHashMap<(&'r Family, bool, i64), i64> {
     let window = |place @ (family, stores, offset): (_, _, i64)| {
         let family: &Family = family;
         let start = starts.entry((family, stores)).or_insert(offset);
-        if offset - *start >= family.stride.abs() {
+        if offset - *start >= family.window() {
             *start = offset;
         }
         (place, *start)

@@ -52,6 +52,7 @@ impl Lanes<'_, '_, '_> {
                 }
             }
             _ if loads && !self.body.is_widened(self.body.function[op].results[0]) => {}
+            Pattern::InRow { row, column } => self.in_row(op, &accesses.rows[*row], *column),
             Pattern::Strided { offset, stride } => self.strided(op, offset, stride),
             Pattern::Indexed { is_narrow: true } if let Some(entries) = self.look_up(op) => {
                 self.vectors.insert(self.body.function[op].results[0], entries);
@@ -130,16 +131,15 @@ impl Lanes<'_, '_, '_> {
     }
 
     fn layout(&self, group: &Group, is_masked: bool) -> Layout {
-        let (lanes, stride, span) =
-            (self.strip.lanes, group.family.stride.unsigned_abs() as u32, group.span());
+        let (lanes, stride, span) = (self.strip.lanes, group.stride.unsigned_abs() as u32, group.span());
         let length = (lanes - 1) * stride + if is_masked { stride } else { span };
-        Layout { lanes, stride, descends: group.family.stride < 0, span, length }
+        Layout { lanes, stride, descends: group.stride < 0, span, length }
     }
 
     /// The address of the lowest element of the lowest lane.
     fn group_address(&mut self, group: &Group) -> (Value, Access) {
         let family = &group.family;
-        let lowest = group.lowest() + family.stride.min(0) * i64::from(self.strip.lanes - 1);
+        let lowest = group.lowest() + group.stride.min(0) * i64::from(self.strip.lanes - 1);
         let address = offset_address(self.rewriter, family.view, &(&family.offset + &Poly::constant(lowest)));
         (address, Access { space: family.space, offset: 0 })
     }
@@ -168,7 +168,7 @@ impl Lanes<'_, '_, '_> {
         both(builder, leading, spread)
     }
 
-    fn strided(&mut self, op: Op, offset: &Poly, stride: &Poly) {
+    pub(super) fn strided(&mut self, op: Op, offset: &Poly, stride: &Poly) {
         let (view, _) = self.body.function.indexed_access(op).expect("only accesses have a pattern");
         let address = offset_address(self.rewriter, view, offset);
         let reach = stride.as_constant().and_then(|stride| stride.checked_mul(self.strip.lanes.into()));

@@ -7,6 +7,7 @@
 
 mod accesses;
 mod body;
+mod cycles;
 mod indices;
 mod lanes;
 mod memory;
@@ -14,6 +15,7 @@ mod ordered;
 mod pack;
 mod rare;
 mod reductions;
+mod rows;
 mod schedule;
 mod strips;
 mod tiles;
@@ -29,6 +31,7 @@ use nc_dialects::{
 
 use crate::Costs;
 use crate::emit::emit;
+use crate::split::Router;
 use body::Body;
 use pack::Packing;
 pub use verdicts::diagnose_scalar_loops;
@@ -54,7 +57,9 @@ fn lower(function: &Function, target: &Target, packing: Packing) -> Result<Funct
     }
     let facts = Facts::new(function);
     let (costs, uses) = (Costs::new(target), function.use_counts());
-    let mut lowered = rebuild(function, &mut Vectoriser { facts: &facts, target, costs, uses, packing });
+    let router = Router::new(target);
+    let mut lowered =
+        rebuild(function, &mut Vectoriser { facts: &facts, target, costs, router, uses, packing });
     lowered.dialect = Dialect::Vector;
     Ok(lowered)
 }
@@ -63,6 +68,7 @@ struct Vectoriser<'a> {
     facts: &'a Facts<'a>,
     target: &'a Target,
     costs: Costs<'a>,
+    router: Router<'a>,
     uses: SecondaryMap<Value, u32>,
     packing: Packing,
 }

@@ -1,21 +1,14 @@
 //! The cost model: how many iterations run together, and how the last few are done.
 
-use nc_dialects::{
-    Arith, Control, Effect, Function, Kind, Obstacle, Region, RegionRole, Rewriter, Scalar, Type, Value,
-};
-use rustc_hash::FxHashSet;
+use nc_dialects::{Arith, Obstacle, RegionRole, Rewriter, Scalar, Type};
 
 use super::Vectoriser;
 use super::body::Body;
+use super::cycles::{LOOP_OVERHEAD, region_cycles, spill_cycles};
 use super::lanes::Strip;
-use super::rare::is_rare;
 use super::strips::length;
 use super::widen::widen;
 
-/// The cycles that a loop's own counting and branch take in each iteration.
-const LOOP_OVERHEAD: f32 = 0.5;
-/// What a branch on data costs on average, mispredictions included.
-const BRANCH: f32 = 2.0;
 /// Independent copies of a body hide its latency, as long as they stay within this many cycles together.
 const UNROLLED_CYCLES: f32 = 160.0;
 
@@ -64,8 +57,8 @@ pub fn choose(
     }
     let most = 1 << most.ilog2();
     let lanes = vectoriser.target.lanes(widest).min(most);
-    let [scalar, whole, masked] = [Trial::Scalar, Trial::Whole(lanes), Trial::Masked(lanes)]
-        .map(|trial| trial.cycles(vectoriser, rewriter, body));
+    let [scalar, whole] =
+        [Trial::Scalar, Trial::Whole(lanes)].map(|trial| trial.cycles(vectoriser, rewriter, body));
     let latency = reduction_latency(vectoriser, body, lanes);
     let scalar = (scalar + LOOP_OVERHEAD).max(latency);
     let has_choice =
@@ -74,6 +67,10 @@ pub fn choose(
         return refuse("the target would run it no faster in vectors");
     }
     let unroll = unroll_factor(vectoriser, body, whole, latency, widest / narrowest).min(most / lanes);
+    // Under a mask, rows would be gathered element by element.
+    let has_rows = !body.accesses.rows.is_empty();
+    let masked =
+        if has_rows { f32::INFINITY } else { Trial::Masked(lanes).cycles(vectoriser, rewriter, body) };
     let leftover = if masked <= scalar * lanes as f32 { Leftover::Masked } else { Leftover::Scalar };
     let tail = if masked <= whole * 1.25 + 2.5 {
         Tail::Masked
@@ -142,41 +139,8 @@ impl Trial {
             widen(vectoriser, rewriter, body, Strip { first: parameters[1], lanes, count }, &parameters[2..])
         };
         let region = rewriter.new.close(&yields);
-        region_cycles(vectoriser, &rewriter.new, region, &mut yields.into_iter().collect())
+        let mut needed = yields.into_iter().collect();
+        region_cycles(vectoriser, &rewriter.new, region, &mut needed)
+            + spill_cycles(vectoriser.target, &rewriter.new, region, &needed)
     }
-}
-
-/// The cost of the effects in a region, and of the `needed` values. Addresses are taken to be free.
-pub fn region_cycles(
-    vectoriser: &mut Vectoriser,
-    function: &Function,
-    region: Region,
-    needed: &mut FxHashSet<Value>,
-) -> f32 {
-    let mut cycles = 0.0;
-    for &op in function[region].ops.iter().rev() {
-        let data = &function[op];
-        let result = data.results.first();
-        match &data.kind {
-            Kind::Control(control) => {
-                needed.extend(data.regions.iter().flat_map(|&branch| &function[branch].yields));
-                let is_rare = is_rare(function, op);
-                let usual = &data.regions[usize::from(is_rare)..];
-                let sides = usual.iter().map(|&branch| region_cycles(vectoriser, function, branch, needed));
-                let is_unpredictable = *control == Control::If && !is_rare;
-                cycles += sides.fold(0.0, f32::max) + if is_unpredictable { BRANCH } else { LOOP_OVERHEAD };
-                needed.extend(&data.operands);
-            }
-            _ if result.is_some_and(|result| !needed.contains(result))
-                && function.effect_of(data) != Effect::Environment => {}
-            kind => {
-                cycles += vectoriser.costs.of_op(function, op).throughput;
-                let address = matches!(kind, Kind::Memory(_)).then_some(usize::from(result.is_none()));
-                let operands =
-                    data.operands.iter().enumerate().filter(|&(position, _)| Some(position) != address);
-                needed.extend(operands.map(|(_, &value)| value));
-            }
-        }
-    }
-    cycles
 }

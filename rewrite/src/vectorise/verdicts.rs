@@ -82,10 +82,11 @@ pub fn details(body: &Body, is_wanted: impl Fn(Op) -> bool) -> BTreeSet<(Span, D
             _ if is_rare(body.function, op) => Detail::Rare,
             (Kind::Control(Control::If), _) if body.varies(data.operands[0]) => Detail::Masked,
             (Kind::Control(Control::Check(status)), _) => Detail::Check(*status),
-            (_, Some(Pattern::Grouped(group))) => match body.accesses.groups[*group].family.stride {
+            (_, Some(Pattern::Grouped(group))) => match body.accesses.groups[*group].stride {
                 1 => return None,
                 stride => Detail::Permuted { array: array(), stride },
             },
+            (_, Some(Pattern::InRow { .. })) => Detail::Transposed { array: array() },
             (_, Some(Pattern::Strided { .. })) => {
                 Detail::Scattered { array: array(), stores, is_strided: true }
             }

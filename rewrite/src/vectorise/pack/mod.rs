@@ -19,7 +19,7 @@ use nc_dialects::{Fate, Function, Op, Region, RegionRole, Rewriter, Verdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Vectoriser;
-use super::schedule::region_cycles;
+use super::cycles::region_cycles;
 use block::Block;
 use layouts::Plan;
 use network::Network;
