@@ -6,6 +6,7 @@
 
 mod find;
 
+use cranelift_entity::SecondaryMap;
 use nc_dialects::{
     Arith, Builder, Effect, Function, Op, Provision, Region, Rewrite, Rewriter, Scalar, Target, Type, Value,
     Vector, Verbatim, rebuild,
@@ -17,9 +18,6 @@ pub(crate) use find::Network;
 
 /// With fewer independent ops than this at each level, latency matters more than ports do.
 const BROAD: usize = 8;
-
-/// One in this many maxima stays on the ports that compare, which would otherwise be idle at times.
-const COMPARED_SHARE: usize = 4;
 
 pub fn networks(function: &Function, target: &Target) -> Function {
     let mut costs = Costs::new(target);
@@ -41,7 +39,7 @@ struct Guard<'a> {
     target: &'a Target,
     /// By each op of its stretch.
     owners: FxHashMap<Op, &'a Network>,
-    uses: cranelift_entity::SecondaryMap<Value, u32>,
+    uses: SecondaryMap<Value, u32>,
 }
 
 impl Rewrite for Guard<'_> {
@@ -140,10 +138,10 @@ fn is_unusual(builder: &mut Builder, target: &Target, inputs: &[Value], orders_z
 /// The comparisons made so far. A `min` and a `max` of the same operands share one, so between them they keep both.
 #[derive(Default)]
 struct Picks {
+    /// Whether the second of the two is `a ^ b ^ first`, which runs on ports that cannot compare.
     uses_logic: bool,
     /// The first extreme that was taken of each pair of operands, and which it was.
     firsts: FxHashMap<[Value; 2], (bool, Value)>,
-    seconds: usize,
 }
 
 impl Picks {
@@ -157,9 +155,7 @@ impl Picks {
             .firsts
             .get(&pair)
             .filter(|&&(was_min, _)| was_min != is_min && self.uses_logic && ty.is_vector());
-        self.seconds += usize::from(other.is_some());
-        let picked = if let Some(&(_, other)) = other.filter(|_| !self.seconds.is_multiple_of(COMPARED_SHARE))
-        {
+        let picked = if let Some(&(_, other)) = other {
             let [a, b, other] = [a, b, other].map(|value| builder.bitcast(value, ty.scalar.unsigned()));
             let both = builder.arith(Arith::Xor, &[a, b]);
             let rest = builder.arith(Arith::Xor, &[both, other]);

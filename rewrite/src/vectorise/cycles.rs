@@ -12,7 +12,7 @@ pub const LOOP_OVERHEAD: f32 = 0.5;
 /// What a branch on data costs on average, mispredictions included.
 const BRANCH: f32 = 2.0;
 /// What it takes to store a register and load it again.
-const SPILL: f32 = 1.5;
+const SPILL: f32 = 1.0;
 
 /// The cost of the effects in a region, and of the `needed` values. Addresses are taken to be free.
 pub fn region_cycles(
