@@ -75,7 +75,7 @@ fn sides(target: &Target, nest: &Nest, lanes: Axis) -> Option<[u32; 2]> {
     let crosswise = nest.crosswise(lanes);
     let groups = crosswise.iter().filter_map(|&op| nest.group(lanes.other(), op));
     // A record counts by the largest power of two in its size, since its fields move together.
-    let records = groups.map(|group| group.family.element.bytes() << group.family.stride.trailing_zeros());
+    let records = groups.map(|group| group.family.element.bytes() << group.stride.trailing_zeros());
     let widest = records.chain(nest.body(lanes).lane_types().map(Scalar::bytes)).max()?;
     let side = target.lanes(widest).clamp(NARROW, WIDEST);
     let held = side * side * bytes(nest, lanes.other(), &crosswise);

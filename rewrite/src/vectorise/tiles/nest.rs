@@ -88,7 +88,7 @@ impl<'f> Nest<'f> {
         let is_minor = |axis: Axis| {
             let bounds = &function[self.body(axis).op].operands;
             let length = facts.exact(bounds[1], first) - &facts.exact(bounds[0], first);
-            let row = length.scaled(self.group(axis, first)?.family.stride.abs())?;
+            let row = length.scaled(self.group(axis, first)?.stride.abs())?;
             let step = offset.split(self.body(axis.other()).index).0;
             let passes = |step: Poly| {
                 facts.is_within(&step, Interval::new(0, i64::MAX.into()), first)
@@ -131,8 +131,7 @@ impl<'f> Nest<'f> {
     pub fn crosswise(&self, lanes: Axis) -> Vec<Op> {
         let is_crosswise = |&op: &Op| {
             let Some(across) = self.group(lanes.other(), op) else { return false };
-            let is_worse =
-                |along: &Group| along.has_gaps() && along.family.stride.abs() > across.family.stride.abs();
+            let is_worse = |along: &Group| along.has_gaps() && along.stride.abs() > across.stride.abs();
             self.body(lanes).accesses.pattern(op).is_some() && self.group(lanes, op).is_none_or(is_worse)
         };
         self.ops.iter().copied().filter(is_crosswise).collect()
