@@ -44,6 +44,7 @@ pub const PASSES: &[Pass] = &[
     vector("legalise", "expands the ops that the target lacks", |f, t| Ok(rewrite::legalise(f, t))),
     vector("split", "splits vectors into registers", |f, t| Ok(rewrite::split(f, t))),
     DCE,
+    vector("overlap", "runs the stages of a long loop body on different iterations", |f, t| Ok(rewrite::overlap(f, t))),
     vector("addresses", "steps addresses along loops, in place of multiplying", |f, t| Ok(rewrite::addresses(f, t))),
     DCE,
     vector("select", "picks instructions, and lowers to the machine dialect", backend::select).lowering_to(Machine),

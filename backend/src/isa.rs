@@ -5,6 +5,7 @@ use nc_dialects::{Function, Shield, Type, Value};
 
 use crate::allocate::Frame;
 use crate::select::{Node, Selector};
+use crate::timing::Timing;
 
 /// An architecture with a set of features.
 pub(crate) trait Isa: Copy {
@@ -54,6 +55,9 @@ pub(crate) trait Isa: Copy {
     /// Joins instructions that [`Isa::fold`] cannot, as neither feeds the other. It runs once they are in
     /// order, and again after allocation.
     fn combine(self, _function: &mut Function) {}
+
+    /// `None` for an instruction that reads no vector or mask.
+    fn timing(self, instruction: &Instruction) -> Option<Timing>;
 
     /// How many vector registers an instruction can name, if not all.
     fn register_limit(self, instruction: &Instruction) -> Option<usize>;

@@ -16,6 +16,7 @@ mod select;
 mod shuffle;
 mod sweep;
 mod targets;
+mod timing;
 mod x86;
 
 pub use describe::{FileLines, FrameRule};

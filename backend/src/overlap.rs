@@ -39,8 +39,11 @@ impl Footprint {
     }
 }
 
-/// Whether two addresses differ by a constant that keeps their bytes apart.
+/// Whether two addresses are in different slots, or differ by a constant that keeps their bytes apart.
 fn are_apart(a: &Address, b: &Address) -> bool {
+    if matches!((a.base, b.base), (Base::Slot(one), Base::Slot(other)) if one != other) {
+        return true;
+    }
     let distance = i64::from(b.offset) - i64::from(a.offset);
     (a.base, a.index, a.scale) == (b.base, b.index, b.scale)
         && a.index.is_none_or(|index| index.class == Class::General)

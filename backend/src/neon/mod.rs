@@ -40,6 +40,7 @@ use nc_dialects::{Arith, Function, Target, Type, Value};
 use crate::allocate::Frame;
 use crate::isa::{Convention, Isa, ModeChange, Unsupported};
 use crate::select::Node;
+use crate::timing::{Pipe, Row, Timing};
 use conditions::Condition;
 
 type Selector<'f> = crate::select::Selector<'f, Neon>;
@@ -156,6 +157,15 @@ impl Isa for Neon {
         } else {
             accesses::pair_values(function)
         }
+    }
+
+    fn timing(self, instruction: &Instruction) -> Option<Timing> {
+        const ROWS: &[Row] = &[
+            (&["fdiv", "fsqrt"], Pipe::Divide, 10),
+            (&["fml", "fmul", "fmadd", "fmsub", "fnm", "fr", "fcvt"], Pipe::Any, 4),
+            (&["mul", "ml", "smul", "umul", "sml", "uml"], Pipe::Multiply, 4),
+        ];
+        Timing::look_up(ROWS, instruction.mnemonic.as_str(), instruction)
     }
 
     fn register_limit(self, _: &Instruction) -> Option<usize> {

@@ -44,6 +44,13 @@ pub(super) struct Variable {
     pub outlives_block: bool,
 }
 
+impl Variable {
+    /// Its class, unless it is a constant or an invariant, which give way when registers are short.
+    pub fn own_class(&self) -> Option<Class> {
+        self.class.filter(|_| self.producer.is_some() || !self.outlives_block)
+    }
+}
+
 impl<'f> Graph<'f> {
     pub fn new(function: &'f Function, block: Region, outlives: impl Fn(Value) -> bool) -> Graph<'f> {
         let units = bundles(function, block).map(|ops| Unit { ops, ..Unit::default() }).collect();
@@ -58,6 +65,19 @@ impl<'f> Graph<'f> {
             graph.replacements.extend(known);
         }
         graph
+    }
+
+    pub fn ops_in(&self, order: Vec<usize>) -> Vec<Op> {
+        order.into_iter().flat_map(|unit| self.units[unit].ops).copied().collect()
+    }
+
+    /// Keeps the next value of a loop's parameter after those reads of the current one that it follows now.
+    pub fn link_replacements(&mut self) {
+        for (old, new) in self.replacements.clone() {
+            let Some(unit) = self.variables[new].producer else { continue };
+            let readers = self.variables[old].readers.clone();
+            readers.into_iter().filter(|&reader| reader < unit).for_each(|reader| self.link(reader, unit));
+        }
     }
 
     fn link(&mut self, first: usize, second: usize) {

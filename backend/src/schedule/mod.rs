@@ -1,40 +1,79 @@
-//! Readies instructions for allocation. Processors reorder for latency by themselves, so all that is
-//! done here is for the sake of registers.
+//! Readies instructions for allocation. Processors reorder short blocks for latency by themselves, so most
+//! of what is done here is for the sake of registers.
 
 mod graph;
+mod homes;
 mod lists;
 mod order;
 mod relief;
 mod shortage;
+mod spill;
+mod spread;
 mod ties;
 
+use cranelift_entity::SecondaryMap;
 use nc_dialects::machine::Class;
-use nc_dialects::{Function, Op, Region};
+use nc_dialects::{Function, Op, Region, Value};
 
 use crate::flow::Lifetimes;
 use crate::isa::Isa;
 use crate::sweep::sweep;
 use graph::Graph;
 
+/// A processor sees all of a block that has fewer instructions at once.
+const LONG_BLOCK: usize = 48;
+
+/// With no more vector registers than this, a long block keeps none back for its constants.
+const FEW_REGISTERS: usize = 16;
+
+/// How many registers of a class to keep free for the values that have to be fetched into one.
+const SPARE: usize = 2;
+
 pub(crate) fn schedule<I: Isa>(isa: I, function: &Function) -> Function {
     let mut function = function.clone();
-    let registers = Class::ALL.map(|class| isa.registers(class).count_ones() as usize);
-    let lifetimes = Lifetimes::new(&function);
+    let (lifetimes, widths) = (Lifetimes::new(&function), homes::widest_views(&function));
     for (position, block) in function.layout.blocks.clone().into_iter().enumerate() {
         if function[block.region].ops.len() > 2 {
-            let graph = Graph::new(&function, block.region, |value| lifetimes.outlives(value, position));
-            let order = order::best(&graph, registers);
-            function[block.region].ops =
-                order.into_iter().flat_map(|unit| graph.units[unit].ops).copied().collect();
+            arrange(isa, &mut function, block.region, &widths, |value| lifetimes.outlives(value, position));
         }
     }
     isa.combine(&mut function);
+    let lifetimes = Lifetimes::new(&function);
     if relief::relieve(isa, &mut function, &lifetimes) {
         sweep(&mut function);
     }
     ties::choose(isa, &mut function);
     lists::place(isa, &mut function);
     function
+}
+
+/// Orders one block. A long one is first made narrow, which leaves registers to spread it out with.
+fn arrange<I: Isa>(
+    isa: I,
+    function: &mut Function,
+    block: Region,
+    widths: &SecondaryMap<Value, u8>,
+    outlives: impl Fn(Value) -> bool + Copy,
+) {
+    let registers @ [general, vectors, masks] =
+        Class::ALL.map(|class| isa.registers(class).count_ones() as usize);
+    let graph = Graph::new(function, block, outlives);
+    if graph.units.len() < LONG_BLOCK || !order::has_long_chain(&graph) {
+        function[block].ops = graph.ops_in(order::best(&graph, registers));
+        return;
+    }
+    let order = order::best(&graph, [general, vectors * 5 / 8, masks]);
+    let is_crowded = order::traffic(&graph, &order, [usize::MAX, vectors, usize::MAX]) > 0;
+    function[block].ops = graph.ops_in(order);
+    let room = vectors - SPARE;
+    if is_crowded {
+        spill::spill(isa, function, block, room, widths, outlives);
+    }
+    let mut graph = Graph::new(function, block, outlives);
+    graph.link_replacements();
+    let for_constants = vectors.saturating_sub(FEW_REGISTERS) / 4;
+    let order = spread::spread(isa, function, &graph, [0, room - for_constants, masks / 2]);
+    function[block].ops = graph.ops_in(order);
 }
 
 /// The runs of a block's instructions that flags hold together.

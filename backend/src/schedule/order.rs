@@ -14,7 +14,7 @@ const SHORT_CHAIN: usize = 6;
 
 pub(super) fn best(graph: &Graph, registers: [usize; 3]) -> Vec<usize> {
     let mut candidates = [None, Some(Goals::Readers), Some(Goals::Ends)];
-    if graph.writes_memory && Walk::new(graph).depths.iter().all(|&depth| depth <= SHORT_CHAIN) {
+    if graph.writes_memory && !has_long_chain(graph) {
         candidates.rotate_right(1);
     }
     let (mut order, mut least) = (Vec::new(), usize::MAX);
@@ -31,8 +31,12 @@ pub(super) fn best(graph: &Graph, registers: [usize; 3]) -> Vec<usize> {
     delay_replacements(graph, order)
 }
 
+pub(super) fn has_long_chain(graph: &Graph) -> bool {
+    Walk::new(graph).depths.iter().any(|&depth| depth > SHORT_CHAIN)
+}
+
 /// How many spills an order would take, if the register that has waited longest gave way each time.
-fn traffic(graph: &Graph, order: &[usize], registers: [usize; 3]) -> usize {
+pub(super) fn traffic(graph: &Graph, order: &[usize], registers: [usize; 3]) -> usize {
     let mut unread: Vec<usize> = graph.variables.iter().map(|variable| variable.readers.len()).collect();
     let mut held: [Vec<usize>; 3] = Default::default();
     let mut spills = 0;

@@ -4,14 +4,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cranelift_entity::SecondaryMap;
-use nc_dialects::machine::{
-    Address, Base, Class, Instruction, Mnemonic, Operand, Place, Register, Slot, Touch,
-};
+use nc_dialects::machine::{Class, Instruction, Mnemonic};
 use nc_dialects::{Definition, Function, Op, Region, Value};
 use rustc_hash::FxHashMap;
 
 use super::bundles;
+use super::homes::{Home, renamed, widest_views};
 use super::shortage::{Stretch, crowded_out, stretches};
 use crate::flow::Lifetimes;
 use crate::isa::Isa;
@@ -65,18 +63,6 @@ fn entries(function: &Function) -> Vec<Vec<usize>> {
     entries
 }
 
-fn widest_views(function: &Function) -> SecondaryMap<Value, u8> {
-    let mut widths: SecondaryMap<Value, u8> = SecondaryMap::new();
-    for op in function.machine_ops() {
-        function.instruction(op).for_each_register(|register, _| {
-            if let Some(value) = register.value() {
-                widths[value] = widths[value].max(register.bytes);
-            }
-        });
-    }
-    widths
-}
-
 struct Relief<'f, I> {
     isa: I,
     function: &'f mut Function,
@@ -89,13 +75,9 @@ struct Relief<'f, I> {
 impl<I: Isa> Relief<'_, I> {
     fn make_home(&mut self, value: Value, widest: u8) {
         let load = self.remake(value).cloned().unwrap_or_else(|| {
-            let usual = Register::of(value, self.function.ty(value));
-            let (slots, bytes) = (&mut self.function.layout.slots, usual.bytes.max(widest).into());
-            let (home, register) = (Address::at(Base::Slot(slots.len() as u32)), usual.view(bytes));
-            slots.push(Slot { bytes, alignment: bytes });
-            self.stores
-                .insert(value, self.isa.transfer(home.touching(Touch::Write, bytes).into(), register.into()));
-            self.isa.transfer(Operand::Def(register), home.touching(Touch::Read, bytes).into())
+            let home = Home::new(self.function, value, Home::bytes(self.function, value, widest), None);
+            self.stores.insert(value, home.store(self.isa));
+            home.load(self.isa)
         });
         self.loads.insert(value, load);
     }
@@ -198,14 +180,4 @@ impl<I: Isa> Relief<'_, I> {
             self.function[block.region].ops = ops;
         }
     }
-}
-
-fn renamed(instruction: &Instruction, old: Value, new: Value) -> Instruction {
-    let mut instruction = instruction.clone();
-    instruction.for_each_register_mut(|register, _| {
-        if register.value() == Some(old) {
-            register.place = Place::Value(new);
-        }
-    });
-    instruction
 }

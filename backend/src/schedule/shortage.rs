@@ -8,12 +8,10 @@ use nc_dialects::machine::{Address, Base, Class, Operand, Register, Role, Touch}
 use nc_dialects::{Function, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::SPARE;
 use super::graph::is_pooled;
 use crate::flow::{Lifetimes, innermost_loops};
 use crate::isa::Isa;
-
-/// How many registers of a class to keep free for the values that have to be fetched into one.
-const SPARE: usize = 2;
 
 /// How many values the allocator may have to carry from one block to the next. Its time and memory grow
 /// with that number times the blocks, and no target has nearly so many registers.

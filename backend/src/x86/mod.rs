@@ -25,6 +25,7 @@ mod shuffles;
 mod table;
 #[cfg(test)]
 mod tests;
+mod timing;
 mod variants;
 mod vectors;
 
@@ -40,6 +41,7 @@ use nc_dialects::{Target, Type, Value};
 use crate::allocate::Frame;
 use crate::isa::{Convention, Isa, ModeChange, Unsupported};
 use crate::select::Node;
+use crate::timing::Timing;
 
 type Selector<'f> = crate::select::Selector<'f, X86>;
 
@@ -165,6 +167,10 @@ impl Isa for X86 {
 
     fn fold(self, user: &Instruction, value: Value, producer: &Instruction) -> Option<Instruction> {
         folding::fold(self, user, value, producer)
+    }
+
+    fn timing(self, instruction: &Instruction) -> Option<Timing> {
+        timing::of(instruction)
     }
 
     fn register_limit(self, instruction: &Instruction) -> Option<usize> {

@@ -26,8 +26,11 @@ pub(super) fn of(instruction: &Instruction) -> Vec<Instruction> {
         ORDERS[1..].iter().filter_map(|order| fused(instruction, order)).collect()
     } else if is("pternlog") {
         ORDERS[1..].iter().filter_map(|order| ternary(instruction, order)).collect()
-    } else if let Some(suffix) = name.strip_prefix("vpermi2") {
-        let mnemonic = ["vpermt2", suffix].into();
+    } else if let Some(other) = [("vpermi2", "vpermt2"), ("vpermt2", "vpermi2")]
+        .into_iter()
+        .find_map(|(own, other)| Some([other, name.strip_prefix(own)?]))
+    {
+        let mnemonic = other.into();
         Vec::from_iter(reordered(instruction, &[1, 0, 2]).map(|swapped| Instruction { mnemonic, ..swapped }))
     } else if let Some(condition) = Condition::of("cmov", instruction.mnemonic) {
         let mnemonic = ["cmov", condition.opposite().suffix()].into();

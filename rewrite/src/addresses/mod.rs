@@ -32,7 +32,7 @@ pub fn addresses(function: &Function, target: &Target) -> Function {
 }
 
 /// The fixed part of an access, and the position of its address among the operands.
-fn access_of(data: &OpData) -> Option<(Access, usize)> {
+pub(crate) fn access_of(data: &OpData) -> Option<(Access, usize)> {
     match data.kind {
         Kind::Memory(Memory::Read(access) | Memory::ReadField(access, _) | Memory::Gather(access)) => {
             Some((access, 0))

@@ -22,6 +22,8 @@ mod tiles;
 mod verdicts;
 mod widen;
 
+pub(crate) use strips::length;
+
 use cranelift_entity::SecondaryMap;
 use nc_analysis::{Facts, Poly};
 use nc_dialects::{
