@@ -56,6 +56,9 @@ pub(crate) trait Isa: Copy {
     /// order, and again after allocation.
     fn combine(self, _function: &mut Function) {}
 
+    /// Settles how pooled constants are reached, once all their loads are in place.
+    fn address_constants(self, _function: &mut Function) {}
+
     /// `None` for an instruction that reads no vector or mask.
     fn timing(self, instruction: &Instruction) -> Option<Timing>;
 

@@ -20,6 +20,7 @@ mod lookups;
 mod masks;
 mod memory;
 mod moves;
+mod pool;
 mod records;
 mod scalars;
 mod shuffles;
@@ -157,6 +158,10 @@ impl Isa for Neon {
         } else {
             accesses::pair_values(function)
         }
+    }
+
+    fn address_constants(self, function: &mut Function) {
+        pool::share_base(function);
     }
 
     fn timing(self, instruction: &Instruction) -> Option<Timing> {

@@ -23,8 +23,8 @@ use graph::Graph;
 /// A processor sees all of a block that has fewer instructions at once.
 const LONG_BLOCK: usize = 48;
 
-/// With no more vector registers than this, a long block keeps none back for its constants.
-const FEW_REGISTERS: usize = 16;
+/// How many vector registers a long block aims for at first. Of any others, a third is kept for its constants.
+const NARROW: usize = 20;
 
 /// How many registers of a class to keep free for the values that have to be fetched into one.
 const SPARE: usize = 2;
@@ -42,6 +42,7 @@ pub(crate) fn schedule<I: Isa>(isa: I, function: &Function) -> Function {
     if relief::relieve(isa, &mut function, &lifetimes) {
         sweep(&mut function);
     }
+    isa.address_constants(&mut function);
     ties::choose(isa, &mut function);
     lists::place(isa, &mut function);
     function
@@ -62,7 +63,7 @@ fn arrange<I: Isa>(
         function[block].ops = graph.ops_in(order::best(&graph, registers));
         return;
     }
-    let order = order::best(&graph, [general, vectors * 5 / 8, masks]);
+    let order = order::best(&graph, [general, vectors.min(NARROW), masks]);
     let is_crowded = order::traffic(&graph, &order, [usize::MAX, vectors, usize::MAX]) > 0;
     function[block].ops = graph.ops_in(order);
     let room = vectors - SPARE;
@@ -71,7 +72,7 @@ fn arrange<I: Isa>(
     }
     let mut graph = Graph::new(function, block, outlives);
     graph.link_replacements();
-    let for_constants = vectors.saturating_sub(FEW_REGISTERS) / 4;
+    let for_constants = vectors.saturating_sub(NARROW) / 3;
     let order = spread::spread(isa, function, &graph, [0, room - for_constants, masks / 2]);
     function[block].ops = graph.ops_in(order);
 }

@@ -12,6 +12,7 @@ use crate::vectorise::length;
 const SHORT_CHAIN: usize = 24;
 /// How many ops a processor keeps waiting for their operands without slowing down.
 const WINDOW: usize = 32;
+const ENOUGH_COPIES: i64 = 4;
 const MOST_STAGES: usize = 6;
 /// How many ops all the copies of a body may have together.
 const MOST_OPS: usize = 1200;
@@ -49,7 +50,7 @@ pub fn plan(facts: &Facts, costs: &mut Costs, target: &Target, op: Op) -> Option
     let Kind::Control(Control::For(form)) = data.kind else { return None };
     let step = function.integer(data.operands[2]).filter(|&step| step.count_ones() == 1 && step < 1 << 32)?;
     let size = function[data.regions[0]].ops.len();
-    if form.exits_early || 3 * size > MOST_OPS || is_remainder(facts, op) {
+    if form.exits_early || 3 * size > MOST_OPS || is_remainder(facts, op) || is_unrolled(function, op, step) {
         return None;
     }
     let timeline = Timeline::new(function, costs, op, roles(facts, op, step)?);
@@ -78,6 +79,14 @@ fn is_remainder(facts: &Facts, op: Op) -> bool {
             .is_some_and(|operands| function.integer(operands[1]) < Some(0))
     };
     facts.poly(function[op].operands[0]).symbols().any(is_rounded)
+}
+
+/// Whether a loop's step is enough vectors of lanes to hide their latency from each other already.
+fn is_unrolled(function: &Function, op: Op, step: i64) -> bool {
+    let results = function.ops_in(&function[op].regions).flat_map(|op| &function[op].results);
+    let fewest =
+        results.map(|&value| function.ty(value)).filter(|ty| ty.is_vector()).map(|ty| ty.lanes).min();
+    fewest.is_some_and(|lanes| step >= ENOUGH_COPIES * i64::from(lanes))
 }
 
 /// The ops of a body in time, each as late as it can be. Ops go by their positions.

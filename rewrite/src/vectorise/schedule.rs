@@ -1,6 +1,6 @@
 //! The cost model: how many iterations run together, and how the last few are done.
 
-use nc_dialects::{Arith, Obstacle, RegionRole, Rewriter, Scalar, Type};
+use nc_dialects::{Arith, Kind, Obstacle, RegionRole, Rewriter, Scalar, Type};
 
 use super::Vectoriser;
 use super::body::Body;
@@ -93,6 +93,11 @@ fn most_iterations(vectoriser: &Vectoriser, body: &Body) -> u32 {
 fn unroll_factor(vectoriser: &Vectoriser, body: &Body, cycles: f32, latency: f32, width_ratio: u32) -> u32 {
     let wanted = if latency > 4.0 * cycles { 8 } else { 4 };
     let affordable = (UNROLLED_CYCLES / cycles.max(1.0)) as u32;
+    // A long chain gains more from `overlap` than from a second copy, which would take the registers for it.
+    let is_straight = body.ops.iter().all(|&op| !matches!(body.function[op].kind, Kind::Control(_)));
+    if affordable < 4 && is_straight && vectoriser.target.vector_registers > 16 {
+        return 1;
+    }
     let room = vectoriser.target.vector_registers / 2 / body.reductions.len().max(1) as u32;
     1 << wanted.max(width_ratio).min(affordable).min(room).max(1).ilog2()
 }

@@ -3,4 +3,5 @@
 mod indexing;
 mod lanes;
 mod nests;
+mod overlap;
 mod ranges;
