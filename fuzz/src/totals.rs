@@ -37,6 +37,8 @@ pub struct Coverage {
     pub successes: Share,
     /// Of the innermost loops on one target for each program, those that run in lanes.
     pub vectorised: Share,
+    /// Of the compilations, those in which the iterations of a loop overlap.
+    pub overlapped: Share,
     /// Of the front end's arithmetic on floats and narrow integers, that on which an output depends.
     pub live: Share,
 }
@@ -58,6 +60,7 @@ impl Totals {
                 self.passed += 1;
                 self.coverage.successes.add(coverage.successes);
                 self.coverage.vectorised.add(coverage.vectorised);
+                self.coverage.overlapped.add(coverage.overlapped);
                 self.coverage.live.add(coverage.live);
             }
             Ok(None) => self.discarded += 1,
@@ -77,6 +80,7 @@ impl fmt::Display for Totals {
         )?;
         writeln!(out, "calls that return 0:           {}", coverage.successes)?;
         writeln!(out, "innermost loops vectorised:    {}", coverage.vectorised)?;
+        writeln!(out, "kernels with overlapped loops: {}", coverage.overlapped)?;
         write!(out, "values that reach an output:   {}", coverage.live)?;
         if failed.is_empty() { Ok(()) } else { write!(out, "\nfailed seeds: {failed:?}") }
     }

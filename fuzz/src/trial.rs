@@ -64,6 +64,7 @@ pub fn trial(generated: &Generated, targets: &[Target], effort: Effort) -> Resul
             // The verifier is slow, so the targets take turns.
             let has_turn = position == generated.data_seed as usize % targets.len();
             let stages = prepared.test(target, generated.is_relaxed, has_turn)?;
+            coverage.overlapped.count(stages.has_grown_in("overlap"));
             if has_turn {
                 coverage.vectorised = vectorised_share(stages.last());
             }

@@ -39,6 +39,12 @@ impl Stages {
         self.last().remarks != self.first().remarks
     }
 
+    /// Whether a pass has made more ops than it was given.
+    pub fn has_grown_in(&self, pass: &str) -> bool {
+        let size = |position: usize| self.0[position].1.op_count();
+        size(self.position(pass)) > size(self.position(pass) - 1)
+    }
+
     /// The stages that agree bit for bit in every model.
     pub fn once_values_are_settled(&self) -> Stages {
         Stages(self.0[self.position(LAST_VALUE_CHANGING_PASS)..].into())

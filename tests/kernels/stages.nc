@@ -24,17 +24,17 @@ kernel rows_in_turn(m: size, v: mut [f32; m, 32]) {
 kernel wide(x: [f32; 256], y: out [f32; 256]) { y[..] = wht(x); }
 
 fn scrambled<N>(x: u32) -> u32 {
-    if N == 0 { x } else { scrambled<N - 1>((x ^ (x >> 7)) * 40503 + 1) }
+    if N == 0 { x } else { scrambled::<N - 1>((x ^ (x >> 7)) * 40503 + 1) }
 }
 
 kernel chain(n: size, x: [u32; n], y: out [u32; n]) {
-    for i in 0..n { y[i] = scrambled<12>(x[i]); }
+    for i in 0..n { y[i] = scrambled::<12>(x[i]); }
 }
 
 kernel chain_with_total(n: size, x: mut [u32; n], total: out u32) {
     total = 0;
     for i in 0..n {
-        x[i] = scrambled<12>(x[i]) + (i as u32);
+        x[i] = scrambled::<12>(x[i]) + (i as u32);
         total += x[i];
     }
 }
