@@ -6,6 +6,7 @@
 
 #![allow(unsafe_code)]
 
+mod batches;
 mod cases;
 mod check;
 mod compiled;

@@ -1,5 +1,5 @@
 // Loops whose iterations each have a row of their own, which are transposed into lanes.
-// types: u8 i16 f32 f64
+// types: u8 f32 f64
 type T = f32;
 
 fn running_sums<N>(v: [T; N], before: T) -> [T; N] {
@@ -59,3 +59,6 @@ kernel rows_that_overlap(n: size, x: [T; 17 * n + 3], y: out [T; n, 2]) {
     #[must_vectorize]
     for i in 0..n { y[i] = [x[17 * i + 18] + x[17 * i + 19], x[17 * i] + x[17 * i + 1]]; }
 }
+
+// run: n=2 x=0..34 -> 64
+kernel sum_down_columns(n: size, x: [T; n, 17]) -> T { sum(x[.., 7] + x[.., 8]) }

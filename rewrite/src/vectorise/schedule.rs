@@ -91,6 +91,10 @@ fn most_iterations(vectoriser: &Vectoriser, body: &Body) -> u32 {
 /// Enough copies to hide the latency of the reductions and the loop's overhead, and to fill registers
 /// of the narrowest type, as long as the accumulators leave room to compute.
 fn unroll_factor(vectoriser: &Vectoriser, body: &Body, cycles: f32, latency: f32, width_ratio: u32) -> u32 {
+    // The shuffles of a transpose are independent work enough, and more rows would need more registers.
+    if !body.accesses.rows.is_empty() {
+        return 1;
+    }
     let wanted = if latency > 4.0 * cycles { 8 } else { 4 };
     let affordable = (UNROLLED_CYCLES / cycles.max(1.0)) as u32;
     // A long chain gains more from `overlap` than from a second copy, which would take the registers for it.
