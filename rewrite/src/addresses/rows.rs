@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use nc_analysis::{Facts, Poly};
-use nc_dialects::{Op, Region, Space, Target};
+use nc_dialects::{Definition, Op, Region, Space, Target};
 use rustc_hash::FxHashMap;
 
 use super::access_of;
@@ -22,7 +22,9 @@ pub fn predecessors(facts: &Facts, target: &Target) -> Predecessors {
     let mut found = Predecessors::default();
     for region in regions {
         let runs = runs(facts, region);
-        if runs.iter().map(|run| run.rows).sum::<usize>() >= target.general_registers as usize {
+        let is_crowded = runs.iter().map(|run| run.rows).sum::<usize>() >= target.general_registers as usize;
+        // One run that its loops step evenly fits in registers, as a few pointers and distances.
+        if is_crowded && (runs.len() > 1 || runs.iter().any(|run| run.moves_unevenly(facts))) {
             found.extend(runs.iter().flat_map(|run| run.ops.windows(2)).map(|pair| (pair[1], pair[0])));
         }
     }
@@ -52,6 +54,14 @@ fn runs(facts: &Facts, region: Region) -> Vec<Run> {
 }
 
 impl Run {
+    /// Whether its addresses rest on something that a loop computes, beside its index.
+    fn moves_unevenly(&self, facts: &Facts) -> bool {
+        self.last.symbols().any(|symbol| match facts.function().definition(symbol) {
+            Definition::Result(op, _) => facts.nesting().innermost_loop(op).is_some(),
+            Definition::Parameter(..) => false,
+        })
+    }
+
     /// Adds an access, if it fits.
     fn extend(&mut self, op: Op, row: &Poly) -> bool {
         let distance = row - &self.last;
