@@ -2,8 +2,9 @@
 //! all one that a loop carries, since its successor then needs no move.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use nc_dialects::machine::{Instruction, Operand};
-use nc_dialects::{Function, Op, Value};
+use nc_dialects::machine::{Instruction, Operand, Register};
+use nc_dialects::{Function, Op, Region, Value};
+use rustc_hash::FxHashMap;
 
 use crate::flow::Lifetimes;
 use crate::isa::Isa;
@@ -13,6 +14,8 @@ enum Overwrites {
     Carried,
     Dead,
     Nothing,
+    /// A parameter whose successor is computed from others, and wants its register.
+    Relayed,
     Live,
 }
 
@@ -24,13 +27,16 @@ pub(super) fn choose<I: Isa>(isa: I, function: &mut Function) {
         .for_each(|op| function[op].operands.iter().for_each(|&value| last_readers[value] = Some(op)));
     let mut carried = EntitySet::new();
     for (position, block) in function.layout.blocks.clone().into_iter().enumerate() {
-        function[block.region].parameters.iter().for_each(|&value| _ = carried.insert(value));
+        let relayed = relayed(function, block.region);
+        let parameters = function[block.region].parameters.iter();
+        parameters.filter(|value| !relayed.contains(value)).for_each(|&value| _ = carried.insert(value));
         let ops = function[block.region].ops.clone();
         for pair in ops.windows(2) {
             let op = pair[0];
             let is_last = |value| last_readers[value] == Some(op) && !lifetimes.outlives(value, position);
             let overwrites = |instruction: &Instruction| match tied_input(instruction) {
                 Some(value) if is_last(value) && carried.contains(value) => Overwrites::Carried,
+                Some(value) if is_last(value) && relayed.contains(&value) => Overwrites::Relayed,
                 Some(value) if is_last(value) => Overwrites::Dead,
                 Some(_) => Overwrites::Live,
                 None => Overwrites::Nothing,
@@ -39,7 +45,7 @@ pub(super) fn choose<I: Isa>(isa: I, function: &mut Function) {
                 function[op].operands.iter().any(|&value| is_last(value) && carried.contains(value));
             let current = overwrites(function.instruction(op));
             // A variant may set the flags differently.
-            if (current == Overwrites::Live || current == Overwrites::Dead && continues)
+            if (current >= Overwrites::Relayed || current == Overwrites::Dead && continues)
                 && !function.instruction(pair[1]).glued
             {
                 let best = isa.variants(function.instruction(op)).into_iter().min_by_key(overwrites);
@@ -52,6 +58,29 @@ pub(super) fn choose<I: Isa>(isa: I, function: &mut Function) {
             }
         }
     }
+}
+
+/// The parameters of a loop of one block whose next values do not depend on them, as between overlapped stages.
+fn relayed(function: &Function, block: Region) -> Vec<Value> {
+    let Some((_, arguments)) = function.terminator(block).successors().find(|&(next, _)| next == block)
+    else {
+        return Vec::new();
+    };
+    // For each value, a bit for each parameter that it depends on.
+    let bits = || function[block].parameters.iter().copied().zip((0..u64::BITS).map(|bit| 1_u64 << bit));
+    let mut sources: FxHashMap<Value, u64> = bits().collect();
+    for data in function[block].ops.iter().map(|&op| &function[op]) {
+        let all = data.operands.iter().filter_map(|value| sources.get(value)).fold(0, |all, bits| all | bits);
+        sources.extend(data.results.iter().map(|&value| (value, all)));
+    }
+    let depends = |next: &Register, bit| {
+        next.value().and_then(|next| sources.get(&next)).is_some_and(|all| all & bit != 0)
+    };
+    bits()
+        .zip(arguments)
+        .filter(|&((_, bit), next)| !depends(next, bit))
+        .map(|((value, _), _)| value)
+        .collect()
 }
 
 pub(super) fn tied_input(instruction: &Instruction) -> Option<Value> {

@@ -6,6 +6,7 @@
 mod arrays;
 mod builtins;
 mod carried;
+mod chains;
 mod constants;
 mod expressions;
 mod functions;
