@@ -14,6 +14,7 @@ mod kernel;
 mod layouts;
 mod loops;
 mod models;
+mod networks;
 mod operators;
 mod places;
 mod ranges;

@@ -27,6 +27,7 @@ const FORMS: &[([u32; 2], Form)] = &[
     ([1, 2], Generator::data_loop),
     ([6, 2], Generator::call_statement),
     ([3, 7], Generator::record_statement),
+    ([40, 6], Generator::network),
 ];
 
 const DEEPEST_SCOPE: usize = 5;
