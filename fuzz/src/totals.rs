@@ -39,6 +39,8 @@ pub struct Coverage {
     pub vectorised: Share,
     /// Of the compilations, those in which the iterations of a loop overlap.
     pub overlapped: Share,
+    /// Of the programs, those in which that target packs straight-line code.
+    pub packed: Share,
     /// Of the front end's arithmetic on floats and narrow integers, that on which an output depends.
     pub live: Share,
 }
@@ -61,6 +63,7 @@ impl Totals {
                 self.coverage.successes.add(coverage.successes);
                 self.coverage.vectorised.add(coverage.vectorised);
                 self.coverage.overlapped.add(coverage.overlapped);
+                self.coverage.packed.add(coverage.packed);
                 self.coverage.live.add(coverage.live);
             }
             Ok(None) => self.discarded += 1,
@@ -81,6 +84,7 @@ impl fmt::Display for Totals {
         writeln!(out, "calls that return 0:           {}", coverage.successes)?;
         writeln!(out, "innermost loops vectorised:    {}", coverage.vectorised)?;
         writeln!(out, "kernels with overlapped loops: {}", coverage.overlapped)?;
+        writeln!(out, "programs with packed code:     {}", coverage.packed)?;
         write!(out, "values that reach an output:   {}", coverage.live)?;
         if failed.is_empty() { Ok(()) } else { write!(out, "\nfailed seeds: {failed:?}") }
     }

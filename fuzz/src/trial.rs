@@ -67,6 +67,8 @@ pub fn trial(generated: &Generated, targets: &[Target], effort: Effort) -> Resul
             coverage.overlapped.count(stages.has_grown_in("overlap"));
             if has_turn {
                 coverage.vectorised = vectorised_share(stages.last());
+                let mut fates = stages.last().verdicts.iter().map(|verdict| &verdict.fate);
+                coverage.packed.count(fates.any(|fate| matches!(fate, Fate::Packed { .. })));
             }
             Ok(())
         };

@@ -36,3 +36,15 @@ fn more_pairs_of_accesses_than_are_examined() {
         "let mut t: [f32; n + 600] = 0; for i in 0..n {{ {stores} t[i + 599] += t[i + 598]; }} y[..] = t[600..];"
     ));
 }
+
+#[test]
+fn the_standard_library_needs_no_file() {
+    let sandbox = Sandbox::with("kernel k(x: mut [i32; 256]) { x[..] = std::sort(x); }");
+    sandbox.nc("compile k.nc --target avx2").succeeds();
+    assert!(sandbox.read("libk.so").windows(7).any(|name| name == b"sort.nc"));
+    assert!(
+        sandbox.nc("explain convolve.nc --fp-model fast --target avx2").succeeds().contains("<std>/fft.nc")
+    );
+    let phrases = ["a power of two", "convolve.nc:7", "fft(h as c32)"];
+    sandbox.nc("check convolve.nc -D N=6").fails(1, &phrases);
+}

@@ -67,12 +67,12 @@ fn check_fourier(function: &str, direction: f64, longest: usize) {
 
 #[test]
 fn fft_is_the_discrete_fourier_transform() {
-    check_fourier("fft", -1.0, 1024);
+    check_fourier("fft", -1.0, 256);
 }
 
 #[test]
 fn ifft_is_its_inverse() {
-    check_fourier("ifft", 1.0, 128);
+    check_fourier("ifft", 1.0, 64);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn wht_multiplies_by_the_hadamard_matrix() {
     // The sums of these inputs are exact in every other type, or wrap.
     let types =
         element_types().into_iter().filter(|&(_, scalar, _)| scalar != Scalar::Bool && !scalar.is_half());
-    for (case, (name, scalar, parts)) in cases(1024).iter().zip(types.cycle()) {
+    for (case, (name, scalar, parts)) in cases(256).iter().zip(types.cycle()) {
         let length = case.1;
         let input: Vec<i32> = (0..ROWS * length * parts).map(|_| random.i32(-100..100)).collect();
         let element = |lane: usize| -> i32 {

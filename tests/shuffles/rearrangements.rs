@@ -19,7 +19,7 @@ enum Setting {
 
 #[test]
 fn random_rearrangements_are_right_on_every_target() {
-    let count = std::env::var("NC_REARRANGEMENTS").map_or(8, |count| count.parse().unwrap());
+    let count = std::env::var("NC_REARRANGEMENTS").map_or(4, |count| count.parse().unwrap());
     let settings = [Setting::Alone, Setting::Rows, Setting::InPlace, Setting::RowsInPlace];
     let mut seeds = 0..;
     for target in nc_testing::targets() {

@@ -162,6 +162,15 @@ impl Definer<'_, '_> {
     fn operation(&self, op: Arith, operands: &[Value]) -> Option<Known> {
         match (op, operands) {
             _ if self.bits() == 1 => None,
+            (Arith::Min | Arith::Max, &[left, right]) if self.is_choice_among_many(self.value, 3) => {
+                let [a, b] = [left, right].map(|value| self.facts.bounds_at(value, self.at));
+                let pick = if op == Arith::Max { i128::max } else { i128::min };
+                Some(Known::within(Interval::new(pick(a.low, b.low), pick(a.high, b.high))))
+            }
+            (Arith::Select, &[_, if_true, if_false]) if self.is_choice_among_many(self.value, 3) => {
+                let [a, b] = [if_true, if_false].map(|value| self.facts.bounds_at(value, self.at));
+                Some(Known::within(a.hull(b)))
+            }
             (Arith::Div, &[dividend, divisor]) => self.quotient(dividend, divisor),
             (Arith::Rem, &[dividend, divisor]) => self.remainder(dividend, divisor),
             (Arith::Shr, &[value, count]) => self.shifted(value, count),
@@ -190,6 +199,21 @@ impl Definer<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    /// Whether a value is one of two, and so is each of those, to this depth. Such a value is in a sorting network
+    /// or the like, where every proof would use up its fuel on the cases, so only its range is kept.
+    fn is_choice_among_many(&self, value: Value, depth: u32) -> bool {
+        depth == 0
+            || self.facts.function.producer(value).is_some_and(|data| {
+                matches!(data.kind, Kind::Arith(Arith::Min | Arith::Max | Arith::Select))
+                    && data
+                        .operands
+                        .iter()
+                        .rev()
+                        .take(2)
+                        .all(|&side| self.is_choice_among_many(side, depth - 1))
+            })
     }
 
     fn quotient(&self, dividend: Value, divisor: Value) -> Option<Known> {

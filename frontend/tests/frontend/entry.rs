@@ -111,3 +111,8 @@ fn wrong_signatures() {
     refuses("kernel k(x: [f32; 1 << 47]) {}", "too large", "[f32; 1 << 47]");
     refuses("kernel k(a: f32, a: f32) {}", "defined twice", "a");
 }
+
+#[test]
+fn may_be_can_follow_a_range_with_no_upper_end() {
+    run("kernel k(x: [f32; 1], y: mut [f32; 1] in 1.. may_be x) { y[0] += x[0]; }", &["x=2 y=3 -> y=5"]);
+}

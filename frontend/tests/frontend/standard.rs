@@ -1,8 +1,6 @@
 //! `use std::…`, the bounds of generics, and `static_assert`.
 
-use nc_frontend::Options;
-
-use crate::{compile, compile_named, evaluates, refuses, run};
+use crate::{compile, evaluates, kernel, refuses, run};
 
 #[test]
 fn each_way_to_name_an_item() {
@@ -75,7 +73,7 @@ fn twiddles_are_the_same_in_every_model() {
     let source = "kernel k() -> [c32; 64] { std::fft([for j in 0..64 { (j == 1) as u8 as c32 }]) }";
     let results = ["consistent", "strict", "fast=2"].map(|model| {
         let source = format!("#[fp_model({model})] {source}");
-        let kernel = compile_named("test.nc", &source, &Options::default()).1.unwrap().kernels.remove(0);
+        let kernel = kernel(&source);
         let outcome = nc_dialects::interpret(&kernel, &crate::arguments(&kernel, "")).unwrap();
         outcome.arguments[0].lanes(nc_dialects::Scalar::F32)
     });
