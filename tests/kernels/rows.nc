@@ -62,3 +62,10 @@ kernel rows_that_overlap(n: size, x: [T; 17 * n + 3], y: out [T; n, 2]) {
 
 // run: n=2 x=0..34 -> 64
 kernel sum_down_columns(n: size, x: [T; n, 17]) -> T { sum(x[.., 7] + x[.., 8]) }
+
+// A load repeats each row of `b` across a register.
+// run: n=1 a=1*16 b=0..16 -> c=24,28,32,36,24,28,32,36,24,28,32,36,24,28,32,36
+// sweep: n=0..5
+kernel small_matrices(n: size, a: [T; n, 4, 4], b: [T; n, 4, 4], c: out [T; n, 4, 4]) {
+    for t in 0..n { c[t] = [for i in 0..4, j in 0..4 { sum(a[t, i] * b[t, .., j]) }]; }
+}

@@ -18,22 +18,23 @@ pub(super) fn fold<I: Isa>(isa: I, function: &mut Function) {
     for block in function.layout.blocks.clone() {
         let mut writes: Vec<Footprint> = Vec::new();
         for op in function[block.region].ops.clone() {
-            let folded = function[op]
-                .operands
-                .iter()
-                .rev()
-                .filter(|&&value| use_counts[value] == 1)
-                .find_map(|&value| {
+            let is_only_user = |value: Value| {
+                use_counts[value] as usize
+                    == function[op].operands.iter().filter(|&&used| used == value).count()
+            };
+            let folded =
+                function[op].operands.iter().rev().filter(|&&value| is_only_user(value)).find_map(|&value| {
                     let Definition::Result(producer, _) = function.definition(value) else { return None };
                     let (_, earlier_writes) =
                         places[producer].filter(|&(region, _)| region == block.region)?;
                     let folded = isa.fold(function.instruction(op), value, function.instruction(producer))?;
+                    let mut is_left = false;
+                    folded.for_each_register(|register, _| is_left |= register.value() == Some(value));
                     let between = &writes[earlier_writes..];
                     let is_free = |read: Footprint| {
                         between.len() <= MOST_WRITES && !between.iter().any(|write| write.conflicts(&read))
                     };
-                    Footprint::of(function.instruction(producer))
-                        .is_none_or(is_free)
+                    (!is_left && Footprint::of(function.instruction(producer)).is_none_or(is_free))
                         .then_some((producer, folded))
                 });
             if let Some((producer, folded)) = folded {

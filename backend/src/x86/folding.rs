@@ -32,6 +32,9 @@ pub(super) fn fold(
         ([Operand::Memory(address)], None) if MOVES.contains(&stem(producer)) => *address,
         _ => return into_store(isa, user, value, producer),
     };
+    if let Some(broadcast) = block_broadcast(user, value, source) {
+        return isa.form(&broadcast).map(|_| broadcast);
+    }
     let mut uses = 0;
     user.for_each_register(|register, _| uses += usize::from(register.value() == Some(value)));
     if uses != 1
@@ -42,6 +45,22 @@ pub(super) fn fold(
     }
     let attempt = |user: &Instruction| with_source(isa, user, value, source);
     attempt(user).or_else(|| variants::of(user).iter().find_map(attempt))
+}
+
+/// The load that does the work of a shuffle which copies the low 16 bytes of `value` to every block.
+fn block_broadcast(user: &Instruction, value: Value, source: Address) -> Option<Instruction> {
+    let [result, Operand::Use(first), Operand::Use(second), Operand::Immediate(control)] = &user.operands[..]
+    else {
+        return None;
+    };
+    let mnemonic = match (stem(user), control) {
+        ("insertf128" | "inserti128", 1) => "vbroadcastf128",
+        ("shuff64x2" | "shufi64x2", 0) => "vbroadcastf32x4",
+        _ => return None,
+    };
+    let is_only_source = [first, second].iter().all(|register| register.value() == Some(value));
+    (is_only_source && user.mask.is_none() && source.bytes == 16)
+        .then(|| Instruction::new(mnemonic, [result.clone(), source.into()]))
 }
 
 fn stem(instruction: &Instruction) -> &str {

@@ -168,13 +168,20 @@ impl<'a> Splitter<'a> {
         in_pieces: &Problem,
     ) -> Option<Pieces> {
         let lanes = whole.outputs[0].len() as u32;
-        if let Some(places) = whole.outputs.iter().map(|row| only_place(row)).collect::<Option<Vec<Place>>>()
+        // A load can repeat an element or a block at no cost.
+        for run in [1, BLOCK_BYTES / whole.scalar.bytes()].into_iter().filter(|&run| run == 1 || run < lanes)
         {
-            let broadcast = |place: Place| {
-                let element = self.read_part(reads[place.register as usize], place.lane, 1);
-                self.new.splat(element, lanes)
+            let starts = whole.outputs.iter().map(|row| repeated_run(row, run, &whole.sources));
+            let Some(starts) = starts.collect::<Option<Vec<Place>>>() else { continue };
+            let broadcast = |start: Place| {
+                let part = self.read_part(reads[start.register as usize], start.lane, run);
+                if run == 1 {
+                    self.new.splat(part, lanes)
+                } else {
+                    self.new.permute(&[part], (0..lanes).map(|lane| lane % run))
+                }
             };
-            return Some(places.into_iter().map(broadcast).collect());
+            return Some(starts.into_iter().map(broadcast).collect());
         }
         let mut least =
             self.router.plan(in_pieces).cost + LOAD_COST * sources_of(&in_pieces.outputs).len() as f32;
@@ -296,10 +303,15 @@ fn rows(lengths: &[u32], indices: &[u32], lanes: u32) -> Vec<Row> {
         .collect()
 }
 
-/// The one place that a row repeats, if that is all it does.
-fn only_place(row: &[Lane]) -> Option<Place> {
-    let (_, place) = places(row).next()?;
-    row.iter().all(|&lane| lane == Lane::Any || lane == Lane::From(place)).then_some(place)
+/// The start of the `run` consecutive lanes that a row repeats, if that is all it does.
+fn repeated_run(row: &[Lane], run: u32, lengths: &[u32]) -> Option<Place> {
+    let (position, Place { register, lane }) = places(row).next()?;
+    let first = lane.checked_sub(position % run).filter(|first| first + run <= lengths[register as usize])?;
+    let fits = |(&lane, position): (&Lane, u32)| {
+        [Lane::Any, Lane::from(register, first + position % run)].contains(&lane)
+    };
+    let repeats = run == 1 || places(row).any(|(other, _)| other / run != position / run);
+    (repeats && row.iter().zip(0..).all(fits)).then_some(Place { register, lane: first })
 }
 
 /// Whether a row takes just one run of consecutive lanes from each register.
