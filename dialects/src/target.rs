@@ -23,6 +23,8 @@ pub struct Target {
     pub mask_registers: bool,
     /// An address may add a register times 1, 2, 4 or 8, and a constant, at no cost.
     pub scaled_addresses: bool,
+    /// A vector op overwrites an operand, which has to be copied first if it is needed again.
+    pub overwrites_operands: bool,
     pub instructions: Arc<dyn Instructions>,
 }
 

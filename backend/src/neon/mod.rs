@@ -66,6 +66,7 @@ impl Neon {
             general_registers: self.registers(Class::General).count_ones(),
             mask_registers: false,
             scaled_addresses: false,
+            overwrites_operands: false,
             instructions: Arc::new(self),
         }
     }

@@ -68,6 +68,7 @@ impl X86 {
             general_registers: self.registers(Class::General).count_ones(),
             mask_registers: self.has(Features::AVX512),
             scaled_addresses: true,
+            overwrites_operands: !self.has(Features::AVX2),
             instructions: Arc::new(self),
         }
     }

@@ -52,7 +52,7 @@ struct Accumulator {
     position: usize,
     /// What each iteration adds, in the order of the data.
     terms: Vec<Term>,
-    /// The op after the loop that has folded the lanes by a factor of the number of terms.
+    /// The op after the loop that has folded the lanes, by a factor of at least the number of terms.
     folded: Op,
 }
 
@@ -75,16 +75,15 @@ impl Accumulator {
         {
             return None;
         }
-        let (mut partials, mut folded) = (function[op].results[position], None);
-        for _ in 0..stride.ilog2() {
+        let halve = |&(partials, _): &(Value, Op)| {
             let halving = &function[*halvings.get(&partials)?];
-            if sums.uses[partials] != 2 || halving.operands.iter().any(|&half| sums.uses[half] != 1) {
-                return None;
-            }
-            partials = halving.results[0];
-            folded = Some(sums.root(partials)?);
-        }
-        Some(Accumulator { position, terms, folded: folded? })
+            let is_only_use =
+                sums.uses[partials] == 2 && halving.operands.iter().all(|&half| sums.uses[half] == 1);
+            Some((halving.results[0], sums.root(halving.results[0]).filter(|_| is_only_use)?))
+        };
+        let halvings = std::iter::successors(Some((function[op].results[position], op)), halve);
+        let (_, folded) = halvings.skip(stride.ilog2().max(1) as usize).last()?;
+        Some(Accumulator { position, terms, folded })
     }
 
     /// Adds the interleaved terms to `total`, a whole vector at a time.
@@ -101,8 +100,13 @@ impl Accumulator {
     }
 
     /// Adds the partial sums of each term to `total`, with that term's sign.
-    fn finish(&self, builder: &mut Builder, total: Value, interleaved: Value) -> Value {
-        let lanes = builder.ty(interleaved).lanes;
+    fn finish(&self, builder: &mut Builder, total: Value, mut interleaved: Value) -> Value {
+        let lanes = builder.ty(total).lanes * self.terms.len() as u32;
+        while builder.ty(interleaved).lanes > lanes {
+            let half = builder.ty(interleaved).lanes / 2;
+            let halves = [0, half].map(|first| builder.slice(interleaved, first, half));
+            interleaved = builder.arith(Arith::Add, &halves);
+        }
         self.terms.iter().zip(0..).fold(total, |total, (term, offset)| {
             let own = builder.permute(&[interleaved], (offset..lanes).step_by(self.terms.len()));
             builder.arith(if term.is_negative { Arith::Sub } else { Arith::Add }, &[total, own])

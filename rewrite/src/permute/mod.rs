@@ -6,6 +6,7 @@
 
 mod accumulate;
 mod align;
+mod blocks;
 mod compose;
 mod distribute;
 mod reduce;
@@ -19,34 +20,37 @@ use std::sync::LazyLock;
 use nc_dialects::{Arith, Function, Kind, OpData, Region, Target, Value, Vector};
 use rustc_hash::FxHashSet;
 
-use crate::egraph::{Graph, Match, Node, Phase, RuleSet, optimise, rule};
+use crate::egraph::{Graph, Match, Node, Offer, Phase, RuleSet, optimise, rule};
 
 pub(crate) use distribute::unit;
 
 /// The most shuffles between two computations that a region may have for the rules to be tried on it.
 const MOST_INNER_SHUFFLES: usize = 8;
 
-const PHASE: Phase = Phase {
-    may_rewrite: |_, data| indices(data).is_some(),
-    is_settled: is_network,
-    offers: &[
-        compose::compose,
-        compose::extract,
-        distribute::distribute,
-        distribute::flip_signs,
-        sink::sink,
-        reshape::decompose,
-        reshape::commute_lanes,
-        reduce::reduce,
-        |graph, node| SIGNS.offer(graph, node),
-    ],
-    rounds: 2,
-};
+/// The first is only for some targets.
+const OFFERS: &[Offer] = &[
+    blocks::part_within_blocks,
+    compose::compose,
+    compose::extract,
+    distribute::distribute,
+    distribute::flip_signs,
+    sink::sink,
+    reshape::decompose,
+    reshape::commute_lanes,
+    reduce::reduce,
+    |graph, node| SIGNS.offer(graph, node),
+];
 
 pub fn permutes(function: &Function, target: &Target) -> Function {
+    let phase = Phase {
+        may_rewrite: |_, data| indices(data).is_some(),
+        is_settled: is_network,
+        offers: if blocks::has_blocks(target) { OFFERS } else { &OFFERS[1..] },
+        rounds: 2,
+    };
     let aligned = align::align_sums(function);
     let function = aligned.as_ref().unwrap_or(function);
-    optimise(accumulate::interleave_accumulators(function).as_ref().unwrap_or(function), target, &PHASE)
+    optimise(accumulate::interleave_accumulators(function).as_ref().unwrap_or(function), target, &phase)
 }
 
 /// Lanes across iterations only need permutes next to reads and writes. Many in between come from packing,

@@ -4,7 +4,7 @@ use nc_dialects::{
     ANY_LANE, Access, Builder, Dialect, FpModel, Function, Kind, Memory, Scalar, Space, Type, Value, Vector,
 };
 
-use super::{is_run, permutes};
+use super::{indices, is_run, permutes};
 use crate::egraph::testing::{
     assert_equal_unrounded, assert_same, count, element, hot_ops, kernel, load, repeat, small, store,
     store_all, target, targets,
@@ -407,4 +407,28 @@ fn a_network_of_shuffles_is_left_as_it_was_planned() {
     };
     assert!(reorderings(&stages(2)) < 2);
     assert_eq!(reorderings(&stages(20)), 20);
+}
+
+#[test]
+fn fields_are_parted_within_blocks_and_mended_once() {
+    for (scalar, stride) in [(Scalar::F32, 2), (Scalar::F64, 2), (Scalar::I16, 2), (Scalar::F32, 4)] {
+        let before = kernel(Dialect::Numeric, scalar, FpModel::CONSISTENT, |b, [w, x, y]| {
+            repeat(b, 128, &[], |b, i, _| {
+                let fields =
+                    [w, x].map(|array| [0, stride - 1].map(|field| load(b, array, i, stride, field)));
+                let [product, _] = complex_product(b, fields[0], fields[1]);
+                let larger = b.arith(Max, &[product, fields[0][1]]);
+                let total = b.arith(Mul, &[larger, fields[1][0]]);
+                store(b, total, y, i, 1, 0);
+                Vec::new()
+            });
+        });
+        let avx2 = target("avx2");
+        let after = permutes(&dce(&vectorise(&before, &avx2).unwrap()), &avx2);
+        assert_same(&before, &after, &mut Rng::with_seed(4));
+        let written =
+            hot_ops(&after).into_iter().find(|data| matches!(data.kind, Kind::Memory(Memory::Write(_))));
+        let is_mended = after.producer(written.unwrap().operands[0]).and_then(indices).is_some();
+        assert!(is_mended || (scalar, stride) != (Scalar::F32, 2), "{after}");
+    }
 }

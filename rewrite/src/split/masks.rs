@@ -148,6 +148,12 @@ impl Splitter<'_> {
             let clamped = self.new.select(fewer, count, lanes);
             count = self.new.arith_with(Arith::Mul, clamped, repeats.into());
         }
+        // One mask register holds the bits of several pieces, and shifting them down beats clamping anew.
+        let joint = (pieces as u32 * piece.lanes).next_power_of_two();
+        if piece.scalar == Scalar::Bool && joint <= self.target.lanes(1) {
+            let all = self.new.value(Vector::FirstLanes, &[count], Scalar::Bool.by(joint));
+            return (0..pieces as u32).map(|k| self.new.slice(all, k * piece.lanes, piece.lanes)).collect();
+        }
         let make = |k| {
             let left = self.new.arith_with(Arith::Sub, count, k * i64::from(piece.lanes));
             self.new.value(Vector::FirstLanes, &[left], piece)

@@ -43,6 +43,9 @@ const LATENCY_WEIGHT: f32 = 0.03;
 /// The registers that an iteration needs for its own values.
 const WORKING_REGISTERS: u32 = 5;
 
+/// The cycles to copy a register.
+const COPY: f32 = 0.15;
+
 /// The cycles to put a register aside and to fetch it back.
 const SPILL: f32 = 0.75;
 
@@ -120,6 +123,9 @@ impl Slider<'_> {
                         reading += cost.throughput * self.target.slowdown_of_misaligned_reads(ty)
                     }
                     Kind::Arith(_) => computing += cost.throughput / KINDS_AT_ONCE,
+                    _ if cost.throughput > 0.0 && self.target.overwrites_operands => {
+                        computing += cost.throughput * SHUFFLE_SHARE + COPY * self.registers(ty);
+                    }
                     _ => computing += cost.throughput * SHUFFLE_SHARE,
                 }
             }

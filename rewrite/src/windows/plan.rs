@@ -11,6 +11,9 @@ use crate::sums::{Sums, Term};
 /// Lengths in lanes of the runs that a stream's windows are cut into.
 const PERIODS: [u32; 5] = [2, 4, 8, 16, 32];
 
+/// A plan with more shifts than one for this many registers is not worth trying.
+const REGISTERS_PER_SHIFT: u32 = 4;
+
 pub struct Plan<'w> {
     pub windows: &'w Windows,
     /// How many lanes ahead each value is computed, for those that are.
@@ -69,7 +72,9 @@ impl<'w> Plan<'w> {
             plans.dedup_by_key(|plan| (plan.leads.len(), plan.dropped.len()));
             plans
         };
-        choices.iter().flat_map(plans).collect()
+        let has_room =
+            |plan: &Plan| plan.shifts.len() as u32 <= target.vector_registers / REGISTERS_PER_SHIFT;
+        choices.iter().flat_map(plans).filter(has_room).collect()
     }
 
     pub fn carried_type(&self, shift: &Shift) -> Type {

@@ -26,6 +26,7 @@ pub fn target(percent: u32, seed: u64) -> Target {
         general_registers: 16,
         mask_registers: false,
         scaled_addresses: true,
+        overwrites_operands: false,
         instructions: Arc::new(Mock { seed, percent, vector_bytes }),
     }
 }
