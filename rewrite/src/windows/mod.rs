@@ -26,7 +26,10 @@ use plan::{Plan, Shift};
 use reads::Windows;
 
 /// Shifts have to win by this factor, which pays for starting them before the loop.
-const MARGIN: f32 = 1.15;
+const MARGIN: f32 = 1.05;
+
+/// The same where ops overwrite an operand, so that each further use of a read takes a copy.
+const MARGIN_WITH_COPIES: f32 = 1.15;
 
 /// How many ops of different kinds, such as a product and a sum, run side by side.
 const KINDS_AT_ONCE: f32 = 2.0;
@@ -43,7 +46,7 @@ const LATENCY_WEIGHT: f32 = 0.03;
 /// The registers that an iteration needs for its own values.
 const WORKING_REGISTERS: u32 = 5;
 
-/// The cycles to copy a register.
+/// The cycles for the copies that a shuffle needs where it overwrites an operand.
 const COPY: f32 = 0.15;
 
 /// The cycles to put a register aside and to fetch it back.
@@ -77,7 +80,8 @@ struct Slider<'a> {
 impl Rewrite for Slider<'_> {
     fn op(&mut self, rewriter: &mut Rewriter, op: Op) {
         let Some(windows) = self.loops.remove(&op) else { return rewriter.copy(op, self) };
-        let mut least = self.cycles(rewriter.old, rewriter.old[op].regions[0], &[]) / MARGIN;
+        let margin = if self.target.overwrites_operands { MARGIN_WITH_COPIES } else { MARGIN };
+        let mut least = self.cycles(rewriter.old, rewriter.old[op].regions[0], &[]) / margin;
         let mut best = None;
         for plan in Plan::all(&self.sums, &windows, self.target) {
             let cycles = self.trial(rewriter, &plan);
