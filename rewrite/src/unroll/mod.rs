@@ -3,6 +3,7 @@
 //!
 //! A loop goes only together with every loop inside it. `plan` says which do.
 
+mod networks;
 mod plan;
 
 use nc_analysis::Facts;
@@ -81,6 +82,7 @@ impl Rewrite for Unroller<'_> {
             (Kind::Control(Control::Reduce(combine)), Some(counts)) => {
                 self.terms(rewriter, op, *combine, &counts)
             }
+            (Kind::Control(Control::While), _) if self.chosen.contains(&op) => self.rounds(rewriter, op),
             _ => return rewriter.copy(op, self),
         };
         rewriter.set_all(&data.results, &results);
@@ -106,6 +108,19 @@ impl Unroller<'_> {
             index = rewriter.new.arith(Arith::Add, &[index, step]);
         }
         carried
+    }
+
+    fn rounds(&mut self, rewriter: &mut Rewriter, op: Op) -> Vec<Value> {
+        let data = &rewriter.old[op];
+        let (mut carried, mut count) = (rewriter.get_all(&data.operands), 0);
+        loop {
+            carried = rewriter.inline(data.regions[0], &carried, self);
+            if rewriter.new.integer(carried.remove(0)).expect("the trial has found each test constant") == 0 {
+                rewriter.new.judge(Verdict::new(data.span, Fate::Unrolled(count)));
+                return carried;
+            }
+            (carried, count) = (rewriter.inline(data.regions[1], &carried, self), count + 1);
+        }
     }
 
     /// One iteration of a loop that may already have exited.

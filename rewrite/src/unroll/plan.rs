@@ -5,10 +5,13 @@ use nc_analysis::{Dependences, Facts};
 use nc_dialects::{Control, Demand, Function, Kind, Memory, Op, Region, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::networks::hidden_geometry;
 use super::{indices, product, trip_counts};
 
 /// The most ops that one nest, or the body of one loop, may unroll into.
 const BUDGET: u64 = 1536;
+/// The same for a network, which is no use in part: enough for a transform of 256 complex points.
+const NETWORK_BUDGET: u64 = 1 << 16;
 /// From this many iterations, a loop is worth vectorising if no better one is around it.
 const USEFUL_TRIPS: u64 = 8;
 /// This many iterations fill the widest vector of `f32`.
@@ -29,6 +32,15 @@ struct Around {
     trips: u64,
 }
 
+#[derive(Clone, Copy)]
+enum Purpose<'a> {
+    /// To be rid of a short nest.
+    Whole,
+    Within(Around),
+    /// To make these values constant.
+    Network(&'a FxHashSet<Value>),
+}
+
 struct Planner<'a> {
     facts: &'a Facts<'a>,
     chosen: FxHashSet<Op>,
@@ -40,7 +52,12 @@ impl Planner<'_> {
         for &op in &function[region].ops {
             let data = &function[op];
             let is_counted = matches!(data.kind, Kind::Control(Control::For(_) | Control::Reduce(_)));
-            if !(is_counted && (self.attempt(None, &[op]) || self.make_innermost(op))) {
+            let is_unrolled = is_counted && self.attempt(Purpose::Whole, &[op])
+                || data.kind.is_loop()
+                    && hidden_geometry(self.facts, op)
+                        .is_some_and(|hidden| self.attempt(Purpose::Network(&hidden), &[op]))
+                || is_counted && self.make_innermost(op);
+            if !is_unrolled {
                 data.regions.iter().for_each(|&inner| self.region(inner));
             }
         }
@@ -50,13 +67,14 @@ impl Planner<'_> {
         let function = self.facts.function();
         let counts = trip_counts(self.facts, op, |value| function.uniform_constant(value));
         let trips = counts.and_then(|counts| counts.last().copied()).unwrap_or(u64::MAX);
-        self.attempt(Some(Around { op, trips }), &function[function[op].regions[0]].ops)
+        self.attempt(Purpose::Within(Around { op, trips }), &function[function[op].regions[0]].ops)
     }
 
     /// Chooses every loop in `ops`, or none.
-    fn attempt(&mut self, around: Option<Around>, ops: &[Op]) -> bool {
+    fn attempt(&mut self, purpose: Purpose, ops: &[Op]) -> bool {
         let (constants, loops) = Default::default();
-        let mut trial = Trial { facts: self.facts, around, constants, loops, room: BUDGET, depth: 0 };
+        let room = if let Purpose::Network(_) = purpose { NETWORK_BUDGET } else { BUDGET };
+        let mut trial = Trial { facts: self.facts, purpose, constants, loops, room, depth: 0 };
         let succeeds = ops.iter().try_for_each(|&op| trial.op(op)).is_some();
         if succeeds {
             self.chosen.extend(trial.loops.into_iter().map(|(op, _)| op));
@@ -67,7 +85,7 @@ impl Planner<'_> {
 
 struct Trial<'a> {
     facts: &'a Facts<'a>,
-    around: Option<Around>,
+    purpose: Purpose<'a>,
     constants: FxHashMap<Value, Option<u64>>,
     /// The loops that have been found fit to unroll, at these lengths.
     loops: FxHashSet<(Op, u64)>,
@@ -93,7 +111,7 @@ impl Trial<'_> {
         }
         let mut results = match data.kind {
             Kind::Const(_) => return Some(()),
-            Kind::Arith(arith) => {
+            Kind::Arith(arith) if !function.is_strict(data) => {
                 let operands: Option<Vec<u64>> =
                     data.operands.iter().map(|&value| self.known(value)).collect();
                 let [from, to] =
@@ -102,6 +120,9 @@ impl Trial<'_> {
             }
             Kind::Control(Control::For(form)) if form.demand == Demand::MustVectorise => return None,
             Kind::Control(Control::For(_) | Control::Reduce(_)) => self.counted_loop(op)?,
+            Kind::Control(Control::While) if matches!(self.purpose, Purpose::Network(_)) => {
+                self.while_loop(op)?
+            }
             Kind::Control(Control::If) => match self.known(data.operands[0]) {
                 Some(condition) => self.region(data.regions[usize::from(condition == 0)], &[])?,
                 None => self
@@ -113,8 +134,34 @@ impl Trial<'_> {
             _ => return None,
         };
         results.resize(data.results.len(), None);
-        self.constants.extend(data.results.iter().copied().zip(results));
-        Some(())
+        // An entry of a constant table is only folded later.
+        let reads_table = function.indexed_access(op).is_some_and(|(view, _)| {
+            let source = function.producer(function.view(view).address);
+            source.is_some_and(|source| matches!(source.kind, Kind::Memory(Memory::Table(_))))
+        });
+        if reads_table { Some(()) } else { self.learn(&data.results, &results) }
+    }
+
+    /// `None` if a value that had to become constant has not.
+    fn learn(&mut self, values: &[Value], bits: &[Option<u64>]) -> Option<()> {
+        self.constants.extend(values.iter().copied().zip(bits.iter().copied()));
+        let Purpose::Network(hidden) = self.purpose else { return Some(()) };
+        values.iter().zip(bits).all(|(value, bits)| bits.is_some() || !hidden.contains(value)).then_some(())
+    }
+
+    fn while_loop(&mut self, op: Op) -> Option<Vec<Option<u64>>> {
+        let data = &self.facts.function()[op];
+        let mut carried = self.known_all(&data.operands);
+        self.loops.insert((op, 0));
+        self.depth += 1;
+        loop {
+            carried = self.region(data.regions[0], &carried)?;
+            if carried.remove(0)? == 0 {
+                self.depth -= 1;
+                return Some(carried);
+            }
+            carried = self.region(data.regions[1], &carried)?;
+        }
     }
 
     /// Walks a region once, and returns those of its yields that are constant.
@@ -123,7 +170,7 @@ impl Trial<'_> {
         if self.depth > 0 {
             self.room = self.room.checked_sub(data.ops.len().max(1) as u64)?;
         }
-        self.constants.extend(data.parameters.iter().copied().zip(arguments.iter().copied()));
+        self.learn(&data.parameters, arguments)?;
         data.ops.iter().try_for_each(|&op| self.op(op))?;
         Some(self.known_all(&data.yields))
     }
@@ -132,9 +179,12 @@ impl Trial<'_> {
         let data = &self.facts.function()[op];
         let counts = trip_counts(self.facts, op, |value| self.known(value))?;
         let (total, trips) = (product(&counts), counts.last().copied().unwrap_or(1));
-        if total > self.room
-            || self.loops.insert((op, trips)) && should_stay(self.facts, op, trips, self.around)
-        {
+        let stays = || match self.purpose {
+            Purpose::Whole => should_stay(self.facts, op, trips, None),
+            Purpose::Within(around) => should_stay(self.facts, op, trips, Some(around)),
+            Purpose::Network(_) => false,
+        };
+        if total > self.room || self.loops.insert((op, trips)) && stays() {
             return None;
         }
         self.depth += 1;

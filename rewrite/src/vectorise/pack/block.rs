@@ -37,6 +37,8 @@ pub struct Run {
     pub element: Scalar,
     /// That of the first element.
     pub offset: Poly,
+    /// These loads only scale other values, as twiddles and weights do.
+    are_factors: bool,
     /// A run of loads may have gaps.
     pub accesses: Vec<Option<Op>>,
 }
@@ -131,11 +133,43 @@ impl Block {
 
     /// The loads and the nodes that are not light, of which `value` is one or a light function.
     pub fn inputs(&self, value: Value) -> SmallVec<[Value; 4]> {
-        match self.source(value) {
-            None => SmallVec::new(),
-            Some(Source::Computed(node)) if node.is_light => node.inputs.clone(),
-            Some(_) => [value].into_iter().collect(),
+        match self.node(value) {
+            _ if self.is_factor(value) => SmallVec::new(),
+            Some(node) if node.is_light => node.inputs.clone(),
+            _ => [value].into_iter().collect(),
         }
+    }
+
+    /// Whether a value comes from outside the block, or is loaded only to scale others.
+    pub fn is_factor(&self, value: Value) -> bool {
+        self.source(value)
+            .is_none_or(|source| matches!(source, Source::Loaded { run, .. } if self.reads[*run].are_factors))
+    }
+
+    fn find_factors(&mut self, function: &Function) {
+        let run = |value: Value| match self.source(Term::without_negations(function, value, false).value)? {
+            Source::Loaded { run, .. } => Some(*run),
+            Source::Computed(_) => None,
+        };
+        let (products, others): (Vec<&OpData>, Vec<&OpData>) = self
+            .ops
+            .iter()
+            .map(|&op| &function[op])
+            .filter(|data| data.kind != Arith::Neg.into())
+            .partition(|data| data.kind == Arith::Mul.into());
+        let data: FxHashSet<usize> =
+            others.iter().flat_map(|data| &data.operands).filter_map(|&value| run(value)).collect();
+        let results: FxHashSet<Value> =
+            self.ops.iter().flat_map(|&op| function[op].results.iter().copied()).collect();
+        let mut are_factors: Vec<bool> = (0..self.reads.len()).map(|run| !data.contains(&run)).collect();
+        for product in products {
+            let is_data =
+                |value: Value| run(value).map_or_else(|| results.contains(&value), |run| data.contains(&run));
+            for side in (0..2).filter(|side| !is_data(product.operands[1 - side])) {
+                run(product.operands[side]).into_iter().for_each(|run| are_factors[run] = false);
+            }
+        }
+        self.reads.iter_mut().zip(are_factors).for_each(|(run, are_factors)| run.are_factors = are_factors);
     }
 
     /// The values that can go in lanes, in program order.
@@ -198,10 +232,19 @@ impl Block {
         inputs.dedup();
         let is_scaled =
             |term: &Term| self.node(term.value).is_some_and(|node| node.is_light && node.op == Arith::Mul);
+        // A rotation by a right angle from a table has lost its factor of 1, and kept that of 0.
+        let is_scaled_by_zero = |term: &Term| {
+            let is_zero = |&factor: &Value| {
+                function
+                    .uniform_constant(factor)
+                    .is_some_and(|bits| bits & !function.ty(factor).scalar.sign_bit() == 0)
+            };
+            function.operands_of(term.value, Arith::Mul).is_some_and(|factors| factors.iter().any(is_zero))
+        };
         let is_light = inputs.len() <= 2
             && match arith {
-                Arith::Mul => operands.iter().any(|term| self.source(term.value).is_none()),
-                Arith::Add => operands.iter().all(is_scaled),
+                Arith::Mul => operands.iter().any(|term| self.is_factor(term.value)),
+                Arith::Add => operands.iter().all(is_scaled) || operands.iter().any(is_scaled_by_zero),
                 _ => false,
             };
         let depths = operands.iter().filter_map(|term| self.node(term.value)).map(|node| node.depth);
@@ -277,6 +320,7 @@ impl Pending {
         if block.writes.iter().all(|run| run.accesses.len() < 2) {
             return None;
         }
+        block.find_factors(function);
         let mut inner_uses: FxHashMap<Value, u32> = FxHashMap::default();
         for op in block.ops.clone() {
             block.describe(function, op);
@@ -295,7 +339,13 @@ impl Block {
     fn add_run(&mut self, function: &Function, view: Value, offset: &Poly, near: &[(i64, Op)]) {
         let (first, last) = (near[0].0, near[near.len() - 1].0);
         let (element, offset) = (function.view(view).element, offset + &Poly::constant(first));
-        let mut run = Run { view, element, offset, accesses: vec![None; (last - first + 1) as usize] };
+        let mut run = Run {
+            view,
+            element,
+            offset,
+            are_factors: false,
+            accesses: vec![None; (last - first + 1) as usize],
+        };
         for &(constant, op) in near {
             let position = (constant - first) as u32;
             run.accesses[position as usize] = Some(op);

@@ -63,7 +63,7 @@ impl Packer<'_, '_, '_> {
     }
 
     fn is_varying(&self, lane: Lane) -> bool {
-        lane.term().is_some_and(|term| self.block.source(term.value).is_some())
+        lane.term().is_some_and(|term| !self.block.is_factor(term.value))
     }
 
     /// How an operand's number differs from that of the value that it is for. Where that is the same in all
