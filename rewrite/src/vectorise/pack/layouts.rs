@@ -99,11 +99,7 @@ impl Plan {
             plan.numbers.extend(computed().map(|entry| (entry.value, entry.number)));
             plan.numbers_as_operands.extend(stage.entries.iter().map(|entry| (entry.value, entry.number)));
             let entering = set_of(&layouts[step + 1]) & !set_of(&layouts[step]);
-            let is_whole = |bit| stage.prices.get(bit as usize).is_none_or(Option::is_some);
-            if layers(stage, bits, entering.count_ones()) > 1
-                && bits_of(entering).all(is_whole)
-                && step + 2 < layouts.len()
-            {
+            if layers(stage, bits, entering.count_ones()) > 1 && step + 2 < layouts.len() {
                 plan.add(stage.entries.iter(), &layouts[step + 1], true);
             }
         }

@@ -13,6 +13,7 @@ mod network;
 mod operands;
 mod packer;
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use nc_dialects::{Fate, Function, Op, Region, RegionRole, Rewriter, Verdict};
@@ -22,7 +23,7 @@ use super::Vectoriser;
 use super::cycles::region_cycles;
 use block::Block;
 use layouts::Plan;
-use network::Network;
+use network::{Grain, Network};
 use packer::{Packed, Packer};
 
 /// Vectors have to beat scalars by this factor, since the estimate leaves out their longer latency.
@@ -98,12 +99,21 @@ fn cheapest(
     let function = rewriter.old;
     let stored = block.stores.iter().map(|&store| function[store].operands[0]);
     let scalar = block.scalar_cycles(function, &mut vectoriser.costs, stored, block.stores.len());
-    let networks = Network::distinct(function, block);
+    let networks = Network::distinct(function, block, Grain::Coarse);
+    let finer = LazyCell::new(|| Network::distinct(function, block, Grain::Fine));
     let (mut trials, mut least) = (Vec::new(), f32::INFINITY);
     for lanes in (1..=block.most_lanes(vectoriser.target).ilog2()).rev().map(|bits| 1 << bits) {
-        let planned =
-            networks.iter().flat_map(|network| layouts::plans(network, lanes, &mut vectoriser.costs));
-        let plans: Vec<Plan> = planned.chain([Plan::without_packs(lanes)]).collect();
+        let mut plans_for = |networks: &[Network]| -> Vec<Plan> {
+            networks
+                .iter()
+                .flat_map(|network| layouts::plans(network, lanes, &mut vectoriser.costs))
+                .collect()
+        };
+        let mut plans = plans_for(&networks);
+        if plans.is_empty() {
+            plans = plans_for(&finer);
+        }
+        plans.push(Plan::without_packs(lanes));
         let tried = plans.into_iter().filter_map(|plan| Trial::run(vectoriser, rewriter, block, plan));
         trials.extend(tried.filter(|trial| trial.cycles * MARGIN < scalar));
         let before = std::mem::replace(

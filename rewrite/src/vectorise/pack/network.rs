@@ -26,6 +26,23 @@ enum Timing {
     Late,
 }
 
+/// Which nodes get a stage.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Grain {
+    /// All but the light ones, so that a lane may lack those.
+    Coarse,
+    /// All. A transform that ends by scaling some of its results then still ends at one stage.
+    Fine,
+}
+
+/// A block at one grain.
+#[derive(Clone, Copy)]
+struct Graph<'b> {
+    function: &'b Function,
+    block: &'b Block,
+    grain: Grain,
+}
+
 pub struct Network {
     /// The loads first, and the stores last.
     pub stages: Vec<Stage>,
@@ -62,15 +79,16 @@ pub struct Price {
 
 impl Network {
     /// The network under each timing that makes a difference, if the block is one at all.
-    pub fn distinct(function: &Function, block: &Block) -> Vec<Network> {
-        let mut timings =
-            vec![stages_of(function, block, Timing::Early), stages_of(function, block, Timing::Late)];
+    pub fn distinct(function: &Function, block: &Block, grain: Grain) -> Vec<Network> {
+        let graph = Graph { function, block, grain };
+        let mut timings = vec![graph.lives(Timing::Early), graph.lives(Timing::Late)];
         timings.dedup();
-        timings.iter().filter_map(|stages| Network::new(function, block, stages)).collect()
+        timings.iter().filter_map(|lives| Network::new(graph, lives)).collect()
     }
 
     /// `lives` has each value with the stage that computes it and the last that uses it.
-    fn new(function: &Function, block: &Block, lives: &[(Value, u32, u32)]) -> Option<Network> {
+    fn new(graph: Graph, lives: &[(Value, u32, u32)]) -> Option<Network> {
+        let block = graph.block;
         let lived: usize = lives.iter().map(|&(_, first, last)| (last - first) as usize).sum();
         let depth = lives.iter().map(|&(_, first, _)| first as usize).max()?;
         if depth == 0 || lived > MOST_STAGES_LIVED * lives.len() {
@@ -91,12 +109,12 @@ impl Network {
         let mut stages = vec![Stage { entries, prices: Vec::new() }];
         for members in &members[1..] {
             let describe = |&(value, is_new): &(Value, bool)| match block.node(value).filter(|_| is_new) {
-                Some(node) => (value, Some((node.class, node.op)), node.inputs.clone()),
+                Some(node) => (value, Some((node.class, node.op)), graph.inputs(value)),
                 None => (value, None, [value].into_iter().collect()),
             };
             stages.push(stages.last()?.next(members.iter().map(describe))?);
         }
-        let stored = stored(function, block).map(|value| (value, None, block.inputs(value)));
+        let stored = graph.stored().map(|value| (value, None, graph.standing_for(value)));
         let stores = stages.last()?.next(stored)?;
         let goal = (0..MOST_BITS).map_while(|bit| {
             let difference = stores.entries.first()?.number ^ stores.entries.get(1 << bit)?.number;
@@ -108,44 +126,64 @@ impl Network {
     }
 }
 
-fn stored<'a>(function: &'a Function, block: &'a Block) -> impl Iterator<Item = Value> {
-    block
-        .writes
-        .iter()
-        .flat_map(|run| run.accesses.iter().flatten())
-        .map(|&store| Term::without_negations(function, function[store].operands[0], false).value)
-}
+impl Graph<'_> {
+    fn stored(&self) -> impl Iterator<Item = Value> {
+        let stores = self.block.writes.iter().flat_map(|run| run.accesses.iter().flatten());
+        stores.map(|&store| {
+            Term::without_negations(self.function, self.function[store].operands[0], false).value
+        })
+    }
 
-/// Each load and each node that is not light, if the stores need it, with its stage and that of its last use.
-fn stages_of(function: &Function, block: &Block, timing: Timing) -> Vec<(Value, u32, u32)> {
-    let inputs = |value| block.node(value).map_or(&[][..], |node| &node.inputs[..]);
-    let values: Vec<Value> =
-        block.values(function).filter(|&value| block.node(value).is_none_or(|node| !node.is_light)).collect();
-    let mut stages: FxHashMap<Value, u32> = FxHashMap::default();
-    for &value in &values {
-        let latest = inputs(value).iter().map(|input| stages[input]).max();
-        stages.insert(value, latest.unwrap_or(0) + u32::from(block.node(value).is_some()));
-    }
-    let outputs: Vec<Value> = stored(function, block).flat_map(|value| block.inputs(value)).collect();
-    let end = 1 + outputs.iter().map(|output| stages[output]).max().unwrap_or(0);
-    let mut uses: FxHashMap<Value, (u32, u32)> =
-        outputs.into_iter().map(|output| (output, (end, end))).collect();
-    let mut lives = Vec::new();
-    for &value in values.iter().rev() {
-        let Some(&(first_use, last_use)) = uses.get(&value) else { continue };
-        let stage = if timing == Timing::Late && block.node(value).is_some() {
-            first_use - 1
-        } else {
-            stages[&value]
-        };
-        for &input in inputs(value) {
-            let (first, last) = uses.entry(input).or_insert((stage, stage));
-            (*first, *last) = (stage.min(*first), stage.max(*last));
+    /// The values with a stage that a use of `value` needs.
+    fn standing_for(&self, value: Value) -> SmallVec<[Value; 4]> {
+        match self.block.node(value) {
+            Some(_) if self.grain == Grain::Fine => [value].into_iter().collect(),
+            _ => self.block.inputs(value),
         }
-        lives.push((value, stage, last_use));
     }
-    lives.reverse();
-    lives
+
+    fn inputs(&self, value: Value) -> SmallVec<[Value; 4]> {
+        match self.block.node(value) {
+            Some(node) if self.grain == Grain::Coarse => node.inputs.clone(),
+            node => node
+                .iter()
+                .flat_map(|node| &node.operands)
+                .flat_map(|term| self.standing_for(term.value))
+                .collect(),
+        }
+    }
+
+    /// Each value with a stage that the stores need, with that stage and the one of its last use.
+    fn lives(&self, timing: Timing) -> Vec<(Value, u32, u32)> {
+        let is_computed = |value| self.block.node(value).is_some();
+        let values: Vec<Value> = self
+            .block
+            .values(self.function)
+            .filter(|&value| self.standing_for(value)[..] == [value])
+            .collect();
+        let mut stages: FxHashMap<Value, u32> = FxHashMap::default();
+        for &value in &values {
+            let latest = self.inputs(value).iter().map(|input| stages[input]).max();
+            stages.insert(value, latest.unwrap_or(0) + u32::from(is_computed(value)));
+        }
+        let outputs: Vec<Value> = self.stored().flat_map(|value| self.standing_for(value)).collect();
+        let end = 1 + outputs.iter().map(|output| stages[output]).max().unwrap_or(0);
+        let mut uses: FxHashMap<Value, (u32, u32)> =
+            outputs.into_iter().map(|output| (output, (end, end))).collect();
+        let mut lives = Vec::new();
+        for &value in values.iter().rev() {
+            let Some(&(first_use, last_use)) = uses.get(&value) else { continue };
+            let stage =
+                if timing == Timing::Late && is_computed(value) { first_use - 1 } else { stages[&value] };
+            for input in self.inputs(value) {
+                let (first, last) = uses.entry(input).or_insert((stage, stage));
+                (*first, *last) = (stage.min(*first), stage.max(*last));
+            }
+            lives.push((value, stage, last_use));
+        }
+        lives.reverse();
+        lives
+    }
 }
 
 impl Stage {
