@@ -56,3 +56,24 @@ kernel ordered(i: size, j: size, v: mut [T; 8]) where i <= 4 && j <= 3 {
     v[i..i + 4] = 2 * v[i..i + 4];
     v[j + 3..j + 5] = v[j + 1..j + 3] + 3;
 }
+
+// Its outputs end at different depths, two of them with a scaling.
+fn uneven(x: [T; 4]) -> [T; 4] {
+    let (s, d) = (x[..2] + reverse(x[2..]), x[..2] - reverse(x[2..]));
+    [(s[0] + s[1]) * 2, d[0] * 3 + d[1], (s[0] - s[1]) * 2, d[0] - d[1] * 3]
+}
+
+// run: x=1,0*15 -> y=4,6,4,2,6,9,6,3,4,6,4,2,2,3,2,1
+kernel two_passes(x: [T; 4, 4], y: out [T; 4, 4]) {
+    let rows = [for i in 0..4 { uneven(x[i]) }];
+    y[..] = transpose([for j in 0..4 { uneven(rows[.., j]) }]);
+}
+
+// Unlike `min` and `max`, a swap keeps NaNs and the order of zeros.
+// run: v=8,3,5,1,7,2,6,4 -> v=5,1,7,2,6,3,8,4
+kernel swaps(v: mut [T; 8]) {
+    for stage in 0..2, k in 0..8 {
+        let partner = k ^ (4 >> stage);
+        if k < partner && v[partner] < v[k] { (v[k], v[partner]) = (v[partner], v[k]); }
+    }
+}

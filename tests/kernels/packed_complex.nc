@@ -34,3 +34,24 @@ kernel infinite(x: [T; 8], y: out [T; 8]) { y[..] = in_time(x); }
 kernel rows(m: size, scale: T, x: [T; m, 16], y: out [T; m, 16]) {
     for i in 0..m { y[i] = scale * in_time(x[i]); }
 }
+
+// The textbook's loops, which have to be unrolled first.
+// run: v=0*4,1,0,0*10 -> v=1,0,0,-1,-1,0,0,1,1,0,0,-1,-1,0,0,1
+kernel in_loops(v: mut [T; 8]) {
+    let w = twiddles::<8>();
+    v[..] = permute(v, [0, 4, 2, 6, 1, 5, 3, 7]);
+    let mut half = 1;
+    while half < 8 {
+        for start in 0..8 step 2 * half, k in 0..half {
+            let t = w[k * 4 / half] * v[start + half + k];
+            v[start + half + k] = v[start + k] - t;
+            v[start + k] += t;
+        }
+        half *= 2;
+    }
+}
+
+// run: w=1,0,0,1,2,0,0,0 x=1,2,3,4,5,6,7,8,1,1,1,1,1,1,1,1 -> y=2,3,2,5,7,8,7,8,0,1,4,3,3,4,7,8
+kernel loaded_twiddles(w: [T; 4], x: [T; 8], y: out [T; 8]) {
+    y[..] = concat(x[..4] + x[4..] * w, x[..4] - x[4..] * w);
+}

@@ -23,6 +23,9 @@ const MOST_STAGES_LIVED: usize = 6;
 #[derive(Clone, Copy, PartialEq)]
 enum Timing {
     Early,
+    /// Early, but after all that draws on fewer bits of the loads' positions. Each pass of a transform in
+    /// several dimensions then ends before the next begins.
+    ByPasses,
     Late,
 }
 
@@ -81,7 +84,10 @@ impl Network {
     /// The network under each timing that makes a difference, if the block is one at all.
     pub fn distinct(function: &Function, block: &Block, grain: Grain) -> Vec<Network> {
         let graph = Graph { function, block, grain };
-        let mut timings = vec![graph.lives(Timing::Early), graph.lives(Timing::Late)];
+        let mut timings = vec![
+            graph.lives(if grain == Grain::Fine { Timing::ByPasses } else { Timing::Early }),
+            graph.lives(Timing::Late),
+        ];
         timings.dedup();
         timings.iter().filter_map(|lives| Network::new(graph, lives)).collect()
     }
@@ -153,6 +159,27 @@ impl Graph<'_> {
         }
     }
 
+    /// The values, by the number of bits in which the positions of the loads that they draw on differ.
+    fn passes(&self, values: &[Value]) -> Vec<Vec<Value>> {
+        let mut passes = vec![Vec::new(); u32::BITS as usize + 1];
+        // The bits that some position has, and those that all have.
+        let mut positions: FxHashMap<Value, (u32, u32)> = FxHashMap::default();
+        for &value in values {
+            let (some, all) = match self.block.source(value) {
+                Some(&Source::Loaded { position, .. }) => (position, position),
+                _ => self
+                    .inputs(value)
+                    .iter()
+                    .map(|input| positions[input])
+                    .reduce(|a, b| (a.0 | b.0, a.1 & b.1))
+                    .unwrap_or_default(),
+            };
+            positions.insert(value, (some, all));
+            passes[(some ^ all).count_ones() as usize].push(value);
+        }
+        passes
+    }
+
     /// Each value with a stage that the stores need, with that stage and the one of its last use.
     fn lives(&self, timing: Timing) -> Vec<(Value, u32, u32)> {
         let is_computed = |value| self.block.node(value).is_some();
@@ -161,10 +188,17 @@ impl Graph<'_> {
             .values(self.function)
             .filter(|&value| self.standing_for(value)[..] == [value])
             .collect();
-        let mut stages: FxHashMap<Value, u32> = FxHashMap::default();
-        for &value in &values {
-            let latest = self.inputs(value).iter().map(|input| stages[input]).max();
-            stages.insert(value, latest.unwrap_or(0) + u32::from(is_computed(value)));
+        let passes = if timing == Timing::ByPasses { self.passes(&values) } else { vec![values.clone()] };
+        let (mut stages, mut reached): (FxHashMap<Value, u32>, u32) = Default::default();
+        for pass in passes {
+            let begins_after = reached;
+            for value in pass {
+                let latest =
+                    self.inputs(value).iter().map(|input| stages[input]).fold(begins_after, u32::max);
+                let stage = if is_computed(value) { latest + 1 } else { 0 };
+                stages.insert(value, stage);
+                reached = reached.max(stage);
+            }
         }
         let outputs: Vec<Value> = self.stored().flat_map(|value| self.standing_for(value)).collect();
         let end = 1 + outputs.iter().map(|output| stages[output]).max().unwrap_or(0);
@@ -199,7 +233,7 @@ impl Stage {
             Some(Entry { value, number: *inputs.first()?, op, inputs })
         };
         let mut stage = Stage { entries: members.map(entry).collect::<Option<_>>()?, prices: Vec::new() };
-        let mixed = stage.mixed();
+        let mixed = stage.mixed(self.sparse_bits());
         let mut sharing: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
         for (position, entry) in stage.entries.iter_mut().enumerate() {
             entry.number = reduce(&mixed, entry.number);
@@ -220,15 +254,29 @@ impl Stage {
         Some(Stage { prices, ..stage })
     }
 
-    /// A basis for the differences between the inputs of one value, highest leading bit first.
-    fn mixed(&self) -> Vec<u32> {
+    /// The bits that most numbers have no partner in. The next stage numbers those afresh, to close the gaps.
+    fn sparse_bits(&self) -> impl Iterator<Item = u32> {
+        let numbers: FxHashSet<u32> = self.entries.iter().map(|entry| entry.number).collect();
+        let used = numbers.iter().fold(0, |used, number| used | number);
+        let is_sparse = move |bit: &u32| {
+            used & bit != 0
+                && 4 * numbers.iter().filter(|&number| numbers.contains(&(number ^ bit))).count()
+                    <= 3 * numbers.len()
+        };
+        (0..MOST_BITS).map(|bit| 1 << bit).filter(is_sparse)
+    }
+
+    /// A basis for the differences between the inputs of one value and for `more`, highest leading bit first.
+    fn mixed(&self, more: impl Iterator<Item = u32>) -> Vec<u32> {
+        let differences = self
+            .entries
+            .iter()
+            .flat_map(|entry| entry.inputs[1..].iter().map(|input| input ^ entry.inputs[0]));
         let mut basis: Vec<u32> = Vec::new();
-        for entry in &self.entries {
-            for input in &entry.inputs[1..] {
-                let new = reduce(&basis, input ^ entry.inputs[0]);
-                if new != 0 {
-                    basis.insert(basis.partition_point(|&known| known > new), new);
-                }
+        for difference in more.chain(differences) {
+            let new = reduce(&basis, difference);
+            if new != 0 {
+                basis.insert(basis.partition_point(|&known| known > new), new);
             }
         }
         basis

@@ -1,6 +1,6 @@
 //! Lines up the operands of the lanes of one op, swapping those that commute to make them alike.
 
-use nc_dialects::Arith;
+use nc_dialects::{Arith, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::block::{Node, Source};
@@ -69,8 +69,9 @@ impl Packer<'_, '_, '_> {
     /// How an operand's number differs from that of the value that it is for. Where that is the same in all
     /// lanes, the operands are in one register and in order.
     fn displacement(&self, operand: Lane, number: Option<u32>) -> Option<u32> {
-        let inputs = self.block.inputs(operand.term()?.value);
-        inputs.iter().filter_map(|input| Some(self.plan.numbers_as_operands.get(input)? ^ number?)).min()
+        let of = |value: &Value| Some(self.plan.numbers_as_operands.get(value)? ^ number?);
+        let value = operand.term()?.value;
+        of(&value).or_else(|| self.block.inputs(value).iter().filter_map(of).min())
     }
 
     /// How likely two operands are to go well in one vector.

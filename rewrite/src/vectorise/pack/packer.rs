@@ -208,8 +208,8 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
         numbers: &[Option<u32>],
     ) -> Value {
         let own = |member: &Option<Term>| self.plan.numbers.get(&(*member)?.value).copied();
-        let numbers: Vec<Option<u32>> =
-            if leader.is_light { numbers.to_vec() } else { members.iter().map(own).collect() };
+        let own: Vec<Option<u32>> = members.iter().map(own).collect();
+        let numbers = if leader.is_light && own.iter().all(Option::is_none) { numbers.to_vec() } else { own };
         let slots = self.operands(leader, members, padded, &numbers);
         let Class { op, comparison, result, model, .. } = leader.class;
         let ty = result.by(members.len() as u32);
