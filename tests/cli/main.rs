@@ -11,6 +11,7 @@ mod large;
 mod npy;
 mod objects;
 mod opt;
+mod permutes;
 mod processors;
 mod ranges;
 mod run;
