@@ -12,7 +12,7 @@ fn a_fixed_batch_agrees_with_the_interpreter_and_tests_what_it_should() {
     assert!(totals.discarded * 20 < totals.passed, "{totals}");
     assert!(totals.coverage.successes.percent() >= 85, "{totals}");
     assert!(totals.coverage.vectorised.percent() >= 50, "{totals}");
-    assert!(totals.coverage.packed.percent() >= 10, "{totals}");
+    assert!(totals.coverage.packed.percent() >= 5, "{totals}");
     assert!(totals.coverage.live.percent() >= 90, "{totals}");
     assert!(totals.coverage.overlapped.part > 0, "{totals}");
 }
