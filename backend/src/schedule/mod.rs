@@ -29,6 +29,9 @@ const NARROW: usize = 20;
 /// How many registers of a class to keep free for the values that have to be fetched into one.
 const SPARE: usize = 2;
 
+/// A value from outside a block is worth a register if the block reads it this often.
+const WEIGHT_USES: usize = 4;
+
 pub(crate) fn schedule<I: Isa>(isa: I, function: &Function) -> Function {
     let mut function = function.clone();
     let (lifetimes, widths) = (Lifetimes::new(&function), homes::widest_views(&function));
@@ -59,7 +62,7 @@ fn arrange<I: Isa>(
     let registers @ [general, vectors, masks] =
         Class::ALL.map(|class| isa.registers(class).count_ones() as usize);
     let graph = Graph::new(function, block, outlives);
-    if graph.units.len() < LONG_BLOCK || !order::has_long_chain(&graph) {
+    if graph.units.len() < LONG_BLOCK || !order::has_long_chain(&graph) || weighs_loads(&graph) {
         function[block].ops = graph.ops_in(order::best(&graph, registers));
         return;
     }
@@ -75,6 +78,24 @@ fn arrange<I: Isa>(
     let for_constants = vectors.saturating_sub(NARROW) / 3;
     let order = spread::spread(isa, function, &graph, [0, room - for_constants, masks / 2]);
     function[block].ops = graph.ops_in(order);
+}
+
+/// Whether a block mostly loads vectors and weighs them by a few from outside, as a filter does. Spreading
+/// it would take the registers of those weights, and add their loads to the many that it has.
+fn weighs_loads(graph: &Graph) -> bool {
+    let is_vector = |&number: &usize| graph.variables[number].class == Some(Class::Vector);
+    let is_weight = |number: &usize| {
+        let variable = &graph.variables[*number];
+        variable.own_class().is_none()
+            && (variable.class.is_none() || is_vector(number))
+            && variable.readers.len() >= WEIGHT_USES
+    };
+    let weighings = graph.units.iter().filter(|unit| unit.reads.iter().any(is_weight)).count();
+    let loads = graph.units.iter().filter(|unit| {
+        unit.writes.iter().any(is_vector)
+            && !unit.reads.iter().any(|number| is_vector(number) || is_weight(number))
+    });
+    3 * weighings >= graph.units.len() && 12 * loads.count() >= graph.units.len()
 }
 
 /// The runs of a block's instructions that flags hold together.
