@@ -11,6 +11,8 @@ use super::widen::widen;
 
 /// Independent copies of a body hide its latency, as long as they stay within this many cycles together.
 const UNROLLED_CYCLES: f32 = 160.0;
+/// A longer body stays packed, since an instruction for each op would overflow the instruction cache.
+const MOST_WIDENED_OPS: usize = 8192;
 
 /// How to run one loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,12 +59,15 @@ pub fn choose(
     }
     let most = 1 << most.ilog2();
     let lanes = vectoriser.target.lanes(widest).min(most);
-    let [scalar, whole] =
-        [Trial::Scalar, Trial::Whole(lanes)].map(|trial| trial.cycles(vectoriser, rewriter, body));
+    let scalar = Trial::Scalar.cycles(vectoriser, rewriter, body);
+    let is_packed = vectoriser.packing.lanes_in(function, body.region).is_some();
+    if is_packed && body.ops.len() > MOST_WIDENED_OPS {
+        return refuse("its code would be too large with an iteration in each lane");
+    }
+    let whole = Trial::Whole(lanes).cycles(vectoriser, rewriter, body);
     let latency = reduction_latency(vectoriser, body, lanes);
     let scalar = (scalar + LOOP_OVERHEAD).max(latency);
-    let has_choice =
-        vectoriser.demand(body.op).is_none() || vectoriser.packing.lanes_in(function, body.region).is_some();
+    let has_choice = vectoriser.demand(body.op).is_none() || is_packed;
     if whole >= scalar * lanes as f32 && has_choice {
         return refuse("the target would run it no faster in vectors");
     }
