@@ -1,6 +1,7 @@
 //! Readies instructions for allocation. Processors reorder short blocks for latency by themselves, so most
 //! of what is done here is for the sake of registers.
 
+mod copies;
 mod graph;
 mod homes;
 mod lists;
@@ -46,6 +47,7 @@ pub(crate) fn schedule<I: Isa>(isa: I, function: &Function) -> Function {
         sweep(&mut function);
     }
     isa.address_constants(&mut function);
+    copies::avoid(isa, &mut function);
     ties::choose(isa, &mut function);
     lists::place(isa, &mut function);
     function

@@ -21,10 +21,7 @@ enum Overwrites {
 
 pub(super) fn choose<I: Isa>(isa: I, function: &mut Function) {
     let lifetimes = Lifetimes::new(function);
-    let mut last_readers: SecondaryMap<Value, Option<Op>> = SecondaryMap::new();
-    function
-        .machine_ops()
-        .for_each(|op| function[op].operands.iter().for_each(|&value| last_readers[value] = Some(op)));
+    let last_readers = last_readers(function);
     let mut carried = EntitySet::new();
     for (position, block) in function.layout.blocks.clone().into_iter().enumerate() {
         let relayed = relayed(function, block.region);
@@ -81,6 +78,14 @@ fn relayed(function: &Function, block: Region) -> Vec<Value> {
         .filter(|&((_, bit), next)| !depends(next, bit))
         .map(|((value, _), _)| value)
         .collect()
+}
+
+pub(super) fn last_readers(function: &Function) -> SecondaryMap<Value, Option<Op>> {
+    let mut readers = SecondaryMap::new();
+    for op in function.machine_ops() {
+        function[op].operands.iter().for_each(|&value| readers[value] = Some(op));
+    }
+    readers
 }
 
 pub(super) fn tied_input(instruction: &Instruction) -> Option<Value> {

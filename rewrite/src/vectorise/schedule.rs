@@ -12,7 +12,7 @@ use super::widen::widen;
 /// Independent copies of a body hide its latency, as long as they stay within this many cycles together.
 const UNROLLED_CYCLES: f32 = 160.0;
 /// A longer body stays packed, since an instruction for each op would overflow the instruction cache.
-const MOST_WIDENED_OPS: usize = 8192;
+const MOST_WIDENED_OPS: usize = 4096;
 
 /// How to run one loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -271,12 +271,11 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
         terms.sort_by_key(|(_, signs)| (signs.contains(&true), signs.contains(&false)));
         let [(first, first_signs), (second, signs)] = terms;
         let first = self.flip(first, &first_signs);
-        if !signs.contains(&true) || !signs.contains(&false) {
+        if !signs.contains(&true) || !signs.contains(&false) || !has_fma(self.vectoriser.target, ty.scalar) {
+            // The two halves of a butterfly then flip the same lanes, and share that work.
+            let differing: Vec<bool> = signs.iter().map(|&sign| sign != signs[0]).collect();
+            let second = self.flip(second, &differing);
             return self.as_mut().arith(if signs[0] { Arith::Sub } else { Arith::Add }, &[first, second]);
-        }
-        if !has_fma(self.vectoriser.target, ty.scalar) {
-            let second = self.flip(second, &signs);
-            return self.as_mut().arith(Arith::Add, &[first, second]);
         }
         // A product with 1 or -1 is exact, so fusing it changes nothing.
         let units: Vec<u64> = signs.iter().map(|&is_negative| unit(ty.scalar, is_negative)).collect();
