@@ -1,4 +1,4 @@
-// group: batch
+// group: permute
 // sizes: m=29; m=1001
 // tolerance: 5e-6
 

@@ -1,4 +1,4 @@
-// group: batch
+// group: permute
 // sizes: m=61; m=2001
 // tolerance: 5e-6
 

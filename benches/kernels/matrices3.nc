@@ -1,4 +1,4 @@
-// group: batch
+// group: permute
 // sizes: n=125; n=4001
 // tolerance: 2e-6
 

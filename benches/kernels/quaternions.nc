@@ -1,4 +1,4 @@
-// group: batch
+// group: permute
 // sizes: n=501; n=10001
 // tolerance: 2e-6
 

@@ -1,0 +1,2 @@
+#define TRANSFORM fft_frequency
+#include "fft64.h"

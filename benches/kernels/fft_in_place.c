@@ -1,0 +1,2 @@
+#define TRANSFORM fft_in_place
+#include "fft64.h"

@@ -1,0 +1,2 @@
+#define TRANSFORM fft_radix4
+#include "fft64.h"

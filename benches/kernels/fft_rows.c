@@ -1,0 +1,2 @@
+#define TRANSFORM fft_rows
+#include "fft64.h"
