@@ -32,6 +32,7 @@ pub const PASSES: &[Pass] = &[
     numeric("quotients", "multiplies in place of dividing and taking roots", |f, t| Ok(rewrite::quotients(f, t))),
     numeric("math", "replaces each math function with its code", rewrite::expand_math),
     numeric("ranges", "drops the paths and checks that the ranges of values rule out", |f, _| Ok(rewrite::apply_ranges(f))),
+    numeric("nests", "orders nests of loops, and picks their lanes and register tiles", |f, t| Ok(rewrite::schedule_nests(f, t))),
     numeric("vectorise", "runs loops in lanes, and lowers to the vector dialect", rewrite::vectorise).lowering_to(Vector),
     DCE,
     DEMANDS,

@@ -29,6 +29,16 @@ pub enum Fate {
     Unrolled(u64),
     /// It runs in tiles with the loop inside it, whose own verdict has the details.
     Tiled(Tiled),
+    /// It has moved to this depth of its nest, or runs several iterations at a time, or both.
+    Rescheduled {
+        depth: Option<u32>,
+        rows: u32,
+        details: BTreeSet<(Span, Detail)>,
+    },
+    /// Each lane of a loop around it runs it, under a mask unless all take equally long.
+    InLanes {
+        is_masked: bool,
+    },
     Vectorised(Vectorised),
     /// Like ops of straight-line code share vectors: in each iteration of a loop, or outside any.
     Packed {
@@ -86,6 +96,8 @@ pub enum Detail {
     Transposed { array: Option<String> },
     /// Each lane is loaded or stored apart, at even steps or at computed indices.
     Scattered { array: Option<String>, stores: bool, is_strided: bool },
+    /// In a large nest, it reads from a copy that is laid out in the order of its use.
+    Panel,
     /// Each lane takes its own entry of a constant table.
     Table,
     /// An `if` on which the lanes may disagree.

@@ -202,7 +202,13 @@ fn vectorised_share(kernel: &Function) -> Share {
         match verdict.fate {
             Fate::Vectorised(_) => share.count(true),
             Fate::Scalar(_) => share.count(false),
-            Fate::Outer | Fate::Packed { .. } | Fate::Tiled(_) | Fate::Unrolled(_) | Fate::Removed => {}
+            Fate::Outer
+            | Fate::Rescheduled { .. }
+            | Fate::InLanes { .. }
+            | Fate::Packed { .. }
+            | Fate::Tiled(_)
+            | Fate::Unrolled(_)
+            | Fate::Removed => {}
         }
     }
     share

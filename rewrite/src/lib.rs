@@ -48,5 +48,5 @@ pub use scratch::{diagnose_heap, scratch};
 pub use split::split;
 pub use sums::{fuse, keep_compensation, reassociate};
 pub use unroll::unroll;
-pub use vectorise::{diagnose_scalar_loops, vectorise, vectorise_plainly};
+pub use vectorise::{diagnose_scalar_loops, schedule_nests, vectorise, vectorise_plainly};
 pub use windows::windows;

@@ -110,6 +110,10 @@ fn loop_notes(verdict: &Verdict, text: &Text) -> Vec<String> {
                 vectorised.details.iter().map(|(span, detail)| located(*span, wording::detail(detail)));
             wording::tail(vectorised.tail).map(String::from).into_iter().chain(details).collect()
         }
+        Fate::Rescheduled { details, .. } => {
+            details.iter().map(|(span, detail)| located(*span, wording::detail(detail))).collect()
+        }
+        Fate::InLanes { .. } => Vec::new(),
         Fate::Scalar(obstacle) if obstacle.span != verdict.span => {
             vec![format!("see {}", text.excerpt(obstacle.span, line))]
         }

@@ -24,6 +24,8 @@ pub fn fate(fate: &Fate) -> &'static str {
         Fate::Outer => "outer",
         Fate::Unrolled(_) => "unrolled",
         Fate::Tiled(_) => "tiled",
+        Fate::Rescheduled { .. } => "rescheduled",
+        Fate::InLanes { .. } => "inside lanes",
         Fate::Vectorised(_) => "vectorised",
         Fate::Packed { .. } => "packed",
         Fate::Scalar(_) => "not vectorised",
@@ -43,6 +45,17 @@ pub fn headline(fate: &Fate) -> String {
             format!(
                 "tiled {rows} by {columns}, with lanes along the {lanes} loop and the {banded} loop in bands of {band}"
             )
+        }
+        Fate::Rescheduled { depth, rows, .. } => {
+            let moved =
+                depth.map(|depth| format!("moved to place {} of its nest, from the outside", depth + 1));
+            let jammed = (*rows > 1)
+                .then(|| format!("runs {rows} iterations at a time, which share the loops inside"));
+            moved.into_iter().chain(jammed).collect::<Vec<_>>().join(", and ")
+        }
+        Fate::InLanes { is_masked: false } => "all lanes of the loop around it run it together".into(),
+        Fate::InLanes { is_masked: true } => {
+            "each lane of the loop around it runs it, under a mask until the last is done".into()
         }
         Fate::Vectorised(how) => {
             let vectors = counted(how.unroll.into(), "vector", "vectors");
@@ -103,6 +116,7 @@ pub fn detail(detail: &Detail) -> String {
                 "each lane computes its own index"
             }
         ),
+        Detail::Panel => "where that pays, it is read from a packed copy".into(),
         Detail::Table => "each lane looks up an entry of a constant table".into(),
         Detail::Masked => "lanes may disagree, so the branches run under masks".into(),
         Detail::Rare => "unusual values take a slower path, which runs only if a lane needs it".into(),

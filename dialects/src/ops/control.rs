@@ -71,6 +71,8 @@ pub enum Demand {
     MustVectorise,
     /// It is not: this is the spare version of a loop, for the calls in which a check may fail.
     Waived,
+    /// The schedule of its nest has picked this loop for the lanes, in so many vectors, whatever it holds.
+    Lanes(u8),
 }
 
 /// What a kernel returns to its caller.

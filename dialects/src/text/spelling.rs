@@ -53,8 +53,11 @@ impl Kind {
     fn attributes(&self) -> Vec<String> {
         match self {
             Kind::Control(Control::For(For { exits_early, demand })) => {
-                let demand = DEMANDS.iter().find(|(known, _)| known == demand).map(|(_, word)| *word);
-                exits_early.then_some("exits_early").into_iter().chain(demand).map(String::from).collect()
+                let word = DEMANDS.iter().find(|(known, _)| known == demand).map(|(_, word)| *word);
+                let words = exits_early.then_some("exits_early").into_iter().chain(word).map(String::from);
+                let vectors =
+                    if let Demand::Lanes(vectors) = demand { Some(format!("lanes{vectors}")) } else { None };
+                words.chain(vectors).collect()
             }
             Kind::Control(Control::Reduce(op)) => vec![op.name().into()],
             Kind::Control(Control::Shield(Shield::Unflushed)) => vec!["unflushed".into()],
@@ -108,7 +111,16 @@ pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
         ("for", _) => {
             let rest = attributes.strip_prefix(&["exits_early"]).unwrap_or(attributes);
             let demand = DEMANDS.iter().find(|(_, word)| rest == [*word]).map(|(demand, _)| *demand);
-            let demand = demand.or(rest.is_empty().then(Demand::default))?;
+            let vectors = || {
+                rest.first()
+                    .filter(|_| rest.len() == 1)?
+                    .strip_prefix("lanes")?
+                    .parse()
+                    .ok()
+                    .filter(|vectors| [1, 2, 4, 8].contains(vectors))
+            };
+            let demand =
+                demand.or(rest.is_empty().then(Demand::default)).or_else(|| vectors().map(Demand::Lanes))?;
             Control::For(For { exits_early: rest.len() < attributes.len(), demand }).into()
         }
         ("while", []) => Control::While.into(),

@@ -7,6 +7,7 @@ use nc_dialects::{Control, Effect, Function, Kind, Op, Region, Scalar, Space, Va
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::loops::is_lock_step;
 use super::rows::Row;
 
 /// Past this many elements from lane to lane, a contiguous access would be mostly gaps or shuffles.
@@ -31,6 +32,8 @@ pub enum Pattern {
     InRow { row: usize, column: u32 },
     /// At `offset` elements, which grows by `stride` from lane to lane.
     Strided { offset: Poly, stride: Poly },
+    /// At this offset in scratch of which each lane has its own.
+    Private { offset: Poly },
     /// Each lane has indices of its own. They may be known to lie within an `i32` of each other.
     Indexed { is_narrow: bool },
 }
@@ -166,7 +169,16 @@ impl<'a> Survey<'a> {
             } else if let Kind::Control(control) = &data.kind
                 && data.kind.effect() != Effect::Environment
             {
-                let guard = guard.or(self.varying.contains(&data.operands[0]).then_some(op));
+                let is_masked = match control {
+                    Control::If => self.varying.contains(&data.operands[0]),
+                    _ => data.kind.is_loop() && !is_lock_step(self.function, op, self.varying),
+                };
+                // In a masked loop, no fact about an index holds for the lanes that have left.
+                let guard = if is_masked && data.kind.is_loop() {
+                    Some(op)
+                } else {
+                    guard.or(is_masked.then_some(op))
+                };
                 data.regions.iter().for_each(|&branch| self.region(branch, guard));
                 // No access moves past a check, which may be what makes it valid, or past other accesses.
                 if *control != Control::If || self.has_effects(op) {
@@ -195,6 +207,10 @@ impl<'a> Survey<'a> {
             self.found.patterns.insert(op, Pattern::Indexed { is_narrow: self.is_narrow(op) });
             return site;
         };
+        if self.varying.contains(&view) {
+            self.found.patterns.insert(op, Pattern::Private { offset });
+            return site;
+        }
         let moves = stride.as_constant() != Some(0);
         let Some(constant) = i32::try_from(offset.constant_term()).ok().filter(|_| moves) else {
             self.found.patterns.insert(op, Pattern::Strided { offset, stride });
@@ -212,7 +228,9 @@ impl<'a> Survey<'a> {
             },
             constant.into(),
         ));
-        if guard.is_some_and(|guard| self.facts.is_in_bounds(op, guard)) {
+        if guard
+            .is_some_and(|guard| !self.function[guard].kind.is_loop() && self.facts.is_in_bounds(op, guard))
+        {
             self.found.safe_when_idle.insert(op);
         }
         site

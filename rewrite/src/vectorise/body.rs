@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accesses::{Accesses, Pattern};
 use super::indices;
+use super::loops::is_lock_step;
 use super::rare::is_rare;
 use super::reductions::{self, Reduction};
 use super::verdicts::recurrence;
@@ -43,6 +44,40 @@ pub struct Progression {
 
 impl<'f> Body<'f> {
     pub fn of(function: &'f Function, facts: &Facts, op: Op) -> Result<Body<'f>, Obstacle> {
+        Body::new(function, facts, op, supported_ops(function, op, false)?)
+    }
+
+    /// For a `For` whose lanes are to run the loops inside it.
+    pub fn around_loops(function: &'f Function, facts: &Facts, op: Op) -> Result<Body<'f>, Obstacle> {
+        let body = Body::new(function, facts, op, supported_ops(function, op, true)?)?;
+        let is_masked = |&inner: &Op| function[inner].kind.is_loop() && !body.is_lock_step(inner);
+        let is_check = |&inner: &Op| matches!(function[inner].kind, Kind::Control(Control::Check(_)));
+        let is_unbounded = |&inner: &Op| function[inner].kind == Control::While.into();
+        let is_shared_out = |&inner: &Op| match (function.indexed_access(inner), &function[inner].kind) {
+            (Some((view, indices)), _) if body.varies(view) => {
+                indices.iter().any(|&index| body.varies(index))
+                    || !matches!(body.accesses.pattern(inner), Some(Pattern::Private { .. }))
+            }
+            (_, Kind::Memory(Memory::Alloc)) => body.varies(function[inner].operands[0]),
+            (_, Kind::Memory(Memory::View(_))) => {
+                body.varies(function[inner].results[0])
+                    && function.operands_of(function[inner].operands[0], Memory::Alloc).is_none()
+            }
+            _ => false,
+        };
+        if body.ops.iter().any(is_check) && body.ops.iter().filter(|op| is_masked(op)).any(is_unbounded) {
+            return Err(Obstacle::at(
+                function,
+                op,
+                "one lane could loop for ever where an earlier one fails",
+            ));
+        } else if let Some(&inner) = body.ops.iter().find(|op| is_shared_out(op)) {
+            return Err(Obstacle::at(function, inner, "its iterations use their scratch arrays differently"));
+        }
+        Ok(body)
+    }
+
+    fn new(function: &'f Function, facts: &Facts, op: Op, ops: Vec<Op>) -> Result<Body<'f>, Obstacle> {
         let region = function[op].regions[0];
         let parameters = &function[region].parameters;
         let is_for = matches!(function[op].kind, Kind::Control(Control::For(_)));
@@ -51,7 +86,6 @@ impl<'f> Body<'f> {
         } else {
             (parameters[parameters.len() - 1], &[][..])
         };
-        let ops = supported_ops(function, op)?;
         let reductions = (0..carried.len())
             .map(|k| reductions::recognise(function, op, &ops, k))
             .collect::<Result<_, _>>()?;
@@ -107,10 +141,26 @@ impl<'f> Body<'f> {
         self.varying.contains(&value)
     }
 
+    pub fn is_lock_step(&self, inner: Op) -> bool {
+        is_lock_step(self.function, inner, &self.varying)
+    }
+
+    pub fn is_in_inner_loop(&self, op: Op) -> bool {
+        !self.function[self.region].ops.contains(&op)
+            && self.ops.iter().any(|&inner| {
+                self.function[inner].kind.is_loop()
+                    && self.function.ops_in(&self.function[inner].regions).any(|other| other == op)
+            })
+    }
+
+    pub fn has_scratch(&self) -> bool {
+        self.ops.iter().any(|&op| self.function[op].kind == Memory::Alloc.into())
+    }
+
     /// Whether an op does the same thing in every lane, so that once is enough.
     pub fn is_uniform(&self, op: Op) -> bool {
         let data = &self.function[op];
-        let stores = data.kind == Kind::Memory(Memory::Store);
+        let stores = matches!(data.kind, Kind::Memory(Memory::Store | Memory::Alloc));
         !stores && data.regions.is_empty() && !data.operands.iter().any(|&value| self.varies(value))
     }
 
@@ -145,7 +195,10 @@ impl<'f> Body<'f> {
             let kind = Kind::Memory(kind);
             self.ops
                 .iter()
-                .filter(|&&op| self.function[op].kind == kind)
+                .filter(|&&op| {
+                    self.function[op].kind == kind
+                        && !matches!(self.accesses.pattern(op), Some(Pattern::Private { .. }))
+                })
                 .filter_map(|&op| self.function.space(op))
                 .collect()
         };
@@ -173,6 +226,10 @@ impl<'f> Body<'f> {
                     self.widened.extend(yields);
                     self.find_widened(facts, branch);
                 }
+            } else if data.kind.is_loop() {
+                let regions = data.regions.iter().map(|&inner| &function[inner]);
+                self.widened.extend(data.operands.iter().chain(regions.flat_map(|inner| &inner.yields)));
+                data.regions.iter().rev().for_each(|&inner| self.find_widened(facts, inner));
             } else if data.results.first().is_some_and(|&result| !self.is_widened(result)) {
                 continue;
             } else if let Some(pattern) = self.accesses.pattern(op) {
@@ -216,7 +273,7 @@ impl<'f> Body<'f> {
 }
 
 /// The ops in a loop, if all of them can run in lanes.
-fn supported_ops(function: &Function, op: Op) -> Result<Vec<Op>, Obstacle> {
+fn supported_ops(function: &Function, op: Op, allows_loops: bool) -> Result<Vec<Op>, Obstacle> {
     if let Kind::Control(Control::For(attributes)) = function[op].kind {
         if attributes.exits_early {
             return Err(Obstacle::at(function, op, "it can stop early"));
@@ -229,6 +286,12 @@ fn supported_ops(function: &Function, op: Op) -> Result<Vec<Op>, Obstacle> {
     let mut failure: Option<Status> = None;
     for &inner in &ops {
         let reason = match &function[inner].kind {
+            Kind::Control(Control::For(_) | Control::While)
+            | Kind::Memory(Memory::Alloc | Memory::View(_))
+                if allows_loops =>
+            {
+                continue;
+            }
             kind if kind.is_loop() => "it holds another loop",
             // Lanes fail in the order of their checks and not of their iterations, so they must agree.
             Kind::Control(Control::Check(status)) if *failure.get_or_insert(*status) != *status => {
@@ -256,13 +319,48 @@ fn lanes_allowed(function: &Function, facts: &Facts, op: Op) -> Result<u32, Obst
 fn spread_variation(function: &Function, region: Region, varying: &mut FxHashSet<Value>) {
     for &op in &function[region].ops {
         let data = &function[op];
+        if data.kind.is_loop() {
+            spread_round_loop(function, op, varying);
+            continue;
+        }
         data.regions.iter().for_each(|&branch| spread_variation(function, branch, varying));
-        let operand_varies = data.operands.iter().any(|operand| varying.contains(operand));
+        let operand_varies = data.kind == Memory::Alloc.into()
+            || data.operands.iter().any(|operand| varying.contains(operand));
         for (position, &result) in data.results.iter().enumerate() {
             let yielded = |&branch: &Region| varying.contains(&function[branch].yields[position]);
             if operand_varies || data.regions.iter().any(yielded) {
                 varying.insert(result);
             }
+        }
+    }
+}
+
+/// A carried value varies if it ever does. In a masked loop all do, since lanes stop at different times.
+fn spread_round_loop(function: &Function, op: Op, varying: &mut FxHashSet<Value>) {
+    let (data, is_masked) = (&function[op], !is_lock_step(function, op, varying));
+    let (first, count) = (&function[data.regions[0]], data.results.len());
+    let initial = &data.operands[data.operands.len() - count..];
+    if data.operands.len() > count && [0, 2].iter().any(|&bound| varying.contains(&data.operands[bound])) {
+        varying.insert(first.parameters[0]);
+    }
+    let varies = |varying: &FxHashSet<Value>, k: usize| {
+        is_masked || varying.contains(&initial[k]) || varying.contains(&first.yields[k])
+    };
+    loop {
+        let before = varying.len();
+        for k in 0..count {
+            if varies(varying, k) {
+                let parameters = data.regions.iter().map(|&region| &function[region].parameters);
+                varying.extend(
+                    parameters
+                        .map(|parameters| parameters[parameters.len() - count + k])
+                        .chain([data.results[k]]),
+                );
+            }
+        }
+        data.regions.iter().for_each(|&region| spread_variation(function, region, varying));
+        if varying.len() == before {
+            return;
         }
     }
 }

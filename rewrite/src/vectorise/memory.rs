@@ -52,6 +52,7 @@ impl Lanes<'_, '_, '_> {
                 }
             }
             _ if loads && !self.body.is_widened(self.body.function[op].results[0]) => {}
+            Pattern::Private { offset } => self.private(op, offset),
             Pattern::InRow { row, column } => self.in_row(op, &accesses.rows[*row], *column),
             Pattern::Strided { offset, stride } => self.strided(op, offset, stride),
             Pattern::Indexed { is_narrow: true } if let Some(entries) = self.look_up(op) => {

@@ -10,7 +10,9 @@ mod body;
 mod cycles;
 mod indices;
 mod lanes;
+mod loops;
 mod memory;
+mod nests;
 mod ordered;
 mod pack;
 mod rare;
@@ -27,14 +29,15 @@ pub(crate) use strips::length;
 use cranelift_entity::SecondaryMap;
 use nc_analysis::{Facts, Poly};
 use nc_dialects::{
-    Access, Arith, Control, Demand, Diagnostic, Dialect, Fate, Function, Kind, Memory, Obstacle, Op, Rewrite,
-    Rewriter, Span, Target, Value, Verdict, rebuild,
+    Access, Arith, Control, Demand, Diagnostic, Dialect, Fate, For, Function, Kind, Memory, Obstacle, Op,
+    Rewrite, Rewriter, Span, Target, Value, Verdict, rebuild,
 };
 
 use crate::Costs;
 use crate::emit::emit;
 use crate::split::Router;
 use body::Body;
+pub use nests::schedule_nests;
 use pack::Packing;
 pub use verdicts::diagnose_scalar_loops;
 
@@ -116,6 +119,19 @@ impl Rewrite for Vectoriser<'_> {
         let old = rewriter.old;
         let data = &old[op];
         match &data.kind {
+            Kind::Control(Control::For(For { demand: Demand::Lanes(vectors), .. }))
+                if let Ok(body) = Body::around_loops(old, self.facts, op)
+                    && let Some(schedule) = schedule::around_loops(self.target, &body, (*vectors).into()) =>
+            {
+                self.record(rewriter, op, Ok(verdicts::scheduled(self.facts, &body, schedule)));
+                for &inner in body.ops.iter().filter(|&&inner| old[inner].kind.is_loop()) {
+                    rewriter.new.judge(Verdict::new(
+                        old[inner].span,
+                        Fate::InLanes { is_masked: !body.is_lock_step(inner) },
+                    ));
+                }
+                strips::emit(self, rewriter, &body, schedule);
+            }
             Kind::Control(Control::For(_)) if tiles::emit(self, rewriter, op) => {}
             Kind::Control(Control::For(_)) => {
                 let planned = Body::of(old, self.facts, op)

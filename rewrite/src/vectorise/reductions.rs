@@ -68,6 +68,15 @@ impl Chain<'_> {
         Obstacle::at(self.function, op, format!("{reason}; {remedy}"))
     }
 
+    fn is_needed_in(&self, looped: Op) -> bool {
+        let function = self.function;
+        let regions = |op: Op| function[op].regions.iter().flat_map(|&region| &function[region].yields);
+        let within = function.ops_in(&function[looped].regions).chain([looped]);
+        within
+            .flat_map(|op| function[op].operands.iter().chain(regions(op)))
+            .any(|value| self.partials.contains(value))
+    }
+
     fn follow(&mut self, region: Region) -> Result<(), Obstacle> {
         let function = self.function;
         for &op in &function[region].ops {
@@ -87,6 +96,7 @@ impl Chain<'_> {
                     }
                     continue;
                 }
+                (kind, _) if kind.is_loop() && self.is_needed_in(op) => return Err(self.needs_previous(op)),
                 _ if !uses.contains(&true) => continue,
                 (Kind::Arith(Arith::Select), [false, true, true]) => {}
                 (Kind::Arith(Arith::Fence), _) => self.ordered = self.ordered.or(Some(op)),

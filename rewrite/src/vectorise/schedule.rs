@@ -1,6 +1,6 @@
 //! The cost model: how many iterations run together, and how the last few are done.
 
-use nc_dialects::{Arith, Kind, Obstacle, RegionRole, Rewriter, Scalar, Type};
+use nc_dialects::{Arith, Kind, Obstacle, RegionRole, Rewriter, Scalar, Target, Type};
 
 use super::Vectoriser;
 use super::body::Body;
@@ -29,6 +29,8 @@ pub struct Schedule {
 pub enum Tail {
     /// Single vectors, each under a mask.
     Masked,
+    /// Up to four vectors at a time, as many as are needed, under a mask.
+    Fitted,
     /// Single vectors, the last moved back to end where the loop does.
     Overlapped(Leftover),
     /// Whole single vectors first.
@@ -85,6 +87,24 @@ pub fn choose(
         Tail::Separate(leftover)
     };
     Ok(Schedule { lanes, unroll, tail })
+}
+
+/// For a loop that holds others, whose nest has been given this many vectors. A masked access in an inner loop
+/// is too slow without mask registers, and so are rows under a mask anywhere.
+pub fn around_loops(target: &Target, body: &Body, vectors: u32) -> Option<Schedule> {
+    let lanes = target.lanes(body.lane_types().map(Scalar::bytes).max()?);
+    let (masks_are_free, is_repeatable) = (target.mask_registers, body.is_repeatable());
+    let accesses_in_loops =
+        body.ops.iter().any(|&op| body.accesses.pattern(op).is_some() && body.is_in_inner_loop(op));
+    let leftover = if masks_are_free || !accesses_in_loops { Leftover::Masked } else { Leftover::Scalar };
+    let has_rows = !body.accesses.rows.is_empty() && !body.has_scratch();
+    let tail = match leftover {
+        _ if is_repeatable && (has_rows || leftover == Leftover::Scalar) => Tail::Overlapped(leftover),
+        Leftover::Scalar => Tail::Separate(leftover),
+        Leftover::Masked if vectors > 1 && body.reductions.is_empty() => Tail::Fitted,
+        Leftover::Masked => Tail::Masked,
+    };
+    (body.max_lanes >= lanes * vectors).then_some(Schedule { lanes, unroll: vectors, tail })
 }
 
 fn most_iterations(vectoriser: &Vectoriser, body: &Body) -> u32 {

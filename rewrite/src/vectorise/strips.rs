@@ -10,6 +10,9 @@ use super::reductions::Reduction;
 use super::schedule::{Leftover, Schedule, Tail};
 use super::widen::widen;
 
+/// The most vectors of a [`Tail::Fitted`]. Each has a mask of its own.
+const MOST_FITTED: u32 = 4;
+
 /// Replaces the `For` op of `body`.
 pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, body: &Body, schedule: Schedule) {
     let data = &body.function[body.op];
@@ -18,7 +21,7 @@ pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, body: &Body, s
     let trips = trip_count(vectoriser, rewriter, body.op, Some(data.operands[0]), data.operands[1]);
     let mut strips = Strips { vectoriser, body, schedule, start, trips };
     let results = match schedule.tail {
-        Tail::Masked => strips.vectors(rewriter, &initial, None),
+        Tail::Masked | Tail::Fitted => strips.vectors(rewriter, &initial, None),
         Tail::Separate(leftover) => strips.vectors(rewriter, &initial, Some(leftover)),
         Tail::Overlapped(leftover) => {
             let lanes = rewriter.new.index(schedule.lanes.into());
@@ -81,8 +84,10 @@ impl Strips<'_, '_> {
 
     /// Runs single vectors from one position to another.
     fn singles(&mut self, rewriter: &mut Rewriter, positions: [Value; 2], partials: &[Value]) -> Vec<Value> {
-        let Schedule { lanes, tail, .. } = self.schedule;
-        repeat(rewriter, positions, lanes, partials, |rewriter, position, partials| match tail {
+        let Schedule { lanes, tail, unroll } = self.schedule;
+        let vectors = if tail == Tail::Fitted { unroll.min(MOST_FITTED) } else { 1 };
+        repeat(rewriter, positions, lanes * vectors, partials, |rewriter, position, partials| match tail {
+            Tail::Fitted => self.fitted(rewriter, position, vectors),
             Tail::Masked => self.masked(rewriter, position, partials),
             Tail::Overlapped(_) => self.overlapped(rewriter, position, partials),
             Tail::Separate(_) => self.strip(rewriter, position, lanes, None, partials),
@@ -186,6 +191,24 @@ impl Strips<'_, '_> {
         let count = rewriter.new.arith(Arith::Sub, &[self.trips, position]);
         let next = self.strip(rewriter, position, lanes, Some(count), partials);
         choose_first(&mut rewriter.new, count, &next, partials)
+    }
+
+    /// The fewest vectors, up to so many, that hold the iterations from `position` on.
+    fn fitted(&mut self, rewriter: &mut Rewriter, position: Value, vectors: u32) -> Vec<Value> {
+        let (lanes, builder) = (self.schedule.lanes, &mut rewriter.new);
+        let count = builder.arith(Arith::Sub, &[self.trips, position]);
+        let needs_fewer = if vectors > 1 {
+            builder.arith_with(Arith::Le, count, (lanes * (vectors - 1)).into())
+        } else {
+            builder.boolean(false)
+        };
+        Builder::if_else_in(rewriter, needs_fewer, |rewriter, needs_fewer| {
+            if needs_fewer {
+                self.fitted(rewriter, position, vectors - 1)
+            } else {
+                self.strip(rewriter, position, lanes * vectors, Some(count), &[])
+            }
+        })
     }
 
     fn overlapped(&mut self, rewriter: &mut Rewriter, position: Value, partials: &[Value]) -> Vec<Value> {

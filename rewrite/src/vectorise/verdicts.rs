@@ -40,7 +40,7 @@ pub fn refused(function: &Function, op: Op, obstacle: &Obstacle) -> Fate {
 pub fn scheduled(facts: &Facts, body: &Body, schedule: Schedule) -> Fate {
     let (function, Schedule { lanes, unroll, .. }) = (body.function, schedule);
     let tail = match schedule.tail {
-        Tail::Masked | Tail::Separate(Leftover::Masked) => Leftovers::Masked,
+        Tail::Masked | Tail::Fitted | Tail::Separate(Leftover::Masked) => Leftovers::Masked,
         Tail::Overlapped(_) => Leftovers::Overlapped,
         Tail::Separate(Leftover::Scalar) => Leftovers::Scalar,
     };
@@ -94,7 +94,7 @@ pub fn details(body: &Body, is_wanted: impl Fn(Op) -> bool) -> BTreeSet<(Span, D
             (_, Some(Pattern::Indexed { .. })) => {
                 Detail::Scattered { array: array(), stores, is_strided: false }
             }
-            (_, None) => return None,
+            (_, None | Some(Pattern::Private { .. })) => return None,
         };
         Some((data.span, detail))
     };

@@ -2,7 +2,7 @@
 //! and an idle lane never faults, fails or raises a flag.
 
 use nc_dialects::{
-    Arith, Builder, Control, Effect, Kind, Op, Region, Rewriter, Scalar, Status, Type, Value, Vector,
+    Arith, Builder, Control, Effect, Kind, Memory, Op, Region, Rewriter, Scalar, Status, Type, Value, Vector,
 };
 
 use super::body::Body;
@@ -58,6 +58,8 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
         let data = &self.body.function[op];
         match &data.kind {
             _ if self.body.is_uniform(op) => lower_scalar(self.vectoriser, self.rewriter, op),
+            kind if kind.is_loop() => self.inner_loop(op),
+            Kind::Memory(Memory::Alloc | Memory::View(_)) => self.scratch(op),
             Kind::Control(Control::If) if self.body.varies(data.operands[0]) => self.masked_if(op),
             Kind::Control(Control::If) => self.uniform_if(op),
             Kind::Control(Control::Check(status)) => self.check(data.operands[0], *status),
