@@ -4,6 +4,7 @@ mod allocate;
 mod describe;
 mod elf;
 mod flow;
+mod host;
 mod image;
 mod isa;
 mod jit;

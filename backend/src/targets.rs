@@ -43,7 +43,8 @@ pub(crate) use with_isa;
 /// The target of this name. `native` has all that this processor has.
 pub fn target(name: &str) -> Option<Target> {
     let name = TARGET_NAMES.into_iter().find(|&known| known == name)?;
-    Some(with_isa!(isa(name).ok()?, |isa| isa.describe(name)))
+    let target = with_isa!(isa(name).ok()?, |isa| isa.describe(name));
+    Some(if name == NATIVE { Target { chip: crate::host::chip(target.chip), ..target } } else { target })
 }
 
 /// The targets that each kernel is compiled for, the lowest first: all but `x86-64` have just one.

@@ -46,7 +46,7 @@ pub use signature::{
     Element, Extent, ExtentOp, Layout, MAX_EXTENT, Mode, Parameter, ParameterType, Signature,
 };
 pub use structs::{Struct, StructField};
-pub use target::{Cost, Instructions, Target};
+pub use target::{Chip, Cost, Instructions, Target};
 pub use text::parse;
 pub use types::{MAX_LANES, Scalar, Type};
 pub use verdict::{Detail, Fate, Leftovers, Obstacle, Tiled, Vectorised, Verdict};

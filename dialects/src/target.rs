@@ -25,7 +25,29 @@ pub struct Target {
     pub scaled_addresses: bool,
     /// A vector op overwrites an operand, which has to be copied first if it is needed again.
     pub overwrites_operands: bool,
+    /// The extensions that the code may use, for people to read.
+    pub instruction_sets: Vec<&'static str>,
     pub instructions: Arc<dyn Instructions>,
+    pub chip: Chip,
+}
+
+/// The data caches, in bytes, and the cores. Only speed may rest on them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chip {
+    /// Of each core.
+    pub first_cache: u64,
+    /// Of each core.
+    pub second_cache: u64,
+    /// Shared between cores. On a chip that has none, this is the second.
+    pub third_cache: u64,
+    pub cores: u32,
+}
+
+impl Chip {
+    /// For a named target, from the sizes of its first two caches in KiB.
+    pub const fn usual(first: u64, second: u64) -> Chip {
+        Chip { first_cache: first << 10, second_cache: second << 10, third_cache: 8 << 20, cores: 4 }
+    }
 }
 
 /// The time that an op takes, in cycles.

@@ -17,7 +17,7 @@ use crate::pipeline::{self, DEMANDS, PASSES};
 #[derive(Clone, Debug)]
 pub struct Explanation {
     pub kernel: String,
-    pub target: &'static str,
+    pub target: Target,
     /// Subnormal inputs and results become zero, which changes values without any rewrite.
     pub flushes: bool,
     /// The rewrites that may have changed a value, in the order of the source.
@@ -68,7 +68,7 @@ pub(crate) fn explain(
     pipeline::run(&mut plain, &passes, target, false, |_, _, _| {})?;
     Ok(Explanation {
         kernel: kernel.signature.name.clone(),
-        target: target.name,
+        target: target.clone(),
         flushes: kernel.signature.ftz,
         rewrites: findings.rewrites(),
         loops: findings.verdicts.into_iter().collect(),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use nc_dialects::{Fate, FileId, Remark, Sources, Span, Verdict};
+use nc_dialects::{Fate, FileId, Remark, Sources, Span, Target, Verdict};
 
 use super::wording::{self, counted};
 use super::{Explanation, Shuffles};
@@ -29,7 +29,8 @@ impl fmt::Display for Explanation {
                 notes.entry(line).or_default().push(note);
             }
         }
-        writeln!(out, "kernel {} on {}", self.kernel, self.target)?;
+        writeln!(out, "kernel {} on {}", self.kernel, self.target.name)?;
+        machine(&self.target, out)?;
         let width = notes.keys().map(|(_, line)| (line + 1).to_string().len()).max().unwrap_or(0);
         let mut file = None;
         for (&line, notes) in &notes {
@@ -82,6 +83,21 @@ impl Explanation {
             format!("Loops: {}.", counts.join(", "))
         }
     }
+}
+
+fn machine(target: &Target, out: &mut fmt::Formatter) -> fmt::Result {
+    let Target { vector_registers, vector_bytes, general_registers, chip, .. } = target;
+    let [first, second, third] = [chip.first_cache, chip.second_cache, chip.third_cache].map(|bytes| {
+        if bytes % (1 << 20) == 0 { format!("{} MiB", bytes >> 20) } else { format!("{} KiB", bytes >> 10) }
+    });
+    let masks = if target.mask_registers { ", and masks" } else { "" };
+    writeln!(out, "  instructions: {}", target.instruction_sets.join(" "))?;
+    writeln!(
+        out,
+        "  registers:    {vector_registers} of {vector_bytes} bytes, {general_registers} general{masks}"
+    )?;
+    writeln!(out, "  caches:       {first} and {second} for each core, {third} shared")?;
+    writeln!(out, "  cores:        {}", chip.cores)
 }
 
 fn is_loop(verdict: &Verdict) -> bool {

@@ -34,6 +34,16 @@ fn each_rewrite_names_its_line_and_what_allowed_it() {
 }
 
 #[test]
+fn a_named_target_is_the_same_machine_on_every_host() {
+    says(
+        &explain("y[0] = a;", ""),
+        &["fma avx f16c", "16 of 32 bytes, 15 general\n", "32 KiB and 256 KiB for each core, 8 MiB shared"],
+    );
+    let native = Sandbox::with("kernel k() {}").nc("explain k.nc").succeeds();
+    says(&native, &[&format!("cores:        {}\n", std::thread::available_parallelism().unwrap())]);
+}
+
+#[test]
 fn code_that_is_dropped_changes_no_value() {
     let report = explain("let unused = a * a + exp(a);\ny[..] = x;", "--fp-model fast,double");
     says(&report, &["No rewrite changed a value"]);

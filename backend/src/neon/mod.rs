@@ -36,7 +36,7 @@ pub(crate) use listing::listing;
 use std::sync::Arc;
 
 use nc_dialects::machine::{Address, Architecture, Base, Class, Instruction, Mnemonic, Operand, Register};
-use nc_dialects::{Arith, Function, Target, Type, Value};
+use nc_dialects::{Arith, Chip, Function, Target, Type, Value};
 
 use crate::allocate::Frame;
 use crate::isa::{Convention, Isa, ModeChange, Unsupported};
@@ -67,6 +67,8 @@ impl Neon {
             mask_registers: false,
             scaled_addresses: false,
             overwrites_operands: false,
+            instruction_sets: vec!["neon"],
+            chip: Chip::usual(64, 512),
             instructions: Arc::new(self),
         }
     }

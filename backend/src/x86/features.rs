@@ -61,6 +61,10 @@ impl Features {
         all.filter(|&(place, _)| place == word).fold(0, |all, (_, bits)| all | bits)
     }
 
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        std::iter::once("sse2").chain(self.extensions().map(|extension| extension.spelling))
+    }
+
     fn extensions(self) -> impl Iterator<Item = &'static Extension> {
         EXTENSIONS.iter().filter(move |extension| self.has(extension.part_of))
     }
@@ -85,6 +89,7 @@ impl Word {
 struct Extension {
     part_of: Features,
     name: CpuidFeature,
+    spelling: &'static str,
     word: Word,
     bit: u32,
     is_on_host: fn() -> bool,
@@ -95,6 +100,7 @@ macro_rules! extensions {
         &[$(Extension {
             part_of: Features::$part_of,
             name: CpuidFeature::$name,
+            spelling: $rust_name,
             word: Word::$word,
             bit: $bit,
             #[cfg(target_arch = "x86_64")]

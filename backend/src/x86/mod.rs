@@ -36,7 +36,7 @@ pub(crate) use listing::listing;
 use std::sync::Arc;
 
 use nc_dialects::machine::{Address, Architecture, Base, Class, Instruction, Mnemonic, Operand, Register};
-use nc_dialects::{Target, Type, Value};
+use nc_dialects::{Chip, Target, Type, Value};
 
 use crate::allocate::Frame;
 use crate::isa::{Convention, Isa, ModeChange, Unsupported};
@@ -69,6 +69,8 @@ impl X86 {
             mask_registers: self.has(Features::AVX512),
             scaled_addresses: true,
             overwrites_operands: !self.has(Features::AVX2),
+            instruction_sets: self.features.names().collect(),
+            chip: Chip::usual(32, if self.has(Features::AVX512) { 1024 } else { 256 }),
             instructions: Arc::new(self),
         }
     }

@@ -27,6 +27,8 @@ pub fn target(percent: u32, seed: u64) -> Target {
         mask_registers: false,
         scaled_addresses: true,
         overwrites_operands: false,
+        instruction_sets: Vec::new(),
+        chip: nc_dialects::Chip::usual(32, 256),
         instructions: Arc::new(Mock { seed, percent, vector_bytes }),
     }
 }
