@@ -57,6 +57,7 @@ impl Program {
         let verify_each = cfg!(debug_assertions);
         let module = with_large_stack(|| {
             let mut module = nc_frontend::compile(&mut sources, file, options)?;
+            module.kernels = pipeline::for_each_kernel(&module, nc_rewrite::prove_independence)?;
             module.kernels = module.kernels.iter().map(nc_rewrite::in_place).collect();
             if verify_each {
                 pipeline::verify_after(&module, "the front end")?;

@@ -1,7 +1,7 @@
 //! Where each op stands: what encloses it, and what comes before it.
 
 use cranelift_entity::SecondaryMap;
-use nc_dialects::{Definition, Function, Op, Region, Value};
+use nc_dialects::{Definition, Function, Memory, Op, Ownership, Region, Value};
 
 use crate::Poly;
 
@@ -65,6 +65,25 @@ impl<'f> Nesting<'f> {
     /// The nearest loop that holds `op` in its regions.
     pub fn innermost_loop(&self, op: Op) -> Option<Op> {
         self.enclosing(op).find(|&outer| self.function[outer].kind.is_loop())
+    }
+
+    /// The loop around `op` that runs on threads, if there is one.
+    pub fn threaded(&self, op: Op) -> Option<Op> {
+        self.enclosing(op).find(|&outer| self.function[outer].kind.threads().is_some())
+    }
+
+    /// How much of the array that an access is to no other thread writes.
+    pub fn ownership(&self, access: Op) -> Ownership {
+        let shared = self.threaded(access).filter(|&looped| !self.is_to_scratch_of(looped, access));
+        shared.and_then(|looped| self.function[looped].kind.threads()).unwrap_or(Ownership::Rows)
+    }
+
+    /// Whether an access is to scratch that each iteration of a loop makes anew.
+    pub fn is_to_scratch_of(&self, looped: Op, access: Op) -> bool {
+        self.function.indexed_access(access).is_some_and(|(view, _)| {
+            let address = self.function.view(view).address;
+            self.defines(looped, address) && self.function.operands_of(address, Memory::Alloc).is_some()
+        })
     }
 
     /// Whether `inner` is somewhere in the regions of `outer`.

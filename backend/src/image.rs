@@ -1,13 +1,16 @@
 //! Compiled kernels, before they have an address: what the ELF writer and the JIT both start from.
 
 use nc_dialects::machine::{Architecture, Base, Constant};
-use nc_dialects::{Function, Span};
+use nc_dialects::{Function, Span, THREAD_FUNCTIONS};
 use rustc_hash::FxHashMap;
 
 use crate::{FileLines, FrameRule};
 
 /// What the start of the code and of the data is aligned to.
 pub const IMAGE_ALIGNMENT: usize = 64;
+
+/// The file of the OpenMP runtime.
+pub(crate) const THREAD_LIBRARY: &str = "libgomp.so.1";
 
 /// The bytes of one entry in the table of imported addresses.
 pub(crate) const IMPORT_BYTES: usize = 8;
@@ -24,7 +27,7 @@ pub struct Image {
     pub kernels: Vec<Symbol>,
     /// The functions that only the image's own code reaches.
     pub locals: Vec<Symbol>,
-    /// The functions of the C library that the code calls.
+    /// The functions of the C library and the OpenMP runtime that the code calls.
     pub imports: Vec<&'static str>,
     pub fixups: Vec<Fixup>,
     /// The files that spans point into. Without them, an ELF file gets no line table.
@@ -71,6 +74,8 @@ pub enum FixupKind {
 pub enum FixupTarget {
     /// This offset in the data.
     Data(usize),
+    /// This offset in the code.
+    Code(usize),
     /// The slot that holds the address of the import at this position.
     Import(usize),
     /// The start of the writable bytes.
@@ -95,6 +100,11 @@ impl Image {
         }))
     }
 
+    /// Whether the code calls the OpenMP runtime.
+    pub(crate) fn has_threads(&self) -> bool {
+        self.imports.iter().any(|name| THREAD_FUNCTIONS.contains(name))
+    }
+
     /// Every function in the code and whether it is exported, the local ones first as ELF lists them.
     pub(crate) fn functions(&self) -> impl Iterator<Item = (&Symbol, bool)> {
         self.locals.iter().map(|local| (local, false)).chain(self.kernels.iter().map(|kernel| (kernel, true)))
@@ -105,6 +115,7 @@ impl Image {
         let mut code = self.code.clone();
         for fixup in &self.fixups {
             let target = match fixup.target {
+                FixupTarget::Code(offset) => placement.code + offset,
                 FixupTarget::Data(offset) => placement.data + offset,
                 FixupTarget::Import(position) => placement.imports + position * IMPORT_BYTES,
                 FixupTarget::State => placement.state,
@@ -137,10 +148,19 @@ impl Image {
 pub(crate) struct Pool(FxHashMap<Constant, usize>);
 
 impl Pool {
-    /// What a function's constant or import stands for, once the image has it.
-    pub fn target(&mut self, image: &mut Image, function: &Function, base: Base, offset: i32) -> FixupTarget {
+    /// What a function's constant or import stands for, once the image has it, or one of the workers that start
+    /// at these offsets.
+    pub fn target(
+        &mut self,
+        image: &mut Image,
+        function: &Function,
+        workers: &[usize],
+        base: Base,
+        offset: i32,
+    ) -> FixupTarget {
         let constant = match base {
             Base::Constant(index) => &function.layout.constants[index as usize],
+            Base::Worker(position) => return FixupTarget::Code(workers[position as usize]),
             Base::Import(name) => return image.import(name),
             Base::Register(_) | Base::Slot(_) | Base::Arguments => unreachable!("it needs no fix-up"),
         };

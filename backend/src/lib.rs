@@ -17,6 +17,7 @@ mod select;
 mod shuffle;
 mod sweep;
 mod targets;
+mod threads;
 mod timing;
 mod x86;
 

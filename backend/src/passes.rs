@@ -6,7 +6,7 @@ use nc_dialects::{Diagnostic, Dialect, Function, Target};
 use crate::isa::Isa;
 use crate::targets::{AnyIsa, isa, with_isa};
 use crate::x86::{self, X86};
-use crate::{Image, neon};
+use crate::{Image, neon, threads};
 
 type Outcome<T> = Result<T, Vec<Diagnostic>>;
 
@@ -15,20 +15,40 @@ pub fn select(function: &Function, target: &Target) -> Outcome<Function> {
     if function.dialect == Dialect::Machine {
         return Err(vec![refusal(function, "has been through `select` already")]);
     }
-    isa(target.name)
-        .and_then(|isa| with_isa!(isa, |isa| crate::select::select(isa, function, target)))
-        .map_err(|error| vec![error])
+    let select = |function: &Function| {
+        isa(target.name)
+            .and_then(|isa| with_isa!(isa, |isa| crate::select::select(isa, function, target)))
+            .map_err(|error| vec![error])
+    };
+    match threads::outline(function) {
+        Some((kernel, workers)) => with_workers(&kernel, &workers, select),
+        None => select(function),
+    }
 }
 
 /// Orders the instructions of each block, and readies them for few spills and moves.
 pub fn schedule(function: &Function) -> Outcome<Function> {
-    Ok(with_isa!(checked(function, false)?, |isa| crate::schedule::schedule(isa, function)))
+    with_workers(function, &function.layout.workers, |function| {
+        Ok(with_isa!(checked(function, false)?, |isa| crate::schedule::schedule(isa, function)))
+    })
 }
 
 /// Gives every value a register, and the function its frame.
 pub fn allocate(function: &Function) -> Outcome<Function> {
-    with_isa!(checked(function, false)?, |isa| crate::allocate::allocate(isa, function))
-        .map_err(|error| vec![error])
+    with_workers(function, &function.layout.workers, |function| {
+        with_isa!(checked(function, false)?, |isa| crate::allocate::allocate(isa, function))
+            .map_err(|error| vec![error])
+    })
+}
+
+fn with_workers(
+    kernel: &Function,
+    workers: &[Function],
+    pass: impl Fn(&Function) -> Outcome<Function>,
+) -> Outcome<Function> {
+    let mut kernel = pass(kernel)?;
+    kernel.layout.workers = workers.iter().map(pass).collect::<Outcome<_>>()?;
+    Ok(kernel)
 }
 
 /// The code and data of allocated functions. Neighbours of one name are the [`levels`](crate::levels) of one kernel.
@@ -49,6 +69,7 @@ fn by_architecture<T>(
 ) -> Outcome<T> {
     let (mut for_x86, mut for_neon) = (Vec::new(), Vec::new());
     for function in functions {
+        function.layout.workers.iter().try_for_each(|worker| checked(worker, true).map(drop))?;
         match checked(function, true)? {
             AnyIsa::X86(isa) => for_x86.push((isa, function)),
             AnyIsa::Neon(_) => for_neon.push(function),

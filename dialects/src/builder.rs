@@ -359,6 +359,14 @@ impl Builder {
         self.statement(Control::Check(status), &[condition]);
     }
 
+    /// Fails with the `i32` `status` if it is one of `failures`.
+    pub fn pass_on(&mut self, status: Value, failures: impl IntoIterator<Item = Status>) {
+        for failure in failures {
+            let is_other = self.arith_with(Arith::Ne, status, failure.0.into());
+            self.check(is_other, failure);
+        }
+    }
+
     /// `0 <= index && index < length` for a length that is not negative, as one unsigned comparison.
     pub fn is_below(&mut self, index: Value, length: Value) -> Value {
         let unsigned = [index, length].map(|value| self.cast(value, Scalar::U64));

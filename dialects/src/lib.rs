@@ -37,8 +37,8 @@ pub use math::{Accuracy, MathLibrary, Routine};
 pub use model::{FpModel, Provision};
 pub use ops::{
     ANY_LANE, Access, Arith, ArithShape, Control, Demand, Effect, Estimate, Field, For, Kind,
-    LIBRARY_FUNCTIONS, Memory, Reliance, Shield, Space, Status, Vector, View, ViewParts, can_scale,
-    combine_by_halving, partial_sums, scale_operands, two_to,
+    LIBRARY_FUNCTIONS, Memory, Ownership, Reliance, Shield, Space, Status, THREAD_FUNCTIONS, Vector, View,
+    ViewParts, can_scale, combine_by_halving, partial_sums, scale_operands, two_to,
 };
 pub use remark::Remark;
 pub use rewriter::{Rewrite, Rewriter, Verbatim, rebuild};

@@ -29,9 +29,8 @@ pub struct Rewriter<'f> {
 
 /// The function that `pass` makes of `old`.
 pub fn rebuild(old: &Function, pass: &mut impl Rewrite) -> Function {
-    let new = Builder::succeeding(old);
-    let arguments = new.arguments();
-    let mut rewriter = Rewriter { old, new, map: SecondaryMap::with_capacity(old.value_count()) };
+    let mut rewriter = Rewriter::new(old, Builder::succeeding(old));
+    let arguments = rewriter.new.arguments();
     let status = rewriter.inline(old.body, &arguments, pass);
     rewriter.new.finish(status[0])
 }
@@ -43,6 +42,11 @@ impl AsMut<Builder> for Rewriter<'_> {
 }
 
 impl<'f> Rewriter<'f> {
+    /// One that has mapped no value yet.
+    pub fn new(old: &'f Function, new: Builder) -> Rewriter<'f> {
+        Rewriter { old, new, map: SecondaryMap::with_capacity(old.value_count()) }
+    }
+
     /// The new value that stands for an old one.
     pub fn get(&self, old: Value) -> Value {
         self.map[old].expect("a value is defined before it is used")

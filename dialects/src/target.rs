@@ -41,12 +41,20 @@ pub struct Chip {
     /// Shared between cores. On a chip that has none, this is the second.
     pub third_cache: u64,
     pub cores: u32,
+    /// The least work that repays handing it to another core.
+    pub chunk_cycles: u32,
 }
 
 impl Chip {
     /// For a named target, from the sizes of its first two caches in KiB.
     pub const fn usual(first: u64, second: u64) -> Chip {
-        Chip { first_cache: first << 10, second_cache: second << 10, third_cache: 8 << 20, cores: 4 }
+        Chip {
+            first_cache: first << 10,
+            second_cache: second << 10,
+            third_cache: 8 << 20,
+            cores: 4,
+            chunk_cycles: 1 << 14,
+        }
     }
 }
 

@@ -23,6 +23,12 @@ impl Verdict {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fate {
+    /// Threads share it, in chunks of a multiple of this many iterations. Another verdict says how a chunk runs.
+    Threaded {
+        grain: u32,
+    },
+    /// It is a `parallel for` with too little work for threads, and has another verdict too.
+    OneThread,
     /// It holds another loop, and runs one iteration at a time.
     Outer,
     /// This many copies of its body stand in its place.

@@ -233,6 +233,7 @@ pub struct Iteration {
     pub range: Range,
     pub reversed: bool,
     pub must_vectorize: bool,
+    pub parallel: bool,
 }
 
 macro_rules! operators {

@@ -29,7 +29,11 @@ impl Campaign {
     pub fn new(seeds: Range<u64>, targets: Vec<Target>) -> Campaign {
         Campaign {
             seeds,
-            targets: if targets.is_empty() { nc_testing::targets() } else { targets },
+            targets: if targets.is_empty() {
+                nc_testing::targets()
+            } else {
+                targets.into_iter().map(nc_testing::eager_for_threads).collect()
+            },
             duration: Duration::MAX,
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             max_failures: usize::MAX,

@@ -41,6 +41,8 @@ pub struct Coverage {
     pub overlapped: Share,
     /// Of the programs, those in which that target packs straight-line code.
     pub packed: Share,
+    /// Of the programs, those in which it shares a loop among threads.
+    pub threaded: Share,
     /// Of the front end's arithmetic on floats and narrow integers, that on which an output depends.
     pub live: Share,
 }
@@ -64,6 +66,7 @@ impl Totals {
                 self.coverage.vectorised.add(coverage.vectorised);
                 self.coverage.overlapped.add(coverage.overlapped);
                 self.coverage.packed.add(coverage.packed);
+                self.coverage.threaded.add(coverage.threaded);
                 self.coverage.live.add(coverage.live);
             }
             Ok(None) => self.discarded += 1,
@@ -85,6 +88,7 @@ impl fmt::Display for Totals {
         writeln!(out, "innermost loops vectorised:    {}", coverage.vectorised)?;
         writeln!(out, "kernels with overlapped loops: {}", coverage.overlapped)?;
         writeln!(out, "programs with packed code:     {}", coverage.packed)?;
+        writeln!(out, "programs with threads:         {}", coverage.threaded)?;
         write!(out, "values that reach an output:   {}", coverage.live)?;
         if failed.is_empty() { Ok(()) } else { write!(out, "\nfailed seeds: {failed:?}") }
     }

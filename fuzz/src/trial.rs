@@ -69,6 +69,7 @@ pub fn trial(generated: &Generated, targets: &[Target], effort: Effort) -> Resul
                 coverage.vectorised = vectorised_share(stages.last());
                 let mut fates = stages.last().verdicts.iter().map(|verdict| &verdict.fate);
                 coverage.packed.count(fates.any(|fate| matches!(fate, Fate::Packed { .. })));
+                coverage.threaded.count(has_threads(stages.last()));
             }
             Ok(())
         };
@@ -164,8 +165,8 @@ fn check(
 ) -> Result<(), String> {
     let signature = &stages.first().signature;
     let agrees = |outcome: &Outcome| oracle.expect_same(outcome, signature);
-    // Compiled code can hide what is wrong with its IR, such as the use of a lane that is undefined.
-    let in_ir = if number == 2 {
+    // Compiled code can hide what is wrong with its IR, such as the use of a lane that is undefined, or a race.
+    let in_ir = if number == 2 || has_threads(stages.last()) {
         interpret(stages.last(), arguments).and_then(|outcome| agrees(&outcome))
     } else {
         Ok(())
@@ -180,6 +181,10 @@ fn check(
     in_ir
         .and_then(|()| Position::ALL.into_iter().try_for_each(at))
         .map_err(|problem| stages.blame(arguments, agrees, problem))
+}
+
+fn has_threads(kernel: &Function) -> bool {
+    kernel.verdicts.iter().any(|verdict| matches!(verdict.fate, Fate::Threaded { .. }))
 }
 
 /// It leaves out `i64` and `bool`, which the front end's own indices and checks would swell.
@@ -203,6 +208,8 @@ fn vectorised_share(kernel: &Function) -> Share {
             Fate::Vectorised(_) => share.count(true),
             Fate::Scalar(_) => share.count(false),
             Fate::Outer
+            | Fate::Threaded { .. }
+            | Fate::OneThread
             | Fate::Rescheduled { .. }
             | Fate::InLanes { .. }
             | Fate::Packed { .. }

@@ -101,7 +101,11 @@ impl Order<'_> {
                 .enclosing(source)
                 .find(|&outer| function[outer].kind.is_loop() && nesting.contains(outer, sink));
             let is_inner = dependence.distance == Distance::Zero && shared != Some(looped);
-            is_inner || !(dependence.kind == DependenceKind::Flow && self.writes(source) && self.reads(sink))
+            // On threads, the later iteration may run first.
+            let is_unordered =
+                dependence.distance != Distance::Zero && function[looped].kind.threads().is_some();
+            let is_flow = dependence.kind == DependenceKind::Flow && self.writes(source) && self.reads(sink);
+            is_inner || !(is_flow || is_unordered && self.reads(source) && self.writes(sink))
         })
     }
 

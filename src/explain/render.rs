@@ -136,6 +136,8 @@ fn loop_notes(verdict: &Verdict, text: &Text) -> Vec<String> {
         Fate::Scalar(_)
         | Fate::Packed { .. }
         | Fate::Outer
+        | Fate::Threaded { .. }
+        | Fate::OneThread
         | Fate::Tiled(_)
         | Fate::Unrolled(_)
         | Fate::Removed => Vec::new(),
@@ -188,7 +190,7 @@ impl Text<'_> {
         let (file, line) = self.line(span);
         let before = self.sources.get(file).text.get(self.starts[file.0 as usize][line]..span.start as usize);
         before.is_some_and(|before| before.trim().is_empty())
-            && ["for ", "while "].iter().any(|keyword| self.of(span).starts_with(keyword))
+            && ["for ", "while ", "parallel "].iter().any(|keyword| self.of(span).starts_with(keyword))
     }
 
     /// The start of a span's text in backquotes, and its place unless it is on the line that is shown.

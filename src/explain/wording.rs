@@ -21,6 +21,8 @@ pub fn permission(remark: &Remark) -> &'static str {
 
 pub fn fate(fate: &Fate) -> &'static str {
     match fate {
+        Fate::Threaded { .. } => "on threads",
+        Fate::OneThread => "too short for threads",
         Fate::Outer => "outer",
         Fate::Unrolled(_) => "unrolled",
         Fate::Tiled(_) => "tiled",
@@ -35,6 +37,12 @@ pub fn fate(fate: &Fate) -> &'static str {
 
 pub fn headline(fate: &Fate) -> String {
     match fate {
+        Fate::Threaded { grain } => {
+            let multiple =
+                if *grain > 1 { format!(" of a multiple of {grain} iterations") } else { String::new() };
+            format!("shared among threads in chunks{multiple}, if there is work enough for two")
+        }
+        Fate::OneThread => "runs on the calling thread, since it has too little work for two".into(),
         Fate::Outer => "an outer loop, which runs one iteration at a time".into(),
         Fate::Unrolled(0) | Fate::Removed => "removed, since it never runs or no result depends on it".into(),
         Fate::Unrolled(copies) => format!("unrolled into {} of its body", counted(*copies, "copy", "copies")),

@@ -79,7 +79,9 @@ pub(crate) fn header(kernels: &[Function], target: &str) -> String {
     sections.extend((!layouts.is_empty()).then(|| structs::ASSERTION.into()));
     sections.extend(layouts.iter().map(|layout| structs::typedef(layout)));
     sections.extend([statuses(), MUST_CHECK.into(), "#ifdef __cplusplus\nextern \"C\" {\n#endif\n".into()]);
-    sections.extend(kernels.iter().map(|kernel| declaration(&kernel.signature)));
+    sections.extend(
+        kernels.iter().map(|kernel| declaration(&kernel.signature, !kernel.layout.workers.is_empty())),
+    );
     sections.extend(["#ifdef __cplusplus\n}\n#endif\n".into(), format!("#endif /* {guard} */\n")]);
     sections.join("\n")
 }
@@ -98,13 +100,16 @@ fn statuses() -> String {
     )
 }
 
-fn declaration(signature: &Signature) -> String {
+fn declaration(signature: &Signature, has_threads: bool) -> String {
     let names = names::parameter_names(signature);
     let named = || signature.parameters.iter().zip(&names);
     let mut lines: Vec<String> = signature.doc.trim_end().lines().map(comment_text).collect();
     if !lines.is_empty() {
         lines.push(String::new());
     }
+    lines.extend(
+        has_threads.then(|| "@note Runs on OpenMP's threads. Link its object file with -lgomp.".into()),
+    );
     lines.extend(named().map(|(parameter, name)| parameter_doc(parameter, name, &names)));
     lines.push("@return NC_OK, or the nc_status that says why the kernel stopped".into());
     let comment: String =

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use nc_dialects::{Diagnostic, Function, Status};
+use nc_dialects::{Diagnostic, Function, Status, THREAD_FUNCTIONS};
 
 use super::names;
 
@@ -54,6 +54,8 @@ fn clash(symbol: &str) -> Option<(&'static str, &'static str)> {
         ("would clash with the program that calls it", "a C program starts at `main`")
     } else if C_LIBRARY.contains(symbol) || names::lists(START_UP, symbol) {
         ("would replace the C library's own throughout the program", "libc or libm defines this symbol")
+    } else if THREAD_FUNCTIONS.contains(&symbol) {
+        ("would replace the OpenMP runtime's own throughout the program", "`parallel for` calls this symbol")
     } else if names::is_reserved(symbol) {
         (
             "may clash with the C library or compiler",

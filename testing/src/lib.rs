@@ -17,7 +17,7 @@ mod processor;
 mod stages;
 mod tools;
 
-use nc_dialects::Target;
+use nc_dialects::{Chip, Target};
 
 pub use loaded::Loaded;
 pub use processor::Processor;
@@ -35,7 +35,12 @@ pub fn targets() -> Vec<Target> {
         None => !["native", "x86-64"].contains(name),
     };
     let targets = nc_backend::TARGET_NAMES.into_iter().filter(is_wanted).filter_map(nc_backend::target);
-    targets.filter(|target| Processor::for_target(target).is_some()).collect()
+    targets.filter(|target| Processor::for_target(target).is_some()).map(eager_for_threads).collect()
+}
+
+/// A target on which any work at all is worth a thread, so that the short loops of tests have several chunks.
+pub fn eager_for_threads(target: Target) -> Target {
+    Target { chip: Chip { chunk_cycles: 1, ..target.chip }, ..target }
 }
 
 /// The error for a kernel that a signal stopped.

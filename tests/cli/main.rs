@@ -18,4 +18,5 @@ mod run;
 mod sandbox;
 mod structs;
 mod symbols;
+mod threads;
 mod toolchain;

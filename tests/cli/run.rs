@@ -27,6 +27,7 @@ fn the_examples_give_the_right_answers() {
         ("matmul.nc a=[[1,2],[3,4]] b=[[5,6],[7,8]]", "c = [[19.0, 22.0],\n     [43.0, 50.0]]\n"),
         ("matmul.nc a=[1,2],[3,4] b=5,7", "c = [[19.0],\n     [43.0]]\n"),
         ("convolve.nc -D N=4 h=1,10,0,0 rows=[[1,2,3,4]]", "rows = [[41.0, 12.0, 23.0, 34.0]]\n"),
+        ("mandelbrot.nc height=2 width=3 limit=9", "rounds = [[0, 2, 9],\n          [9, 9, 9]]\n"),
         ("rotate.nc turn=1i z=1,1+2i,-3i", "z = [0.0+1.0i, -2.0+1.0i, 3.0+0.0i]\n"),
     ] {
         assert_eq!(run(&sandbox, arguments), printed, "{arguments}");

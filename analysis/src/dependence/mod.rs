@@ -141,6 +141,16 @@ impl<'a> Dependences<'a> {
         tightest
     }
 
+    /// A dependence between different iterations, if there may be one.
+    pub fn carried(&self) -> Option<Dependence> {
+        let (is_carried, mut found) = (|dependence: &Dependence| dependence.distance != Distance::Zero, None);
+        let _ = self.search(&FxHashSet::default(), usize::MAX, is_carried, |dependence| {
+            found = Some(dependence);
+            ControlFlow::Break(())
+        });
+        found
+    }
+
     /// Whether two accesses in the loop may touch the same element within one iteration.
     pub fn may_alias(&self, a: Op, b: Op) -> bool {
         let [first, second] = self.in_order([a, b].map(|op| {

@@ -335,6 +335,18 @@ impl Definer<'_, '_> {
                 known.congruences.extend(step.map(|step| (step.into(), start)));
                 Some(known)
             }
+            Control::Parallel(_) => {
+                let (start, end) = (data.operands[0], data.operands[1]);
+                let first = self.index(&self.exact(start), self.bounds(start).low, end);
+                if position == 0 {
+                    return Some(first);
+                }
+                let length = self.symbol() - &Poly::symbol(function[region].parameters[0]);
+                Some(Known {
+                    relations: vec![length - 1, self.exact(end) - &self.symbol()],
+                    ..Known::within(Interval::new(first.range.low + 1, first.range.high + 1))
+                })
+            }
             Control::Reduce(_) => Some(self.index(&Poly::default(), 0, data.operands[position])),
             Control::While if region == data.regions[1] => {
                 let tested = function[data.regions[0]].yields[position + 1];

@@ -71,6 +71,9 @@ impl Walker<'_, '_> {
                 self.learn(self.exact(data.operands[2]) - 1)?;
                 self.learn(self.exact(data.operands[1]) - &self.exact(data.operands[0]) - 1)
             }
+            Control::Parallel(_) => {
+                self.learn(self.exact(data.operands[1]) - &self.exact(data.operands[0]) - 1)
+            }
             Control::Reduce(_) => {
                 data.operands.iter().try_for_each(|&count| self.learn(self.exact(count) - 1))
             }

@@ -197,6 +197,11 @@ impl Walker<'_> {
                 self.carry(carried, &next);
                 self.all(carried)
             }
+            Control::Parallel(_) => {
+                let [start, end] = [0, 1].map(|position| self.get(data.operands[position]));
+                self.define(parameters(0), [indices(start, end), start.join(end)]);
+                return drop(self.region(data.regions[0], None));
+            }
             Control::While => {
                 self.enter(parameters(0), &data.operands);
                 let (test, tested) = (&function[data.regions[0]], self.region(data.regions[0], None));

@@ -43,6 +43,7 @@ fn write(image: &Image) -> object::write::Result<Vec<u8>> {
     let imports: Vec<SymbolId> = image.imports.iter().map(|name| object.add_symbol(function(name))).collect();
     for fixup in &image.fixups {
         let (symbol, offset) = match fixup.target {
+            FixupTarget::Code(offset) => (object.section_symbol(code), offset as i64),
             FixupTarget::Data(offset) => (object.section_symbol(data), offset as i64),
             FixupTarget::Import(position) => (imports[position], 0),
             FixupTarget::State => (object.section_symbol(state), 0),

@@ -14,7 +14,7 @@ use object::{Endianness, elf};
 
 use super::table::Table;
 use super::{Conventions, conventions, lines, unwind};
-use crate::image::{IMPORT_BYTES, Placement};
+use crate::image::{IMPORT_BYTES, Placement, THREAD_LIBRARY};
 use crate::{IMAGE_ALIGNMENT, Image, Symbol};
 
 const C_LIBRARY: &[u8] = b"libc.so.6";
@@ -108,6 +108,7 @@ impl<'i> Plan<'i> {
         }
         let import_count = image.imports.len() as u64;
         let library = (import_count > 0).then(|| writer.add_dynamic_string(C_LIBRARY));
+        let runtime = image.has_threads().then(|| writer.add_dynamic_string(THREAD_LIBRARY.as_bytes()));
 
         writer.reserve_file_header();
         writer.reserve_program_headers(SEGMENTS as u32);
@@ -133,6 +134,13 @@ impl<'i> Plan<'i> {
             (elf::DT_STRTAB, strings),
             (elf::DT_STRSZ, writer.dynstr_len().into()),
         ];
+        if runtime.is_some() {
+            // Idle threads wait inside the runtime, and would crash if closing this library unloaded it.
+            dynamic_entries.extend([
+                (elf::DT_NEEDED, writer.dynamic_string_offset(runtime).into()),
+                (elf::DT_FLAGS_1, elf::DF_1_NODELETE.0),
+            ]);
+        }
         if library.is_some() {
             dynamic_entries.extend([
                 (elf::DT_NEEDED, writer.dynamic_string_offset(library).into()),

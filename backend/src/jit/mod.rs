@@ -9,18 +9,18 @@ mod process;
 pub(crate) mod tests;
 mod trampoline;
 
-use std::ffi::{CString, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::io;
 
 use memmap2::{Mmap, MmapMut};
-use nc_dialects::{Argument, Outcome, Signature};
+use nc_dialects::{Argument, Outcome, Signature, THREAD_FUNCTIONS};
 
 pub use caller::Caller;
 pub use fenced::Position;
 pub use process::{FENCE, Pages, Process, ThisProcess};
 pub use trampoline::Registers;
 
-use crate::image::{IMPORT_BYTES, Placement};
+use crate::image::{IMPORT_BYTES, Placement, THREAD_LIBRARY};
 use crate::{IMAGE_ALIGNMENT, Image, Symbol};
 
 /// An image in executable memory.
@@ -75,12 +75,31 @@ impl Jit {
 
 /// The address that the dynamic loader would give an import.
 fn resolve(name: &str) -> io::Result<u64> {
+    let (library, owner) = match THREAD_FUNCTIONS.contains(&name) {
+        true => (thread_library()?, THREAD_LIBRARY),
+        false => (libc::RTLD_DEFAULT, "the C library"),
+    };
     let symbol = CString::new(name)?;
     // SAFETY: the name is a C string that outlives the call.
-    let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, symbol.as_ptr()) };
+    let address = unsafe { libc::dlsym(library, symbol.as_ptr()) };
     if address.is_null() {
-        Err(io::Error::other(format!("the C library has no `{name}`")))
+        Err(io::Error::other(format!("{owner} has no `{name}`")))
     } else {
         Ok(address as u64)
     }
+}
+
+/// It is never closed, since idle threads wait inside it.
+fn thread_library() -> io::Result<*mut c_void> {
+    let name = CString::new(THREAD_LIBRARY)?;
+    // SAFETY: the name is a C string that outlives the call, and the runtime may be loaded at any time.
+    let library = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_NOW) };
+    if !library.is_null() {
+        return Ok(library);
+    }
+    // SAFETY: after a failure, this gives a C string that lasts until the thread's next such call.
+    let cause = unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy();
+    Err(io::Error::other(format!(
+        "`parallel for` needs the OpenMP runtime, which Debian calls `libgomp1`: {cause}"
+    )))
 }

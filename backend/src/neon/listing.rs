@@ -9,10 +9,14 @@ use super::blocks::{Branch, Test, lay_out};
 use super::expand::Reference;
 use crate::FixupKind;
 use crate::listing::{block_label, constant_label, constant_lines};
+use crate::threads::{named_workers, worker_symbol};
 
 pub(crate) fn listing(functions: &[&Function]) -> Result<String, Diagnostic> {
     let mut lines = Vec::new();
-    for &function in functions {
+    let with_workers = functions.iter().flat_map(|&function| {
+        [vec![function.clone()], named_workers(function, &function.signature.name)].concat()
+    });
+    for function in &with_workers.collect::<Vec<Function>>() {
         let blocks = lay_out(function)?;
         let targets: BTreeSet<usize> =
             blocks.iter().flat_map(|block| &block.branches).map(|branch| branch.target).collect();
@@ -42,6 +46,10 @@ fn symbol(function: &Function, Reference { base, offset, kind }: Reference) -> S
     match base {
         Base::Constant(index) => {
             format!("{}{}", if is_page { "" } else { ":lo12:" }, constant_label(function, index, offset))
+        }
+        Base::Worker(position) => {
+            let worker = worker_symbol(&function.signature.name, &function.layout.workers[position as usize]);
+            format!("{}{worker}", if is_page { "" } else { ":lo12:" })
         }
         Base::Import(name) => format!("{}{name}", if is_page { ":got:" } else { ":got_lo12:" }),
         Base::Register(_) | Base::Slot(_) | Base::Arguments => unreachable!("it needs no fix-up"),

@@ -73,7 +73,7 @@ impl<I: Isa> Selector<'_, I> {
             Control::Attempt => {
                 self.attempt(data.regions[0], |selector, status| selector.jump(Edge(after, &[status])))?
             }
-            Control::Reduce(_) => return Err(self.unsupported(data)),
+            Control::Reduce(_) | Control::Parallel(_) => return Err(self.unsupported(data)),
         }
         self.start(after);
         Ok(results)

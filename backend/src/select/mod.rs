@@ -239,7 +239,17 @@ impl<'f, I: Isa> Selector<'f, I> {
             Kind::Arith(Arith::Rarely) => vec![self.register(data.operands[0])],
             Kind::Arith(Arith::Pin) => vec![self.pin(data.operands[0])],
             Kind::Control(control) => self.control(*control, data)?,
-            Kind::Memory(Memory::Call(name)) => self.call(name, data)?,
+            Kind::Memory(Memory::Call(name)) => {
+                let function = Address::at(Base::Import(name)).touching(Touch::Read, 8);
+                self.call(function.into(), &data.operands, data)?
+            }
+            &Kind::Memory(Memory::Worker(position)) => {
+                vec![self.fetch(Type::I64, Address::at(Base::Worker(position)))]
+            }
+            Kind::Memory(Memory::Invoke) => {
+                let function = self.register(data.operands[0]);
+                self.call(function.into(), &data.operands[1..], data)?
+            }
             Kind::Arith(_) | Kind::Memory(_) | Kind::Vector(_) | Kind::Machine(_) => {
                 let typed = data.results.iter().chain(&data.operands).next();
                 let ty = typed.map_or(Type::I64, |&value| self.source.ty(value));
@@ -263,17 +273,22 @@ impl<'f, I: Isa> Selector<'f, I> {
         register
     }
 
-    fn call(&mut self, name: &'static str, data: &OpData) -> Result<Vec<Register>, Diagnostic> {
+    fn call(
+        &mut self,
+        function: Operand,
+        arguments: &[Value],
+        data: &OpData,
+    ) -> Result<Vec<Register>, Diagnostic> {
         let numbers = I::CONVENTION.arguments[Class::General as usize];
-        if data.operands.len() > numbers.len() {
+        if arguments.len() > numbers.len() {
             return Err(self.unsupported(data));
         }
         let pass = |(&value, &number)| Operand::Use(self.register(value).fixed(number));
-        let mut implicit: Vec<Operand> = data.operands.iter().zip(numbers).map(pass).collect();
-        let results: Vec<Register> = data.results.iter().map(|_| self.new_register(Type::I64)).collect();
+        let mut implicit: Vec<Operand> = arguments.iter().zip(numbers).map(pass).collect();
+        let results: Vec<Register> =
+            data.results.iter().map(|&result| self.new_register(self.source.ty(result))).collect();
         implicit.extend(results.iter().map(|result| Operand::Def(result.fixed(I::CONVENTION.result))));
-        let function = Address::at(Base::Import(name)).touching(Touch::Read, 8);
-        self.emit(Instruction::new(Mnemonic::CALL, [function.into()]).with_implicit(implicit));
+        self.emit(Instruction::new(Mnemonic::CALL, [function]).with_implicit(implicit));
         Ok(results)
     }
 

@@ -10,6 +10,7 @@ use super::blocks::lay_out;
 use super::dispatch::{self, Dispatch};
 use super::{X86, frame};
 use crate::image::Pool;
+use crate::threads::named_workers;
 use crate::{Fixup, FixupKind, IMAGE_ALIGNMENT, Image, Symbol, describe};
 
 const BREAKPOINT: u8 = 0xcc;
@@ -55,8 +56,25 @@ impl Writer {
         self.code.offset().0
     }
 
-    /// Appends a function, and describes the code from `start` to its end.
-    pub fn function(&mut self, isa: X86, function: &Function, start: usize) -> Result<Symbol, Diagnostic> {
+    /// Appends the workers of a function that has this symbol, and gives where each starts.
+    pub fn workers(&mut self, isa: X86, function: &Function, symbol: &str) -> Result<Vec<usize>, Diagnostic> {
+        let append = |worker: &Function| {
+            let start = self.align();
+            let symbol = self.function(isa, worker, start, &[])?;
+            self.image.locals.push(symbol);
+            Ok(start)
+        };
+        named_workers(function, symbol).iter().map(append).collect()
+    }
+
+    /// Appends a function whose workers start at these offsets, and describes the code from `start` to its end.
+    pub fn function(
+        &mut self,
+        isa: X86,
+        function: &Function,
+        start: usize,
+        workers: &[usize],
+    ) -> Result<Symbol, Diagnostic> {
         let Writer { image, code: assembler, pool } = self;
         let blocks = lay_out(isa, function, assembler.offset().0 - start)?;
         let labels: Vec<_> = blocks.iter().map(|_| assembler.new_dynamic_label()).collect();
@@ -69,7 +87,7 @@ impl Writer {
             let origin = assembler.offset().0;
             starts.extend(block.starts.iter().map(|&(op, start)| (op, origin + start)));
             for reference in &block.references {
-                let target = pool.target(image, function, reference.base, reference.offset);
+                let target = pool.target(image, function, workers, reference.base, reference.offset);
                 let kind = FixupKind::Relative32 { origin: origin + reference.end };
                 image.fixups.push(Fixup { offset: origin + reference.field, kind, target });
             }

@@ -10,56 +10,65 @@ use super::blocks::lay_out;
 use super::conditions::Condition;
 use super::{X86, dispatch};
 use crate::listing::{block_label, constant_label, constant_lines};
+use crate::threads::{named_workers, worker_symbol};
 
 pub(crate) fn listing(functions: &[(X86, &Function)]) -> Result<String, Diagnostic> {
-    let mut formatter = formatter();
     let mut lines = Vec::new();
     let kernels = dispatch::kernels(functions);
     for (versions, &(isa, function)) in kernels.flat_map(|versions| std::iter::repeat(versions).zip(versions))
     {
-        let (name, guard) = (dispatch::version_name(versions, function), dispatch::guard_bytes(versions));
-        let blocks = lay_out(isa, function, guard)?;
         // Labels are named after their function.
-        let function = &mut function.clone();
-        function.signature.name.clone_from(&name);
-        let mut is_target = vec![false; blocks.len()];
-        blocks.iter().flat_map(|block| &block.branches).for_each(|branch| is_target[branch.target] = true);
-        let mut constants = BTreeSet::new();
-        lines.push(format!("{name}:"));
-        lines.extend((guard > 0).then(|| format!("# {guard} bytes that test the processor")));
-        for (position, block) in blocks.iter().enumerate() {
-            lines.extend((block.padding > 0).then(|| format!("    .nops {}", block.padding)));
-            lines.extend(is_target[position].then(|| format!("{}:", block_label(function, position))));
-            for (op, instruction) in &block.instructions {
-                let line = format!("    {}", text(&mut formatter, instruction));
-                lines.push(
-                    match function.instruction(*op).address().map(|address| (address.base, address.offset)) {
-                        Some((Base::Constant(index), offset)) => {
-                            constants.insert(index);
-                            line.replace(
-                                "[rip]",
-                                &format!("[rip+{}]", constant_label(function, index, offset)),
-                            )
-                        }
-                        Some((Base::Import(import), _)) => {
-                            line.replace("[rip]", &format!("[rip+{import}@GOTPCREL]"))
-                        }
-                        _ => line,
-                    },
-                );
-            }
-            for branch in &block.branches {
-                lines.push(format!(
-                    "    j{} {}",
-                    branch.condition.map_or("mp", Condition::suffix),
-                    block_label(function, branch.target)
-                ));
-            }
+        let mut function = function.clone();
+        function.signature.name = dispatch::version_name(versions, &function);
+        lines.extend(function_lines(isa, &function, dispatch::guard_bytes(versions))?);
+        for worker in named_workers(&function, &function.signature.name) {
+            lines.extend(function_lines(isa, &worker, 0)?);
         }
-        lines.extend(constants.into_iter().flat_map(|index| constant_lines(function, index)));
-        lines.push(String::new());
     }
     Ok(lines.join("\n"))
+}
+
+fn function_lines(isa: X86, function: &Function, guard: usize) -> Result<Vec<String>, Diagnostic> {
+    let (mut formatter, mut lines, name) = (formatter(), Vec::new(), &function.signature.name);
+    let blocks = lay_out(isa, function, guard)?;
+    let mut is_target = vec![false; blocks.len()];
+    blocks.iter().flat_map(|block| &block.branches).for_each(|branch| is_target[branch.target] = true);
+    let mut constants = BTreeSet::new();
+    lines.push(format!("{name}:"));
+    lines.extend((guard > 0).then(|| format!("# {guard} bytes that test the processor")));
+    for (position, block) in blocks.iter().enumerate() {
+        lines.extend((block.padding > 0).then(|| format!("    .nops {}", block.padding)));
+        lines.extend(is_target[position].then(|| format!("{}:", block_label(function, position))));
+        for (op, instruction) in &block.instructions {
+            let line = format!("    {}", text(&mut formatter, instruction));
+            lines.push(
+                match function.instruction(*op).address().map(|address| (address.base, address.offset)) {
+                    Some((Base::Constant(index), offset)) => {
+                        constants.insert(index);
+                        line.replace("[rip]", &format!("[rip+{}]", constant_label(function, index, offset)))
+                    }
+                    Some((Base::Import(import), _)) => {
+                        line.replace("[rip]", &format!("[rip+{import}@GOTPCREL]"))
+                    }
+                    Some((Base::Worker(position), _)) => {
+                        let worker = worker_symbol(name, &function.layout.workers[position as usize]);
+                        line.replace("[rip]", &format!("[rip+{worker}]"))
+                    }
+                    _ => line,
+                },
+            );
+        }
+        for branch in &block.branches {
+            lines.push(format!(
+                "    j{} {}",
+                branch.condition.map_or("mp", Condition::suffix),
+                block_label(function, branch.target)
+            ));
+        }
+    }
+    lines.extend(constants.into_iter().flat_map(|index| constant_lines(function, index)));
+    lines.push(String::new());
+    Ok(lines)
 }
 
 pub(super) fn text(formatter: &mut IntelFormatter, instruction: &iced_x86::Instruction) -> String {

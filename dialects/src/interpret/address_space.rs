@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::JUNK;
 use crate::call::read_lane;
 use crate::{Argument, Mode, Signature};
@@ -39,6 +41,9 @@ pub(super) struct AddressSpace {
     slots: Vec<Allocation>,
     freed: VecDeque<usize>,
     allocated: u64,
+    /// The first index of the chunk that is running, and of the one that has written each element of an argument.
+    chunk: Option<i64>,
+    writers: FxHashMap<u64, i64>,
 }
 
 fn base(slot: usize) -> u64 {
@@ -52,7 +57,8 @@ fn slot_of(address: u64) -> usize {
 impl AddressSpace {
     /// Memory that holds copies of the arguments, and the bits that pass each of them.
     pub fn new(signature: &Signature, arguments: &[Argument]) -> (AddressSpace, Vec<u64>) {
-        let mut space = AddressSpace { slots: vec![VACANT], freed: VecDeque::new(), allocated: 0 };
+        let (freed, writers) = Default::default();
+        let mut space = AddressSpace { slots: vec![VACANT], freed, allocated: 0, chunk: None, writers };
         let mut passed = Vec::new();
         for (parameter, argument) in signature.parameters.iter().zip(arguments) {
             let bytes = if let Argument::Buffer(bytes) = argument { bytes.clone() } else { Vec::new() };
@@ -124,6 +130,16 @@ impl AddressSpace {
         Ok(())
     }
 
+    /// From here on, it is a fault to write what another chunk has, even the same value.
+    pub fn start_chunk(&mut self, first: i64) {
+        self.chunk = Some(first);
+    }
+
+    pub fn join_threads(&mut self) {
+        self.chunk = None;
+        self.writers.clear();
+    }
+
     pub fn read(&self, address: u64, bytes: u32) -> Result<u64, String> {
         let (slot, range) = self.locate(address, bytes, "read")?;
         Ok(read_lane(&self.slots[slot].bytes[range]))
@@ -133,6 +149,11 @@ impl AddressSpace {
         let (slot, range) = self.locate(address, bytes, "write")?;
         if !self.slots[slot].writable {
             return Err(format!("a write to {}, which is read-only", self.describe(address)));
+        }
+        if let (Some(chunk), Owner::Argument(_)) = (self.chunk, &self.slots[slot].owner)
+            && self.writers.insert(address, chunk).is_some_and(|other| other != chunk)
+        {
+            return Err(format!("two threads may write {}", self.describe(address)));
         }
         self.slots[slot].bytes[range].copy_from_slice(&bits.to_le_bytes()[..bytes as usize]);
         Ok(())

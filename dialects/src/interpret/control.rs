@@ -11,6 +11,11 @@ impl Interpreter<'_> {
     pub(super) fn control(&mut self, op: Control, data: &OpData) -> Step {
         match op {
             Control::For(kind) => self.for_loop(kind, data),
+            Control::Parallel(_) => {
+                let ended = self.chunks(data);
+                self.memory.join_threads();
+                ended
+            }
             Control::While => self.while_loop(data),
             Control::Reduce(combine) => self.reduce(combine, data),
             Control::If => {
@@ -73,6 +78,27 @@ impl Interpreter<'_> {
         }
         self.assign(&data.results, carried);
         Ok(())
+    }
+
+    /// Runs the last chunk first, so that one which rests on an earlier one shows.
+    fn chunks(&mut self, data: &OpData) -> Step {
+        let [start, mut past, size] = [0, 1, 2].map(|k| self.get(data.operands[k]) as i64);
+        let (parameters, mut ended) = (&self.function[data.regions[0]].parameters, Ok(()));
+        while start < past {
+            if size < 1 {
+                return Err(format!("chunks have the size {size}").into());
+            }
+            let first = past - 1 - ((past.abs_diff(start) - 1) % size as u64) as i64;
+            self.set(parameters[0], first as u64);
+            self.set(parameters[1], past as u64);
+            self.memory.start_chunk(first);
+            match self.region(data.regions[0]) {
+                Err(Stop::Failed(status)) => ended = Err(Stop::Failed(status)),
+                other => other?,
+            }
+            past = first;
+        }
+        ended
     }
 
     fn while_loop(&mut self, data: &OpData) -> Step {

@@ -61,8 +61,10 @@ pub enum Base {
     Constant(u32),
     /// The arguments that the caller has left on the stack.
     Arguments,
-    /// The word that holds the address of this function of the C library.
+    /// The word that holds the address of this function of the C library or the OpenMP runtime.
     Import(&'static str),
+    /// The code of one of the kernel's workers.
+    Worker(u32),
 }
 
 /// What an instruction does at an address.

@@ -38,6 +38,8 @@ pub struct Layout {
     pub slots: Vec<Slot>,
     /// What [`Base::Constant`] counts.
     pub constants: Vec<Constant>,
+    /// What [`Base::Worker`] counts: the functions that the kernel's threads run.
+    pub workers: Vec<Function>,
 }
 
 #[derive(Clone, Copy, Debug)]

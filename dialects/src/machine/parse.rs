@@ -9,7 +9,7 @@ use super::{
     Address, Architecture, Base, Block, Class, Constant, Instruction, Mnemonic, Operand, Register, Slot,
 };
 use crate::text::{Parsed, Scanner, error};
-use crate::{Function, LIBRARY_FUNCTIONS, Region, Space, Span, Value};
+use crate::{Function, LIBRARY_FUNCTIONS, Region, Space, Span, THREAD_FUNCTIONS, Value};
 
 pub(crate) fn parse(scanner: &mut Scanner, function: &mut Function) -> Parsed {
     scanner.expect("{")?;
@@ -233,8 +233,10 @@ impl Parser<'_> {
             Base::Constant(scanner.number()?)
         } else if scanner.eat("arguments") {
             Base::Arguments
+        } else if scanner.eat("worker") {
+            Base::Worker(scanner.number()?)
         } else if scanner.eat("import") {
-            let known = scanner.eat_one_of(LIBRARY_FUNCTIONS, |name| name);
+            let known = scanner.eat_one_of(&[LIBRARY_FUNCTIONS, THREAD_FUNCTIONS].concat(), |name| name);
             Base::Import(known.ok_or_else(|| scanner.expected("a function of the C library"))?)
         } else {
             Base::Register(self.register(scanner, false)?)

@@ -136,6 +136,7 @@ impl Printer<'_> {
             Base::Slot(number) => format!("slot {number}"),
             Base::Constant(number) => format!("constant {number}"),
             Base::Arguments => "arguments".into(),
+            Base::Worker(number) => format!("worker {number}"),
             Base::Import(name) => format!("import {name}"),
         };
         text.extend(

@@ -130,6 +130,9 @@ fn address(function: &Function, address: &Address) -> Result<(), Flaw> {
         Base::Slot(number) => (number as usize) < layout.slots.len() && !layout.allocated,
         Base::Constant(number) => (number as usize) < layout.constants.len(),
         Base::Arguments => !layout.allocated,
+        Base::Worker(number) => {
+            (number as usize) < layout.workers.len() && *address == Address::at(address.base)
+        }
         Base::Import(_) => address.offset == 0,
     };
     demand(base_is_sound, "has an address with a base that does not exist at this stage")?;

@@ -11,6 +11,11 @@ pub enum Control {
     /// The index is an `i64` that runs from `start` while below `end`, and `step` is positive. In the
     /// vector dialect the step is a constant, and adding it to an index never overflows.
     For(For),
+    /// `(start, end, size)`, with one region `(first, past) -> ()`, which runs for each chunk of `size` indices.
+    ///
+    /// The last chunk may be shorter, but none is empty. They may run at the same time, so no two write the same
+    /// bytes, and none rests on what another writes. If any fail, it fails as the lowest of them did.
+    Parallel(Ownership),
     /// `(initial…) -> final…`, with two regions. The test `(carried…) -> (go_on, carried…)` hands its
     /// values to the body `(carried…) -> carried…` if `go_on` is true, and to the results if not.
     While,
@@ -34,6 +39,7 @@ pub enum Control {
     Shield(Shield),
     /// `(saved)`. Puts back the modes and the flags that a `Shield` in the same region saved. The ops between
     /// the two stay there only if their operands and results pass through [`Arith::Pin`].
+    /// The support code for threads also hands it what other threads have saved.
     Unshield,
 }
 
@@ -50,6 +56,19 @@ pub struct For {
     /// The region yields one more `bool`, last. If that is true, this iteration was the final one.
     pub exits_early: bool,
     pub demand: Demand,
+    /// It is a `parallel for`, and has not become a `Parallel` yet. No pass may add a dependence to it.
+    pub threads: Option<Ownership>,
+}
+
+/// What an iteration on a thread has to itself, and so may write back unchanged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Ownership {
+    /// Only the elements that it does store to.
+    Elements,
+    /// Those that it would store to, were all its conditions true.
+    Slices,
+    /// All that lies between those too.
+    Rows,
 }
 
 /// On what terms code may rest on a declared range.

@@ -10,6 +10,16 @@ use crate::{Definition, Effect, Function, Kind, Op, OpData, Scalar, Value};
 /// The functions of the C library that generated code may call.
 pub const LIBRARY_FUNCTIONS: &[&str] = &["malloc", "free"];
 
+/// Those of the OpenMP runtime, which only the back end's own code calls.
+pub const THREAD_FUNCTIONS: &[&str] = &[
+    "GOMP_parallel",
+    "GOMP_loop_runtime_start",
+    "GOMP_loop_runtime_next",
+    "GOMP_loop_end_nowait",
+    "GOMP_atomic_start",
+    "GOMP_atomic_end",
+];
+
 /// Accesses in different spaces never touch the same bytes, unless both only read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Space(pub u32);
@@ -89,19 +99,24 @@ pub enum Memory {
     Stack(u32),
     /// `(arguments…) -> [result]`, all `i64`: calls one of [`LIBRARY_FUNCTIONS`].
     Call(&'static str),
+    /// `() -> address` of the kernel's worker at this position. It exists only on the way into the machine dialect.
+    Worker(u32),
+    /// `(worker, arguments…) -> i32`: calls a worker, which likewise exists only then.
+    Invoke,
 }
 
 impl Memory {
     pub(crate) fn effect(&self) -> Effect {
         match self {
             Memory::Table(_) => Effect::None,
-            Memory::View(_) | Memory::Stack(_) => Effect::Pinned,
+            Memory::View(_) | Memory::Stack(_) | Memory::Worker(_) => Effect::Pinned,
             Memory::Load | Memory::Read(_) | Memory::ReadField(..) | Memory::Gather(_) => Effect::Reads,
             Memory::Store
             | Memory::Write(_)
             | Memory::WriteFields(_)
             | Memory::Scatter(_)
-            | Memory::Call(_) => Effect::Writes,
+            | Memory::Call(_)
+            | Memory::Invoke => Effect::Writes,
             Memory::Alloc => Effect::Fails,
         }
     }
@@ -174,8 +189,8 @@ impl Function {
             | Memory::WriteFields(access)
             | Memory::Gather(access)
             | Memory::Scatter(access) => Some(access.space),
-            Memory::Call(_) => Some(Space::SHARED),
-            Memory::View(_) | Memory::Alloc | Memory::Table(_) | Memory::Stack(_) => None,
+            Memory::Call(_) | Memory::Invoke => Some(Space::SHARED),
+            Memory::View(_) | Memory::Alloc | Memory::Table(_) | Memory::Stack(_) | Memory::Worker(_) => None,
         }
     }
 }

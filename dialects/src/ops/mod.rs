@@ -7,15 +7,18 @@ mod estimates;
 mod memory;
 mod vector;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::{FpModel, Provision, Type};
 
 pub use arith::{Arith, ArithShape};
 pub use binades::{can_scale, scale_operands, two_to};
-pub use control::{Control, Demand, For, Reliance, Shield, Status, combine_by_halving, partial_sums};
+pub use control::{
+    Control, Demand, For, Ownership, Reliance, Shield, Status, combine_by_halving, partial_sums,
+};
 pub use estimates::Estimate;
-pub use memory::{Access, Field, LIBRARY_FUNCTIONS, Memory, Space, View, ViewParts};
+pub use memory::{Access, Field, LIBRARY_FUNCTIONS, Memory, Space, THREAD_FUNCTIONS, View, ViewParts};
 pub use vector::{ANY_LANE, Vector};
 
 /// What an op does, with its attributes.
@@ -49,7 +52,19 @@ pub enum Effect {
 impl Kind {
     /// Whether the op's regions may run more than once.
     pub fn is_loop(&self) -> bool {
-        matches!(self, Kind::Control(Control::For(_) | Control::While | Control::Reduce(_)))
+        matches!(
+            self,
+            Kind::Control(Control::For(_) | Control::Parallel(_) | Control::While | Control::Reduce(_))
+        )
+    }
+
+    /// For a `parallel for`, or the `Parallel` that it has become, what its iterations own.
+    pub fn threads(&self) -> Option<Ownership> {
+        match *self {
+            Kind::Control(Control::For(form)) => form.threads,
+            Kind::Control(Control::Parallel(ownership)) => Some(ownership),
+            _ => None,
+        }
     }
 
     /// The effect, for any operands. [`Function::effect_of`](crate::Function::effect_of) looks at them too.
@@ -74,6 +89,16 @@ impl crate::Function {
     pub fn effect_of(&self, data: &crate::OpData) -> Effect {
         let result = data.results.first().map(|&value| self.ty(value));
         self.effect_under(data.model, &data.kind, &data.operands, result)
+    }
+
+    /// The statuses of the checks in these regions, and of their scratch.
+    pub fn statuses_in(&self, regions: &[crate::Region]) -> BTreeSet<Status> {
+        let status = |op: crate::Op| match self[op].kind {
+            Kind::Control(Control::Check(status)) => Some(status),
+            Kind::Memory(Memory::Alloc) => Some(Status::ALLOC),
+            _ => None,
+        };
+        self.ops_in(regions).filter_map(status).collect()
     }
 
     /// Whether an op obeys the caller's rounding mode or has to raise its flags, and so must stay as it is.

@@ -23,14 +23,21 @@ fn module(scanner: &mut Scanner) -> Parsed<Module> {
         if scanner.rest().is_empty() {
             return Ok(module);
         }
+        let owner = module
+            .kernels
+            .last_mut()
+            .filter(|owner| owner.dialect == Dialect::Machine && scanner.eat("worker"));
         let mut function = signature::parse(scanner, doc)?;
         let name = &function.signature.name;
-        if !names.insert(name.clone()) {
+        if owner.is_none() && !names.insert(name.clone()) {
             return Err(error(function.span, format!("there are two kernels named `{name}`")));
         }
         let body = if function.dialect == Dialect::Machine { machine::parse } else { body };
         body(scanner, &mut function)?;
-        module.kernels.push(function);
+        match owner {
+            Some(owner) => owner.layout.workers.push(function),
+            None => module.kernels.push(function),
+        }
     }
 }
 

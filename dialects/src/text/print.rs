@@ -23,7 +23,8 @@ impl fmt::Display for Function {
         let mut names = Names::new(self);
         signature::print(self, &mut names, out)?;
         if self.dialect == Dialect::Machine {
-            return machine::print(self, names, out);
+            machine::print(self, names, out)?;
+            return self.layout.workers.iter().try_for_each(|worker| write!(out, "worker {worker}"));
         }
         Printer { function: self, names, out }.region(self.body, 0)?;
         writeln!(out)

@@ -4,11 +4,25 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    ANY_LANE, Access, Arith, Control, Demand, Field, For, Kind, LIBRARY_FUNCTIONS, Memory, Reliance, Scalar,
-    Shield, Space, Status, Vector, View,
+    ANY_LANE, Access, Arith, Control, Demand, Field, For, Kind, LIBRARY_FUNCTIONS, Memory, Ownership,
+    Reliance, Scalar, Shield, Space, Status, Vector, View,
 };
 
 const DEMANDS: [(Demand, &str); 2] = [(Demand::MustVectorise, "must_vectorize"), (Demand::Waived, "waived")];
+
+const OWNERSHIPS: [(Ownership, &str); 3] = [
+    (Ownership::Elements, "owns_elements"),
+    (Ownership::Slices, "owns_slices"),
+    (Ownership::Rows, "owns_rows"),
+];
+
+fn ownership_word(ownership: Ownership) -> String {
+    OWNERSHIPS[ownership as usize].1.into()
+}
+
+fn ownership(word: &str) -> Option<Ownership> {
+    OWNERSHIPS.iter().find(|(_, known)| *known == word).map(|(ownership, _)| *ownership)
+}
 
 impl Kind {
     /// The op's name in the text form.
@@ -17,6 +31,7 @@ impl Kind {
             Kind::Const(_) => "const",
             Kind::Arith(op) => op.name(),
             Kind::Control(Control::For(_)) => "for",
+            Kind::Control(Control::Parallel(_)) => "parallel",
             Kind::Control(Control::While) => "while",
             Kind::Control(Control::If) => "if",
             Kind::Control(Control::Reduce(_)) => "reduce",
@@ -39,6 +54,8 @@ impl Kind {
             Kind::Memory(Memory::Scatter(_)) => "scatter",
             Kind::Memory(Memory::Stack(_)) => "stack",
             Kind::Memory(Memory::Call(_)) => "call",
+            Kind::Memory(Memory::Worker(_)) => "worker",
+            Kind::Memory(Memory::Invoke) => "invoke",
             Kind::Vector(Vector::Permute(_)) => "permute",
             Kind::Vector(Vector::Lookup(_)) => "lookup",
             Kind::Vector(Vector::Splat) => "splat",
@@ -52,13 +69,14 @@ impl Kind {
 
     fn attributes(&self) -> Vec<String> {
         match self {
-            Kind::Control(Control::For(For { exits_early, demand })) => {
+            Kind::Control(Control::For(For { exits_early, demand, threads })) => {
                 let word = DEMANDS.iter().find(|(known, _)| known == demand).map(|(_, word)| *word);
                 let words = exits_early.then_some("exits_early").into_iter().chain(word).map(String::from);
                 let vectors =
                     if let Demand::Lanes(vectors) = demand { Some(format!("lanes{vectors}")) } else { None };
-                words.chain(vectors).collect()
+                words.chain(vectors).chain(threads.map(ownership_word)).collect()
             }
+            Kind::Control(Control::Parallel(ownership)) => vec![ownership_word(*ownership)],
             Kind::Control(Control::Reduce(op)) => vec![op.name().into()],
             Kind::Control(Control::Shield(Shield::Unflushed)) => vec!["unflushed".into()],
             Kind::Control(Control::Check(status)) => vec![status.to_string()],
@@ -76,7 +94,8 @@ impl Kind {
             Kind::Memory(Memory::ReadField(access, field)) => {
                 [vec![field.index.to_string(), field.count.to_string()], access_attributes(access)].concat()
             }
-            Kind::Memory(Memory::Stack(number)) | Kind::Vector(Vector::Extract(number)) => {
+            Kind::Memory(Memory::Stack(number) | Memory::Worker(number))
+            | Kind::Vector(Vector::Extract(number)) => {
                 vec![number.to_string()]
             }
             Kind::Memory(Memory::Call(name)) => vec![name.to_string()],
@@ -90,7 +109,7 @@ impl Kind {
             | Kind::Machine(_)
             | Kind::Control(Control::While | Control::If | Control::Declare(_) | Control::Attempt)
             | Kind::Control(Control::Shield(Shield::Nearest) | Control::Unshield)
-            | Kind::Memory(Memory::Load | Memory::Store | Memory::Alloc)
+            | Kind::Memory(Memory::Load | Memory::Store | Memory::Alloc | Memory::Invoke)
             | Kind::Vector(Vector::Splat | Vector::Build | Vector::FirstLanes | Vector::Any) => Vec::new(),
         }
     }
@@ -108,7 +127,10 @@ impl fmt::Display for Kind {
 /// The op that prints with this name and these attributes, unless it is a constant.
 pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
     Some(match (name, attributes) {
+        ("parallel", [word]) => Control::Parallel(ownership(word)?).into(),
         ("for", _) => {
+            let threads = attributes.last().and_then(|word| ownership(word));
+            let attributes = &attributes[..attributes.len() - usize::from(threads.is_some())];
             let rest = attributes.strip_prefix(&["exits_early"]).unwrap_or(attributes);
             let demand = DEMANDS.iter().find(|(_, word)| rest == [*word]).map(|(demand, _)| *demand);
             let vectors = || {
@@ -121,7 +143,7 @@ pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
             };
             let demand =
                 demand.or(rest.is_empty().then(Demand::default)).or_else(|| vectors().map(Demand::Lanes))?;
-            Control::For(For { exits_early: rest.len() < attributes.len(), demand }).into()
+            Control::For(For { exits_early: rest.len() < attributes.len(), demand, threads }).into()
         }
         ("while", []) => Control::While.into(),
         ("if", []) => Control::If.into(),
@@ -197,7 +219,7 @@ pub(super) const PUNCTUATION: &[&str] = &[",", "[", "]", "to", "step", "carry", 
 pub(super) fn punctuation(kind: &Kind, position: usize, count: usize) -> &'static str {
     let last = position + 1 == count;
     let (bracket, mask) = match kind {
-        Kind::Control(Control::For(_)) if !last && position < 3 => {
+        Kind::Control(Control::For(_) | Control::Parallel(_)) if !last && position < 3 => {
             return [" to ", " step ", " carry "][position];
         }
         Kind::Memory(Memory::View(_)) if !last && position > 0 && position == count / 2 => {

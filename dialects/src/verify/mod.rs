@@ -12,9 +12,7 @@ use crate::{
 
 /// Checks scopes, types, the shapes of regions, and that every op belongs to the function's dialect.
 pub fn verify(function: &Function) -> Result<(), Vec<Diagnostic>> {
-    let (visible, ops, regions) = Default::default();
-    let mut verifier = Verifier { function, visible, ops, regions, in_reduce: false };
-    verifier.kernel().map_err(|(span, message)| {
+    Verifier::new(function).kernel().map_err(|(span, message)| {
         let place = format!("in the {} IR of `{}`", function.dialect, function.signature.name);
         vec![Diagnostic::new(message).label(span, place)]
     })
@@ -32,6 +30,11 @@ struct Verifier<'f> {
 }
 
 impl Verifier<'_> {
+    fn new(function: &Function) -> Verifier<'_> {
+        let (visible, ops, regions) = Default::default();
+        Verifier { function, visible, ops, regions, in_reduce: false }
+    }
+
     fn kernel(&mut self) -> Verified {
         let function = self.function;
         let located = |message| (function.span, message);
@@ -42,6 +45,15 @@ impl Verifier<'_> {
         same_types("the kernel's parameters", &function.types(&body.parameters), &declared)
             .map_err(located)?;
         if function.dialect == Dialect::Machine {
+            for worker in &function.layout.workers {
+                if worker.dialect != Dialect::Machine || worker.layout.target != function.layout.target {
+                    return Err((
+                        worker.span,
+                        "a worker must be machine code for its kernel's target".into(),
+                    ));
+                }
+                Verifier::new(worker).kernel()?;
+            }
             return machine::verify(function);
         }
         self.region(function.body, function.span)?;
@@ -96,11 +108,12 @@ impl Verifier<'_> {
                 | Memory::Scatter(_),
             ) => Dialect::Vector,
             Kind::Control(Control::Declare(_)) => Dialect::Numeric,
-            Kind::Machine(_) => Dialect::Machine,
+            Kind::Machine(_) | Kind::Memory(Memory::Worker(_) | Memory::Invoke) => Dialect::Machine,
             Kind::Const(_)
             | Kind::Arith(_)
             | Kind::Control(
                 Control::For(_)
+                | Control::Parallel(_)
                 | Control::While
                 | Control::If
                 | Control::Check(_)

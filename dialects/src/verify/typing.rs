@@ -128,6 +128,12 @@ impl Found<'_> {
                 let yields = results.iter().copied().chain(kind.exits_early.then_some(Type::BOOL)).collect();
                 (after(&[Type::I64; 3]), vec![[after(&[Type::I64]), yields]])
             }
+            Control::Parallel(_) => {
+                let mut inside = self.function.ops_in(&self.data.regions);
+                demand(inside.all(|op| self.function[op].kind.threads().is_none()), "cannot hold threads")?;
+                let regions = vec![[vec![Type::I64; 2], Vec::new()]];
+                return Ok(Wanted { operands: vec![Type::I64; 3], results: Vec::new(), regions });
+            }
             Control::While => {
                 (after(&[]), vec![[after(&[]), after(&[Type::BOOL])], [after(&[]), after(&[])]])
             }
@@ -184,6 +190,7 @@ impl Found<'_> {
             Memory::Table(_) | Memory::Stack(_) => plain([], [Type::I64]),
             Memory::Alloc | Memory::Call("malloc") => plain([Type::I64], [Type::I64]),
             Memory::Call("free") => plain([Type::I64], []),
+            Memory::Worker(_) | Memory::Invoke => Err("is only for the back end".into()),
             Memory::Call(callee) => Err(format!("names the unknown function `{callee}`")),
         }
     }

@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use nc_dialects::{Arith, Builder, Demand, Memory, Scalar, Value};
+use nc_dialects::{Arith, Builder, For, Memory, Scalar, Value};
 
 use super::lessons::Lesson;
 use super::memory::Reader;
@@ -290,7 +290,7 @@ impl<'p> Lowering<'p> {
     ) -> Vec<Value> {
         let Some(&extent) = shape.get(outer.len()) else { return body(self, outer, initial) };
         let bounds = [self.builder.index(0), extent, self.builder.index(1)];
-        self.counted_loop(bounds, Demand::Inherited, initial, |this, index, carried| {
+        self.counted_loop(bounds, For::default(), initial, |this, index, carried| {
             (this.nest(shape, &[outer, &[index]].concat(), carried, body), None)
         })
     }

@@ -345,6 +345,7 @@ impl<'p> Lowering<'p> {
     pub(super) fn return_early(&mut self, value: Option<&'p Expr>, whole: &Expr) -> Stop {
         let barrier = self.frame.enclosing.iter().find_map(|enclosing| match enclosing {
             Enclosing::Barrier(what) => Some(*what),
+            Enclosing::Parallel(_) => Some("a `parallel for`"),
             Enclosing::Loop(_) => None,
         });
         let (None, Some(ty)) = (barrier, self.frame.returns.as_ref().map(|returns| returns.ty.clone()))

@@ -1,6 +1,6 @@
 //! `for`, `while`, `break` and `continue`.
 
-use nc_dialects::{Arith, Control, Demand, Diagnostic, For, Mode, Scalar, Type, Value};
+use nc_dialects::{Arith, Control, Demand, Diagnostic, For, Mode, Ownership, Scalar, Span, Type, Value};
 
 use super::branch::LIVE;
 use super::place::{Cell, root};
@@ -14,6 +14,8 @@ use crate::ast::{Expr, ExprKind, Iteration};
 pub enum Enclosing {
     /// With the slot that `break` sets.
     Loop(usize),
+    /// A loop that only `continue` may cut short, with a slot that is never set.
+    Parallel(usize),
     /// What they cannot leave.
     Barrier(&'static str),
 }
@@ -76,7 +78,7 @@ impl<'p> Lowering<'p> {
     pub(super) fn counted_loop(
         &mut self,
         bounds: [Value; 3],
-        demand: Demand,
+        form: For,
         initial: &[Value],
         body: impl FnOnce(&mut Self, Value, &[Value]) -> (Vec<Value>, Option<Value>),
     ) -> Vec<Value> {
@@ -88,7 +90,7 @@ impl<'p> Lowering<'p> {
         let stop = stop.filter(|&stop| self.builder.integer(stop) != Some(0));
         next.extend(stop);
         let region = self.close_loop(&next);
-        let kind = Control::For(For { exits_early: stop.is_some(), demand });
+        let kind = Control::For(For { exits_early: stop.is_some(), ..form });
         let last = self.builder.push_with_regions(kind, &[&bounds, initial].concat(), &[region], &types);
         unless_unchanged(last, initial, &parameters[1..], &next)
     }
@@ -107,8 +109,11 @@ impl<'p> Lowering<'p> {
         }
         let (changed, before) = (self.changed_slots(&[body]), self.walk.flow.slots.clone());
         let demand = if iteration.must_vectorize { Demand::MustVectorise } else { Demand::Inherited };
+        let form =
+            For { demand, threads: iteration.parallel.then_some(Ownership::Elements), ..For::default() };
+        let enclosing = if iteration.parallel { Enclosing::Parallel } else { Enclosing::Loop };
         let last =
-            self.counted_loop(steps.bounds, demand, &self.slot_values(&changed), |this, counter, carried| {
+            self.counted_loop(steps.bounds, form, &self.slot_values(&changed), |this, counter, carried| {
                 this.set_slots(&changed, carried);
                 let stop = this.scoped(|this| {
                     let value = Tree::Leaf(Data::scalar(Numeric::I64, this.loop_variable(&steps, counter)));
@@ -116,14 +121,42 @@ impl<'p> Lowering<'p> {
                         &iteration.variable.text,
                         Binding::Value(value, Origin::Loop(iteration.variable.span)),
                     );
-                    this.loop_body(body).0
+                    this.loop_body(body, enclosing).0
                 });
+                if iteration.parallel {
+                    this.refuse_outer_assignments(body, &changed, carried);
+                }
                 (this.slot_values(&changed), Some(stop))
             });
         let at_end = std::mem::take(&mut self.walk.flow.slots);
         self.after_loop(before, &at_end, &changed, &last);
         self.resume();
         Ok(Tree::UNIT)
+    }
+
+    /// Reports each variable that the `body` of a `parallel for` has left with another value than it `carried` in.
+    fn refuse_outer_assignments(&mut self, body: &'p Expr, slots: &[usize], carried: &[Value]) {
+        let start = self.builder.span;
+        let keyword = Span { end: start.start + "parallel".len() as u32, ..start };
+        let mut changed = slots.to_vec();
+        changed.retain(|slot| {
+            slots.binary_search(slot).is_ok_and(|k| carried[k] != self.walk.flow.slots[*slot])
+        });
+        for (target, own) in self.assigned(&[body]) {
+            if !own.iter().any(|slot| changed.contains(slot)) {
+                continue;
+            }
+            changed.retain(|slot| !own.contains(slot));
+            let name = self.text(root(target).span);
+            let message = format!(
+                "the iterations of a `parallel for` must be independent, but they all assign to `{name}`"
+            );
+            let error = Diagnostic::new(message)
+                .label(target.span, "each iteration may write it here")
+                .label(keyword, format!("`{name}` is declared outside this loop"))
+                .help("declare it inside the loop; for a total, give each iteration an element of an array, and take the `sum` of that");
+            self.report(error);
+        }
     }
 
     pub(super) fn while_loop(&mut self, condition: &'p Expr, body: &'p Expr) -> Lowered<Val> {
@@ -152,11 +185,11 @@ impl<'p> Lowering<'p> {
         self.set_slots(&changed, &parameters);
         if go_on == no {
             self.skip(|this| {
-                this.loop_body(body);
+                this.loop_body(body, Enclosing::Loop);
                 Ok(Tree::UNIT)
             });
         }
-        let (stop, breaks) = if go_on == no { (no, false) } else { self.loop_body(body) };
+        let (stop, breaks) = if go_on == no { (no, false) } else { self.loop_body(body, Enclosing::Loop) };
         self.walk.flow.slots[stopped] = stop;
         let next = self.slot_values(&changed);
         let region = self.close_loop(&next);
@@ -175,10 +208,10 @@ impl<'p> Lowering<'p> {
     }
 
     /// Lowers one round of a loop, and gives whether it was the last and whether it has a `break`.
-    fn loop_body(&mut self, body: &'p Expr) -> (Value, bool) {
+    fn loop_body(&mut self, body: &'p Expr, enclosing: fn(usize) -> Enclosing) -> (Value, bool) {
         let no = self.builder.boolean(false);
         let broken = self.new_slot(no);
-        self.enclosed(Enclosing::Loop(broken), |this| {
+        self.enclosed(enclosing(broken), |this| {
             let flags = this.exit_flags();
             flags.iter().for_each(|&flag| this.set_flag(flag, false));
             this.guarded(|this| this.unit(body)).ok();
@@ -211,7 +244,7 @@ impl<'p> Lowering<'p> {
     /// The slots that tell how control has left: that of `return`, and that of `break` in the innermost loop.
     pub(super) fn exit_flags(&self) -> Vec<usize> {
         let broken = self.frame.enclosing.last().and_then(|&innermost| match innermost {
-            Enclosing::Loop(broken) => Some(broken),
+            Enclosing::Loop(broken) | Enclosing::Parallel(broken) => Some(broken),
             Enclosing::Barrier(_) => None,
         });
         self.frame.returns.iter().map(|returns| returns.flag).chain(broken).collect()
@@ -227,7 +260,12 @@ impl<'p> Lowering<'p> {
     pub(super) fn leave_round(&mut self, is_break: bool) -> Stop {
         let (keyword, span) = (if is_break { "break" } else { "continue" }, self.builder.span);
         match self.frame.enclosing.last() {
-            Some(&Enclosing::Loop(broken)) => {
+            Some(Enclosing::Parallel(_)) if is_break => self.error(
+                span,
+                "`break` cannot leave a `parallel for`",
+                "later iterations may have run already",
+            ),
+            Some(&(Enclosing::Loop(broken) | Enclosing::Parallel(broken))) => {
                 self.set_flag(broken, is_break);
                 self.set_flag(LIVE, false);
                 Stop::Diverged
@@ -243,7 +281,20 @@ impl<'p> Lowering<'p> {
 
     /// The slots that running `code` may change.
     pub(super) fn changed_slots(&mut self, code: &[&'p Expr]) -> Vec<usize> {
-        let (mut targets, mut returns) = (Vec::new(), false);
+        let mut slots: Vec<usize> = self.assigned(code).into_iter().flat_map(|(_, slots)| slots).collect();
+        let returns = || code.iter().any(|expr| contains(expr, |kind| matches!(kind, ExprKind::Return(_))));
+        if let Some(result) = self.frame.returns.as_ref().filter(|_| returns()) {
+            slots.extend(result.place.iter().flat_map(Tree::leaves).flat_map(Cell::slots));
+            slots.push(result.flag);
+        }
+        slots.sort_unstable();
+        slots.dedup();
+        slots
+    }
+
+    /// What `code` assigns to or passes as `mut`, in the order of the source, each with the slots of its variable.
+    fn assigned(&mut self, code: &[&'p Expr]) -> Vec<(&'p Expr, Vec<usize>)> {
+        let mut targets = Vec::new();
         let mut visit = |expr: &'p Expr| match &expr.kind {
             ExprKind::Assign(_, target, _) => targets.push(&**target),
             ExprKind::Call(call) => {
@@ -256,28 +307,21 @@ impl<'p> Lowering<'p> {
                         .map(|(argument, _)| argument),
                 );
             }
-            ExprKind::Return(_) => returns = true,
             _ => {}
         };
         code.iter().for_each(|expr| expr.walk(&mut visit));
-        let (mut places, mut slots) = (Vec::new(), Vec::new());
+        let mut assigned = Vec::new();
         while let Some(target) = targets.pop() {
             match &root(target).kind {
                 ExprKind::Tuple(parts) => targets.extend(parts),
                 ExprKind::Name(name) if let Some(Binding::Place(place)) = self.frame.get(name) => {
-                    places.push(place)
+                    assigned.push((target, place.leaves().into_iter().flat_map(Cell::slots).collect()))
                 }
                 _ => {}
             }
         }
-        if let Some(result) = self.frame.returns.as_ref().filter(|_| returns) {
-            places.extend(&result.place);
-            slots.push(result.flag);
-        }
-        slots.extend(places.into_iter().flat_map(Tree::leaves).flat_map(Cell::slots));
-        slots.sort_unstable();
-        slots.dedup();
-        slots
+        assigned.reverse();
+        assigned
     }
 }
 

@@ -1,6 +1,6 @@
 //! The reductions of a whole array.
 
-use nc_dialects::{Arith, Builder, Control, Demand, Scalar, Type, Value, combine_by_halving, partial_sums};
+use nc_dialects::{Arith, Builder, Control, For, Scalar, Type, Value, combine_by_halving, partial_sums};
 
 use super::arrays::SMALL;
 use super::slice::Pick;
@@ -106,7 +106,7 @@ impl Lowering<'_> {
         for half in (0..width.ilog2()).rev().map(|power| 1 << power) {
             let filled = self.builder.arith_with(Arith::Min, count, 2 * half);
             let pairs = self.builder.arith_with(Arith::Sub, filled, half);
-            self.counted_loop([zero, pairs, step], Demand::Inherited, &[], |this, slot, _| {
+            self.counted_loop([zero, pairs, step], For::default(), &[], |this, slot, _| {
                 let upper = this.builder.arith_with(Arith::Add, slot, half);
                 let factor = this.element(&partials, &[upper], None);
                 multiply_into(this, slot, factor);

@@ -80,16 +80,19 @@ impl Tree<'_> {
     }
 
     fn for_loop(&mut self, mut children: Children, span: Span) -> Expr {
-        if let Some(parallel) = children.accept(Rule::parallel) {
-            self.unsupported("`parallel for`", &parallel);
-        }
-        let iterations = self.iterations(&mut children);
+        let parallel = children.accept(Rule::parallel).map(|keyword| self.span(&keyword));
+        let mut iterations = self.iterations(&mut children);
+        iterations[0].parallel = parallel.is_some();
         let extra = iterations.len().saturating_sub(1);
         self.nesting += extra;
         let body = self.block(children.required());
         self.nesting -= extra;
-        let enclose =
-            |body, iteration| Expr { kind: ExprKind::For(Box::new(iteration), Box::new(body)), span };
+        // Only the first range is shared among threads, so only its loop has the keyword.
+        let plain = Span { start: parallel.map_or(span.start, |keyword| keyword.end), ..span };
+        let enclose = |body, iteration: Iteration| Expr {
+            span: if iteration.parallel { span } else { plain },
+            kind: ExprKind::For(Box::new(iteration), Box::new(body)),
+        };
         iterations.into_iter().rev().fold(body, enclose)
     }
 
@@ -107,7 +110,7 @@ impl Tree<'_> {
                 let error = Diagnostic::new("the range of a loop needs both of its ends");
                 self.errors.push(error.label(range.span, "write `start..end`"));
             }
-            Iteration { variable, range, reversed, must_vectorize: false }
+            Iteration { variable, range, reversed, must_vectorize: false, parallel: false }
         };
         pairs.into_iter().take(NESTING.most).map(iteration).collect()
     }

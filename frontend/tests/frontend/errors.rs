@@ -161,7 +161,6 @@ fn later_features_say_so() {
     for source in [
         "kernel k(y: out [f32; 2] within abs 1e-4 rel 1e-3) {}",
         "kernel k(a: f64 in 1.0..=9.0) -> f64 within rel 1e-15 where a <= 2 { a }",
-        "kernel k() { parallel for i in 0..2 {} }",
     ] {
         let messages = messages(source);
         assert!(

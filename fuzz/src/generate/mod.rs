@@ -22,6 +22,7 @@ mod records;
 mod scopes;
 mod statements;
 mod subscripts;
+mod threads;
 mod tiles;
 mod types;
 
@@ -51,8 +52,9 @@ pub fn generate(mut choices: Choices) -> Generated {
     let options = generator.options();
     let kernel = generator.kernel();
     generator.items.push(kernel);
+    let source = generator.items.join("\n\n") + "\n";
     Generated {
-        source: generator.items.join("\n\n") + "\n",
+        source: generator.with_threads(source, &options),
         options,
         is_relaxed: freedom == Freedom::Any,
         data_seed,

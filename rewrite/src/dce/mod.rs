@@ -31,7 +31,11 @@ fn handed_along<'f>(function: &'f Function, data: &'f OpData) -> Vec<&'f [Value]
         }
         Control::If => vec![&region(0).yields, &region(1).yields],
         Control::Reduce(_) | Control::Attempt => vec![&region(0).yields],
-        Control::Check(_) | Control::Declare(_) | Control::Shield(_) | Control::Unshield => Vec::new(),
+        Control::Parallel(_)
+        | Control::Check(_)
+        | Control::Declare(_)
+        | Control::Shield(_)
+        | Control::Unshield => Vec::new(),
     }
 }
 

@@ -70,7 +70,7 @@ impl Plan {
                 Control::Check(status) if status != Status::OK => {
                     hazards.push(Hazard { status: Some(status), check: Some((op, claim(true))) });
                 }
-                Control::Check(_) | Control::While | Control::Attempt => {
+                Control::Check(_) | Control::While | Control::Attempt | Control::Parallel(_) => {
                     hazards.push(Hazard { status: None, check: None });
                 }
                 Control::Shield(_) | Control::Unshield => {}

@@ -2,7 +2,7 @@
 //! life, and for the length of a loop those that it reaches at an invariant index.
 
 use cranelift_entity::SecondaryMap;
-use nc_dialects::{Definition, Function, Kind, Memory, Op, Value};
+use nc_dialects::{Definition, Function, Kind, Memory, Op, Ownership, Value};
 use rustc_hash::FxHashMap;
 
 use super::log::{Log, Time};
@@ -66,6 +66,7 @@ impl Cells {
                 && function.constant(function[home].operands[0]).is_some()
                 && stray_uses[&address] + i64::from(uses[address]) == accesses.len() as i64
                 && accesses.iter().all(|&access| places.of(access).family == family)
+                && is_on_one_thread(places, home, &accesses)
             {
                 for group in grouped(accesses, |access| places.of(access)) {
                     self.add(Cell { home, access: group[0], is_written: true, needs_guard: false }, &group);
@@ -93,7 +94,9 @@ impl Cells {
         for group in grouped(accesses, |access| places.of(access)) {
             let Some(access) = group.iter().copied().find(is_invariant) else { continue };
             let is_written = group.iter().any(|&access| places.is_store(access));
-            if (if is_written { &everything } else { &stores }).may_alias(access, Time::default()) {
+            if (if is_written { &everything } else { &stores }).may_alias(access, Time::default())
+                || !is_on_one_thread(places, home, &group)
+            {
                 continue;
             }
             let needs_guard = !places.facts.is_in_bounds(access, home);
@@ -104,6 +107,15 @@ impl Cells {
             }
         }
     }
+}
+
+/// A cell is written back even if none of its stores has run, so no other thread may store to it.
+fn is_on_one_thread(places: &Places, home: Op, accesses: &[Op]) -> bool {
+    let nesting = places.facts.nesting();
+    accesses.iter().filter(|&&access| places.is_store(access)).all(|&store| {
+        nesting.threaded(store).is_none_or(|looped| nesting.contains(looped, home))
+            && nesting.ownership(store) >= Ownership::Slices
+    })
 }
 
 /// Groups of ops with equal keys, in the order of their first members.

@@ -1,15 +1,16 @@
 //! Finds room for each `Alloc`: in the frame if it is small, and otherwise from `malloc`.
 //!
 //! A site that may need the heap keeps one block for the whole call, and replaces it only when it is too
-//! small. The blocks are listed in the frame, where they can be found after any failure.
+//! small. The blocks are listed in the frame, where they can be found after any failure. The region of a
+//! `Parallel` becomes a function, so it has a frame and blocks of its own.
 
 #[cfg(test)]
 mod tests;
 
 use nc_analysis::Facts;
 use nc_dialects::{
-    Access, Arith, Builder, Control, Diagnostic, Function, MAX_EXTENT, Memory, Op, RegionRole, Rewrite,
-    Rewriter, Scalar, Space, Status, Type, Value, rebuild,
+    Access, Arith, Builder, Control, Diagnostic, Function, Kind, MAX_EXTENT, Memory, Op, Region, RegionRole,
+    Rewrite, Rewriter, Scalar, Space, Status, Type, Value, rebuild,
 };
 use rustc_hash::FxHashMap;
 
@@ -34,9 +35,7 @@ pub fn scratch(function: &Function) -> Function {
     }
     let facts = Facts::new(function);
     let sites = place(&facts, &allocs);
-    let first_on_heap = sites.iter().find(|site| site.may_use_heap).map(|site| site.op);
-    let attempt_from = first_on_heap.map(|op| facts.nesting().enclosing(op).last().unwrap_or(op));
-    rebuild(function, &mut Scratch { sites, attempt_from, rooms: FxHashMap::default(), records: Vec::new() })
+    rebuild(function, &mut Scratch::new(&facts, &sites, None))
 }
 
 /// An error for each array that may need the heap, if the kernel has promised not to use that.
@@ -72,6 +71,8 @@ fn allocs(function: &Function) -> Vec<Op> {
 
 struct Site {
     op: Op,
+    /// The `Parallel` around it.
+    scope: Option<Op>,
     frame_bytes: u32,
     may_use_heap: bool,
     is_in_loop: bool,
@@ -91,8 +92,10 @@ fn place(facts: &Facts, allocs: &[Op]) -> Vec<Site> {
         if !fits && bytes.low <= BUFFER_BYTES.into() {
             undecided.push(sites.len());
         }
-        let is_in_loop = facts.nesting().enclosing(op).any(|outer| function[outer].kind.is_loop());
-        sites.push(Site { op, frame_bytes, may_use_heap: !fits, is_in_loop });
+        let is_parallel = |&outer: &Op| matches!(function[outer].kind, Kind::Control(Control::Parallel(_)));
+        let scope = facts.nesting().enclosing(op).find(is_parallel);
+        let is_in_loop = facts.nesting().innermost_loop(op) != scope;
+        sites.push(Site { op, scope, frame_bytes, may_use_heap: !fits, is_in_loop });
     }
     for &position in &undecided {
         let share = room / undecided.len() as u32;
@@ -101,8 +104,12 @@ fn place(facts: &Facts, allocs: &[Op]) -> Vec<Site> {
     sites
 }
 
-struct Scratch {
-    sites: Vec<Site>,
+/// For the kernel's body, or the region of one `Parallel`.
+struct Scratch<'a> {
+    facts: &'a Facts<'a>,
+    all_sites: &'a [Site],
+    sites: Vec<&'a Site>,
+    body: Region,
     /// The first op of the body that may call `malloc`. Those before it have nothing to clean up.
     attempt_from: Option<Op>,
     rooms: FxHashMap<Op, Room>,
@@ -119,10 +126,10 @@ struct Room {
     is_in_loop: bool,
 }
 
-impl Rewrite for Scratch {
+impl Rewrite for Scratch<'_> {
     fn op(&mut self, rewriter: &mut Rewriter, op: Op) {
         let old = rewriter.old;
-        let body = &old[old.body];
+        let body = &old[self.body];
         if body.ops.first() == Some(&op) {
             self.reserve_buffers(&mut rewriter.new);
         }
@@ -134,23 +141,52 @@ impl Rewrite for Scratch {
             let bytes = rewriter.get(old[op].operands[0]);
             let address = room.address(&mut rewriter.new, bytes);
             rewriter.set(old[op].results[0], address);
+        } else if let Kind::Control(Control::Parallel(_)) = old[op].kind {
+            rewriter.copy(op, &mut Scratch::new(self.facts, self.all_sites, Some(op)));
         } else {
             rewriter.copy(op, self);
         }
         if self.attempt_from.is_some() && body.ops.last() == Some(&op) {
-            let status = rewriter.get(body.yields[0]);
-            let region = rewriter.new.close(&[status]);
-            let status = rewriter.new.push_with_regions(Control::Attempt, &[], &[region], &[Type::I32]);
-            rewriter.set(body.yields[0], status[0]);
-            self.records.iter().for_each(|&record| free(&mut rewriter.new, record));
+            self.end_attempt(rewriter);
         }
     }
 }
 
-impl Scratch {
+impl<'a> Scratch<'a> {
+    fn new(facts: &'a Facts<'a>, all_sites: &'a [Site], scope: Option<Op>) -> Scratch<'a> {
+        let function = facts.function();
+        let sites: Vec<&Site> = all_sites.iter().filter(|site| site.scope == scope).collect();
+        let outermost =
+            |op| facts.nesting().enclosing(op).take_while(|&outer| Some(outer) != scope).last().unwrap_or(op);
+        let attempt_from = sites.iter().find(|site| site.may_use_heap).map(|site| outermost(site.op));
+        let body = scope.map_or(function.body, |op| function[op].regions[0]);
+        Scratch {
+            facts,
+            all_sites,
+            sites,
+            body,
+            attempt_from,
+            rooms: FxHashMap::default(),
+            records: Vec::new(),
+        }
+    }
+
+    fn end_attempt(&self, rewriter: &mut Rewriter) {
+        let yielded = rewriter.old[self.body].yields.first().copied();
+        let status =
+            yielded.map(|status| rewriter.get(status)).unwrap_or_else(|| rewriter.new.int(Type::I32, 0));
+        let region = rewriter.new.close(&[status]);
+        let status = rewriter.new.push_with_regions(Control::Attempt, &[], &[region], &[Type::I32])[0];
+        self.records.iter().for_each(|&record| free(&mut rewriter.new, record));
+        match yielded {
+            Some(yielded) => rewriter.set(yielded, status),
+            None => rewriter.new.pass_on(status, rewriter.old.statuses_in(&[self.body])),
+        }
+    }
+
     /// At the top, so that no loop seems to change their addresses.
     fn reserve_buffers(&mut self, builder: &mut Builder) {
-        for &Site { op, frame_bytes, is_in_loop, .. } in &self.sites {
+        for &&Site { op, frame_bytes, is_in_loop, .. } in &self.sites {
             let reserve = || (builder.value(Memory::Stack(frame_bytes), &[], Type::I64), frame_bytes);
             self.rooms.insert(op, Room { buffer: (frame_bytes > 0).then(reserve), record: None, is_in_loop });
         }

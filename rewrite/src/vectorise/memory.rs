@@ -1,7 +1,9 @@
 //! Widens loads and stores: groups into contiguous accesses and permutes, the rest into gathers and scatters.
 
 use nc_analysis::Poly;
-use nc_dialects::{ANY_LANE, Access, Arith, Builder, Kind, Memory, Op, Scalar, Type, Value, Vector};
+use nc_dialects::{
+    ANY_LANE, Access, Arith, Builder, Kind, Memory, Op, Ownership, Scalar, Type, Value, Vector,
+};
 
 use super::accesses::{Group, Pattern};
 use super::lanes::{Lanes, both};
@@ -109,7 +111,8 @@ impl Lanes<'_, '_, '_> {
     }
 
     /// Whether to write back the old values of idle lanes and gaps, which some targets do faster than
-    /// they skip them. The kernel has its arrays to itself, so that is sound within their elements.
+    /// they skip them. The kernel has its arrays to itself, so that is sound within their elements,
+    /// unless another of its threads may write them.
     fn should_blend(&mut self, group: &Group) -> bool {
         let data = group.family.element.by(self.strip.lanes);
         let mask = data.of(Scalar::Bool);
@@ -121,7 +124,9 @@ impl Lanes<'_, '_, '_> {
         let blended = cost(Memory::Read(access).into(), &[Type::I64], Some(data))
             + cost(Arith::Select.into(), &[mask, data, data], Some(data))
             + cost(Memory::Write(access).into(), &[data, Type::I64], None);
+        let needed = if group.has_gaps() { Ownership::Rows } else { Ownership::Slices };
         blended < masked
+            && self.vectoriser.facts.nesting().ownership(group.members[0].0) >= needed
             && (group.family.is_dense || !group.has_gaps())
             && self.strip.count.is_none()
             && (self.condition.is_none() || self.is_safe_when_idle(group))

@@ -25,6 +25,7 @@ mod verdicts;
 mod widen;
 
 pub(crate) use strips::length;
+pub(crate) use verdicts::recurrence;
 
 use cranelift_entity::SecondaryMap;
 use nc_analysis::{Facts, Poly};

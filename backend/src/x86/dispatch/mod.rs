@@ -63,15 +63,16 @@ impl Dispatch {
 
     /// Writes a kernel's versions, and its entry.
     pub fn kernel(&mut self, writer: &mut Writer, versions: &Versions) -> Result<(), Diagnostic> {
-        let start = writer.align();
         let entry = if let &[(isa, function)] = versions {
+            let workers = writer.workers(isa, function, &function.signature.name)?;
+            let start = writer.align();
             if guard_bytes(versions) > 0 {
                 self.guard(writer, isa.features, &function.signature.name);
             }
             debug_assert_eq!(writer.code.offset().0 - start, guard_bytes(versions));
-            writer.function(isa, function, start)?
+            writer.function(isa, function, start, &workers)?
         } else {
-            self.several(writer, versions, start)?
+            self.several(writer, versions)?
         };
         writer.image.kernels.push(entry);
         Ok(())
@@ -84,7 +85,8 @@ impl Dispatch {
         self.retries.push((format!("{name}.first_call"), retry, (level, body)));
     }
 
-    fn several(&self, writer: &mut Writer, versions: &Versions, start: usize) -> Result<Symbol, Diagnostic> {
+    fn several(&self, writer: &mut Writer, versions: &Versions) -> Result<Symbol, Diagnostic> {
+        let start = writer.align();
         let choices: Vec<Choice> =
             versions.iter().map(|(isa, _)| (isa.features, writer.code.new_dynamic_label())).collect();
         load_state(writer);
@@ -93,10 +95,12 @@ impl Dispatch {
         let (name, span) = (versions[0].1.signature.name.clone(), versions[0].1.span);
         let entry = Symbol { span, ..stub(writer, name, start) };
         for (&(isa, function), (_, label)) in versions.iter().zip(choices) {
+            let name = version_name(versions, function);
+            let workers = writer.workers(isa, function, &name)?;
             let start = writer.align();
             writer.code.dynamic_label(label);
-            let symbol = writer.function(isa, function, start)?;
-            writer.image.locals.push(Symbol { name: version_name(versions, function), ..symbol });
+            let symbol = writer.function(isa, function, start, &workers)?;
+            writer.image.locals.push(Symbol { name, ..symbol });
         }
         Ok(entry)
     }
@@ -138,7 +142,7 @@ impl Dispatch {
 
         let start = writer.code.offset().0;
         writer.code.dynamic_label(decide);
-        let symbol = writer.function(BASELINE, &compiled(&decide::decision(&self.levels))?, start)?;
+        let symbol = writer.function(BASELINE, &compiled(&decide::decision(&self.levels))?, start, &[])?;
         writer.image.locals.push(symbol);
         Ok(())
     }

@@ -101,6 +101,7 @@ impl Tracer<'_> {
             Control::For(_) => Some((&data.operands[3..], &region(0).parameters[1..], &region(0).yields)),
             Control::While => Some((&data.operands[..], &region(0).parameters[..], &region(1).yields)),
             Control::If
+            | Control::Parallel(_)
             | Control::Reduce(_)
             | Control::Check(_)
             | Control::Declare(_)

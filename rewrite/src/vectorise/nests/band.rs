@@ -26,6 +26,7 @@ impl<'a> Band<'a> {
         let within: Vec<Op> = function.ops_in(&function[first].regions).take(MOST_OPS + 1).collect();
         if !is_plain(function, first)
             || within.len() > MOST_OPS
+            || within.iter().any(|&op| function[op].kind.threads().is_some())
             || !within.iter().any(|&op| function[op].kind.is_loop())
         {
             return None;
