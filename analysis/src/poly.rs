@@ -158,6 +158,17 @@ impl Poly {
         Poly::sum(self.all_terms().filter_map(term).collect())
     }
 
+    /// This without the terms that `divisor` divides, if that is a single term itself.
+    pub(crate) fn without_multiples_of(mut self, divisor: &Poly) -> Poly {
+        let terms: Vec<(Monomial, i128)> = divisor.all_terms().filter(|&(_, factor)| factor != 0).collect();
+        if let [(by, factor)] = terms[..] {
+            self.terms.retain(|&(monomial, coefficient)| {
+                coefficient % factor != 0 || by.symbols().try_fold(monomial, Monomial::divided_by).is_none()
+            });
+        }
+        self
+    }
+
     /// Whether it is small enough to stand for a value: few terms, and coefficients that fit an `i64`.
     pub(crate) fn is_modest(&self) -> bool {
         self.terms.len() <= MAX_TERMS / 2 && self.all_terms().all(|(_, factor)| i64::try_from(factor).is_ok())

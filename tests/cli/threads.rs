@@ -27,7 +27,7 @@ int main(void) {
 
 fn with_statements(statements: &str) -> Sandbox {
     Sandbox::with(&format!(
-        "kernel k(m: size, n: size, at: [i32; n], x: [f32; n], y: mut [f32; n], a: mut [f32; m * n], total: mut f32) {{
+        "kernel k(m: size, n: size, at: [i32; n], x: [f32; n], y: mut [f32; n], a: mut [f32; m * n], b: mut [f32; n, n], total: mut f32) {{
 {statements}
 }}"
     ))
@@ -76,9 +76,7 @@ fn values_do_not_depend_on_the_threads_even_under_fast() {
         }",
     );
     let run = |setting: &str| {
-        sandbox
-            .shell(&format!("{setting} $NC run k.nc n=1500 --fp-model fast --save y=y.npy"))
-            .succeeds();
+        sandbox.shell(&format!("{setting} $NC run k.nc n=1500 --fp-model fast --save y=y.npy")).succeeds();
         sandbox.read("y.npy")
     };
     let alone = run("OMP_NUM_THREADS=1");
@@ -124,6 +122,18 @@ fn iterations_that_depend_on_each_other_are_refused() {
         ("parallel for i in 0..n { y[at[i]] = x[i]; }", &["a later iteration may write"]),
         ("parallel for i in 0..n { y[0] += x[i]; }", &["must be independent", "`y`"]),
         ("parallel for i in 0..m, j in 0..=n { a[i * n + j] = 1.0; }", &["`a`"]),
+        ("parallel for j in 0..=n, i in 0..m { a[i * n + j] = 1.0; }", &["`a`"]),
+        ("parallel for t in 0..n * n { b[t / n, t % m] = 1.0; }", &["`b`"]),
+        ("parallel for t in 0..n * n { b[t / 2 / n, t / 2 % n] = 1.0; }", &["`b`"]),
+        ("for k in 0..n { parallel for i in 0..n { if i != m { b[i] -= b[k]; } } }", &["`b`"]),
+        (
+            "for k in 0..n { parallel for i in 0..n { if i != k { y[i] = 0.0; } else { y[i] = y[0]; } } }",
+            &["`y`"],
+        ),
+        (
+            "parallel for i in 1..n, j in 1..n { if (i + j) % 2 == 0 { b[i, j] = b[i - 1, j - 1]; } }",
+            &["`b`"],
+        ),
         ("let mut t: [f32; 2] = 0.0; parallel for i in 0..n { t[0] = x[i]; y[i] = t[0]; }", &["`t`"]),
         ("parallel for i in 0..m { parallel for j in 0..n { a[i] += x[j]; } }", &["`a`"]),
         ("let mut s = 0.0; parallel for i in 0..n { s += x[i]; } y[0] = s;", &["assign to `s`", "`sum`"]),
@@ -151,6 +161,11 @@ fn independent_iterations_are_accepted() {
         "parallel for b in 0..(n + 63) / 64 { y[64 * b..min(64 * b + 64, n)] *= 2.0; }",
         "parallel for t in 0..8 { y[t * n / 8..(t + 1) * n / 8] *= 2.0; }",
         "parallel for i in 0..m { let mut k = i * n; for j in 0..n { a[k] = x[j]; k += 1; } }",
+        "parallel for t in 0..n * n { b[t / n, t % n] += 1.0; }",
+        "parallel for t in 0..n * n { let i = t / n; b[i, t - i * n] += 1.0; }",
+        "for k in 0..n { parallel for i in 0..n { if i != k { b[i] -= b[i, k] * b[k]; } } }",
+        "parallel for i in 1..n, j in 1..n { if (i + j) % 2 == 0 { b[i, j] = b[i - 1, j] + b[i, j - 1]; } }",
+        "parallel for i in 1..n, j in 1 + i % 2..n step 2 { b[i, j] = b[i - 1, j] + b[i, j - 1]; }",
         "let mut s = total; parallel for i in 0..n { let mut s = x[at[i]]; s *= s; y[i] = s; } total = s;",
         "parallel for i in 0..n, j in 0..n { if x[j] > x[i] { break; } y[i] += x[j]; }",
     ] {

@@ -4,6 +4,7 @@
 //! their members are then matched through a hash table, so the work follows the number of dependences.
 
 mod axes;
+mod distinct;
 mod family;
 mod separate;
 
@@ -20,6 +21,9 @@ use family::{Access, Family};
 
 /// How many pairs of accesses the prover is asked about in one search. The rest are taken as dependent.
 const MAX_PROOFS: u32 = 2048;
+
+/// How many more [`Dependences::carried`] tries, since its failure is an error for the user.
+const MAX_DEARER_PROOFS: u32 = 1 << 16;
 
 /// How many pairs [`Dependences::max_lanes`] looks at, for each access, before it gives up and allows one lane.
 const PAIRS_FOR_EACH_ACCESS: usize = 256;
@@ -144,7 +148,17 @@ impl<'a> Dependences<'a> {
     /// A dependence between different iterations, if there may be one.
     pub fn carried(&self) -> Option<Dependence> {
         let (is_carried, mut found) = (|dependence: &Dependence| dependence.distance != Distance::Zero, None);
+        let mut proofs = 0..MAX_DEARER_PROOFS;
         let _ = self.search(&FxHashSet::default(), usize::MAX, is_carried, |dependence| {
+            let ops = [dependence.source, dependence.sink];
+            let [source, sink] = ops.map(|op| self.access(op));
+            if proofs.next().is_some()
+                && self.compare(source, sink, dependence.distance, |comparison| {
+                    self.are_distinct(ops, comparison)
+                })
+            {
+                return ControlFlow::Continue(());
+            }
             found = Some(dependence);
             ControlFlow::Break(())
         });
@@ -153,10 +167,7 @@ impl<'a> Dependences<'a> {
 
     /// Whether two accesses in the loop may touch the same element within one iteration.
     pub fn may_alias(&self, a: Op, b: Op) -> bool {
-        let [first, second] = self.in_order([a, b].map(|op| {
-            let (family, member) = self.places[&op];
-            Access { family: &self.families[family], member: &self.families[family].members[member] }
-        }));
+        let [first, second] = self.in_order([a, b].map(|op| self.access(op)));
         first.family.may_overlap(second.family, self.facts.function()) && {
             let axes = Axes::new(self, first.family, second.family);
             axes.key(first.member) == axes.key(second.member)
@@ -247,6 +258,11 @@ impl<'a> Dependences<'a> {
             }
         }
         found
+    }
+
+    fn access(&self, op: Op) -> Access<'_> {
+        let (family, member) = self.places[&op];
+        Access { family: &self.families[family], member: &self.families[family].members[member] }
     }
 
     fn in_order<'s>(&self, [a, b]: [Access<'s>; 2]) -> [Access<'s>; 2] {

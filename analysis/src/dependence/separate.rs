@@ -8,11 +8,38 @@ use nc_dialects::Value;
 use super::family::Access;
 use super::{Dependences, Distance};
 use crate::Poly;
-use crate::prover::Prover;
+use crate::prover::{Known, Prover};
+
+/// Two accesses, in terms of the values at the source and those at the sink.
+pub(super) struct Comparison<'c> {
+    /// From the source's index to the sink's, on each axis where neither has wrapped.
+    pub differences: Vec<Poly>,
+    /// What a value is called at the sink.
+    pub later: &'c dyn Fn(Value) -> Value,
+    pub prover: Prover<&'c dyn Fn(Value) -> Rc<Known>>,
+}
+
+impl Comparison<'_> {
+    pub fn is_never_zero(&self, poly: &Poly) -> bool {
+        self.prover.proves(poly.clone() - 1) || self.prover.proves(-poly.clone() - 1)
+    }
+}
 
 impl Dependences<'_> {
     /// Whether two accesses, this far apart, are proved to differ on some axis.
     pub(super) fn are_separate(&self, source: Access, sink: Access, distance: Distance) -> bool {
+        self.compare(source, sink, distance, |comparison| {
+            comparison.differences.iter().any(|difference| comparison.is_never_zero(difference))
+        })
+    }
+
+    pub(super) fn compare(
+        &self,
+        source: Access,
+        sink: Access,
+        distance: Distance,
+        ask: impl FnOnce(&Comparison) -> bool,
+    ) -> bool {
         let (facts, nesting) = (self.facts, self.facts.nesting());
         let (source_at, sink_at) = (facts.before(source.member.op), facts.before(sink.member.op));
         let is_carried = distance != Distance::Zero;
@@ -24,7 +51,7 @@ impl Dependences<'_> {
             let changes = repeated.is_some_and(|looped| nesting.defines(looped, symbol));
             if changes { Value::new(symbol.index() + count) } else { symbol }
         };
-        let prover = Prover::new(|symbol: Value| {
+        let known = |symbol: Value| {
             let Some(original) = symbol.index().checked_sub(count).map(Value::new) else {
                 return facts
                     .known(symbol, if nesting.defined_at(symbol) < source_at { source_at } else { sink_at });
@@ -35,13 +62,13 @@ impl Dependences<'_> {
                 known.relations.push(Poly::symbol(symbol) - &Poly::symbol(index) - &step);
             }
             Rc::new(known)
-        });
+        };
         let offsets = source.member.offsets.iter().zip(&sink.member.offsets);
-        source.family.paired_with(sink.family).zip(offsets).any(|((first, second), (a, b))| {
-            let difference = second.poly.renamed(later) - &first.poly + (b - a);
-            first.is_exact
-                && second.is_exact
-                && (prover.proves(difference.clone() - 1) || prover.proves(-difference - 1))
-        })
+        let axes = source.family.paired_with(sink.family).zip(offsets);
+        let differences = axes
+            .filter(|((first, second), _)| first.is_exact && second.is_exact)
+            .map(|((first, second), (a, b))| second.poly.renamed(later) - &first.poly + (b - a))
+            .collect();
+        ask(&Comparison { differences, later: &later, prover: Prover::new(&known) })
     }
 }
