@@ -10,7 +10,7 @@ const MOST_TRIES: usize = 3;
 impl Generator {
     /// The finished source, with the keyword before some of the loops that can take it.
     pub fn with_threads(&mut self, mut source: String, options: &Options) -> String {
-        if !self.choices.percent(20) {
+        if !self.choices.percent(50) {
             return source;
         }
         let starts_statement = |&start: &usize| source[..start].trim_end_matches(' ').ends_with(['\n', ']']);
