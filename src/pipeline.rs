@@ -103,7 +103,7 @@ pub fn through(dialect: Dialect) -> &'static [Pass] {
 /// These passes, but with straight-line code packed in its written order and every permute left where it arises.
 pub fn without_permute_optimisation(passes: &[Pass]) -> Vec<Pass> {
     let plain = |pass: &Pass| match pass.name {
-        "vectorise" => Some(Pass { apply: rewrite::vectorise_plainly, ..*pass }),
+        "vectorise" => Some(pass.with(rewrite::vectorise_plainly)),
         "permutes" | "windows" => None,
         _ => Some(*pass),
     };
@@ -165,6 +165,11 @@ pub(crate) fn verify_after(module: &Module, maker: &str) -> Result<(), Vec<Diagn
 }
 
 impl Pass {
+    /// The same pass, done in another way.
+    pub fn with(self, apply: Apply) -> Pass {
+        Pass { apply, ..self }
+    }
+
     const fn lowering_to(self, dialect: Dialect) -> Pass {
         Pass { lowers_to: Some(dialect), ..self }
     }

@@ -15,7 +15,7 @@ impl Interval {
 
     pub(crate) const EMPTY: Interval = Interval { low: 1, high: 0 };
 
-    pub fn new(low: i128, high: i128) -> Interval {
+    pub const fn new(low: i128, high: i128) -> Interval {
         Interval { low, high }
     }
 

@@ -49,5 +49,5 @@ pub use structs::{Struct, StructField};
 pub use target::{Chip, Cost, Instructions, Target};
 pub use text::parse;
 pub use types::{MAX_LANES, Scalar, Type};
-pub use verdict::{Detail, Fate, Leftovers, Obstacle, Tiled, Vectorised, Verdict};
+pub use verdict::{Change, Detail, Fate, Leftovers, Obstacle, Tiled, Vectorised, Verdict};
 pub use verify::verify;

@@ -5,9 +5,6 @@ use std::sync::Arc;
 
 use crate::{Access, Field, Kind, Memory, Space, Type};
 
-/// What an access costs does not depend on where it goes.
-const ANYWHERE: Access = Access { space: Space::SHARED, offset: 0 };
-
 /// The bytes in a line of the cache.
 const CACHE_LINE: u32 = 64;
 
@@ -84,6 +81,11 @@ pub trait Instructions: Debug + Send + Sync {
     ) -> Option<Cost>;
 }
 
+impl Access {
+    /// For asking what an access costs, which does not depend on where it goes.
+    pub const ANYWHERE: Access = Access { space: Space::SHARED, offset: 0 };
+}
+
 impl Target {
     /// How many lanes of this many bytes fill a register.
     pub fn lanes(&self, lane_bytes: u32) -> u32 {
@@ -92,14 +94,18 @@ impl Target {
 
     /// The cycles to read `count` fields of some records into registers of this type, if one access does that.
     pub fn cost_of_reading_fields(&self, count: u32, register: Type) -> Option<f32> {
-        let kind = Memory::ReadField(ANYWHERE, Field { index: 0, count }).into();
+        let kind = Memory::ReadField(Access::ANYWHERE, Field { index: 0, count }).into();
         Some(self.instructions.cost(&kind, &[Type::I64], &[], Some(register))?.throughput)
     }
 
     /// The same for writing them.
     pub fn cost_of_writing_fields(&self, count: u32, register: Type) -> Option<f32> {
         let operands: Vec<Type> = std::iter::repeat_n(register, count as usize).chain([Type::I64]).collect();
-        Some(self.instructions.cost(&Memory::WriteFields(ANYWHERE).into(), &operands, &[], None)?.throughput)
+        Some(
+            self.instructions
+                .cost(&Memory::WriteFields(Access::ANYWHERE).into(), &operands, &[], None)?
+                .throughput,
+        )
     }
 
     /// How many times as long a vector takes to read from just anywhere as from an aligned address. A
@@ -110,10 +116,18 @@ impl Target {
 
     /// The cycles to read one register, and to write one.
     pub fn costs_of_plain_accesses(&self, register: Type) -> Option<[f32; 2]> {
-        let read =
-            self.instructions.cost(&Memory::Read(ANYWHERE).into(), &[Type::I64], &[], Some(register))?;
-        let write =
-            self.instructions.cost(&Memory::Write(ANYWHERE).into(), &[register, Type::I64], &[], None)?;
+        let read = self.instructions.cost(
+            &Memory::Read(Access::ANYWHERE).into(),
+            &[Type::I64],
+            &[],
+            Some(register),
+        )?;
+        let write = self.instructions.cost(
+            &Memory::Write(Access::ANYWHERE).into(),
+            &[register, Type::I64],
+            &[],
+            None,
+        )?;
         Some([read.throughput, write.throughput])
     }
 }

@@ -8,7 +8,7 @@ use crate::{Arith, Function, Op, Span, Status};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Verdict {
     pub span: Span,
-    /// This is the spare version of a loop, for the calls in which a check may fail.
+    /// This is the spare version of a loop, for the calls that the main one cannot take.
     pub is_spare: bool,
     pub fate: Fate,
     /// The `#[must_vectorize]` loop that this one has to answer for, if any.
@@ -35,12 +35,8 @@ pub enum Fate {
     Unrolled(u64),
     /// It runs in tiles with the loop inside it, whose own verdict has the details.
     Tiled(Tiled),
-    /// It has moved to this depth of its nest, or runs several iterations at a time, or both.
-    Rescheduled {
-        depth: Option<u32>,
-        rows: u32,
-        details: BTreeSet<(Span, Detail)>,
-    },
+    /// The schedule of its nest has changed it. Another verdict may say how it then runs.
+    Rescheduled(Vec<Change>),
     /// Each lane of a loop around it runs it, under a mask unless all take equally long.
     InLanes {
         is_masked: bool,
@@ -54,6 +50,20 @@ pub enum Fate {
     Scalar(Obstacle),
     /// It never runs, or no result depends on it.
     Removed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    /// It has become this many loops.
+    Distributed(u32),
+    /// It has left the loops that update its elements, to run around them.
+    Raised,
+    /// To this depth of its nest.
+    Moved(u32),
+    /// This many iterations run together, and share the loops inside.
+    Jammed(u32),
+    /// It runs this many iterations at a time through the loops around it, and fills so many panels for them.
+    Blocked { size: u32, panels: u32, if_large: bool },
 }
 
 /// How a nest of two loops runs in tiles.
@@ -102,8 +112,6 @@ pub enum Detail {
     Transposed { array: Option<String> },
     /// Each lane is loaded or stored apart, at even steps or at computed indices.
     Scattered { array: Option<String>, stores: bool, is_strided: bool },
-    /// In a large nest, it reads from a copy that is laid out in the order of its use.
-    Panel,
     /// Each lane takes its own entry of a constant table.
     Table,
     /// An `if` on which the lanes may disagree.

@@ -210,7 +210,7 @@ fn vectorised_share(kernel: &Function) -> Share {
             Fate::Outer
             | Fate::Threaded { .. }
             | Fate::OneThread
-            | Fate::Rescheduled { .. }
+            | Fate::Rescheduled(_)
             | Fate::InLanes { .. }
             | Fate::Packed { .. }
             | Fate::Tiled(_)

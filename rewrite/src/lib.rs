@@ -50,5 +50,7 @@ pub use split::split;
 pub use sums::{fuse, keep_compensation, reassociate};
 pub use threads::{fit_chunks, prove_independence, share_loops};
 pub use unroll::unroll;
-pub use vectorise::{diagnose_scalar_loops, schedule_nests, vectorise, vectorise_plainly};
+pub use vectorise::{
+    diagnose_scalar_loops, schedule_nests, schedule_nests_by_chance, vectorise, vectorise_plainly,
+};
 pub use windows::windows;

@@ -112,7 +112,7 @@ fn value_note(remark: &Remark, text: &Text) -> String {
 fn loop_notes(verdict: &Verdict, text: &Text) -> Vec<String> {
     let line = text.line(verdict.span);
     let subject = match verdict.is_spare {
-        true => "its spare copy, for calls in which a check may fail: ".into(),
+        true => "its spare copy, for calls that the main one cannot take: ".into(),
         false if text.is_whole_loop(verdict.span) => String::new(),
         false => format!("{}: ", text.excerpt(verdict.span, line)),
     };
@@ -126,10 +126,7 @@ fn loop_notes(verdict: &Verdict, text: &Text) -> Vec<String> {
                 vectorised.details.iter().map(|(span, detail)| located(*span, wording::detail(detail)));
             wording::tail(vectorised.tail).map(String::from).into_iter().chain(details).collect()
         }
-        Fate::Rescheduled { details, .. } => {
-            details.iter().map(|(span, detail)| located(*span, wording::detail(detail))).collect()
-        }
-        Fate::InLanes { .. } => Vec::new(),
+        Fate::Rescheduled(_) | Fate::InLanes { .. } => Vec::new(),
         Fate::Scalar(obstacle) if obstacle.span != verdict.span => {
             vec![format!("see {}", text.excerpt(obstacle.span, line))]
         }

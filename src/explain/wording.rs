@@ -1,6 +1,6 @@
 //! The words for each thing that the passes report.
 
-use nc_dialects::{Arith, Detail, Fate, Leftovers, Provision, Remark, Status};
+use nc_dialects::{Arith, Change, Detail, Fate, Leftovers, Provision, Remark, Status};
 
 /// What the user wrote that allowed a rewrite. Switches take provisions from a model, so its others name it.
 pub fn permission(remark: &Remark) -> &'static str {
@@ -26,7 +26,7 @@ pub fn fate(fate: &Fate) -> &'static str {
         Fate::Outer => "outer",
         Fate::Unrolled(_) => "unrolled",
         Fate::Tiled(_) => "tiled",
-        Fate::Rescheduled { .. } => "rescheduled",
+        Fate::Rescheduled(_) => "rescheduled",
         Fate::InLanes { .. } => "inside lanes",
         Fate::Vectorised(_) => "vectorised",
         Fate::Packed { .. } => "packed",
@@ -54,13 +54,7 @@ pub fn headline(fate: &Fate) -> String {
                 "tiled {rows} by {columns}, with lanes along the {lanes} loop and the {banded} loop in bands of {band}"
             )
         }
-        Fate::Rescheduled { depth, rows, .. } => {
-            let moved =
-                depth.map(|depth| format!("moved to place {} of its nest, from the outside", depth + 1));
-            let jammed = (*rows > 1)
-                .then(|| format!("runs {rows} iterations at a time, which share the loops inside"));
-            moved.into_iter().chain(jammed).collect::<Vec<_>>().join(", and ")
-        }
+        Fate::Rescheduled(changes) => changes.iter().map(change).collect::<Vec<_>>().join("; "),
         Fate::InLanes { is_masked: false } => "all lanes of the loop around it run it together".into(),
         Fate::InLanes { is_masked: true } => {
             "each lane of the loop around it runs it, under a mask until the last is done".into()
@@ -87,6 +81,21 @@ pub fn tail(tail: Leftovers) -> Option<&'static str> {
         Leftovers::Masked => Some("the last iterations run as a masked vector"),
         Leftovers::Overlapped => Some("the last vector moves back to overlap the one before"),
         Leftovers::Scalar => Some("the last iterations run one at a time"),
+    }
+}
+
+fn change(change: &Change) -> String {
+    match *change {
+        Change::Distributed(1) => "its statements are reordered".into(),
+        Change::Distributed(loops) => format!("distributed into {loops} loops"),
+        Change::Raised => "moved outside the loops that update its elements".into(),
+        Change::Moved(depth) => format!("moved to place {} of its nest, from the outside", depth + 1),
+        Change::Jammed(rows) => format!("runs {rows} iterations at a time, which share the loops inside"),
+        Change::Blocked { size, panels, if_large } => {
+            let condition = if if_large { "at large sizes, " } else { "" };
+            let packed = format!(", with {} packed", counted(panels.into(), "operand", "operands"));
+            format!("{condition}cut into blocks of {size}{}", if panels > 0 { &packed } else { "" })
+        }
     }
 }
 
@@ -124,7 +133,6 @@ pub fn detail(detail: &Detail) -> String {
                 "each lane computes its own index"
             }
         ),
-        Detail::Panel => "where that pays, it is read from a packed copy".into(),
         Detail::Table => "each lane looks up an entry of a constant table".into(),
         Detail::Masked => "lanes may disagree, so the branches run under masks".into(),
         Detail::Rare => "unusual values take a slower path, which runs only if a lane needs it".into(),

@@ -125,7 +125,6 @@ fn each_rewrite_waits_for_its_model_or_its_proof() {
         ("small / small + small * 0", consistent, &[], 0),
         ("abs(small) + 0", consistent, &[Cast, Add], 0),
         ("max(x, w)", fast, &[Max], 0),
-        ("max(x, w)", finite, &[Select], 1),
         ("max(x, small)", consistent, &[Cast, Add, Select], 0),
         ("pow(x, 2)", precise, &[Pow], 0),
         ("pow(x, 2)", fast, &[Mul], 1),

@@ -88,9 +88,10 @@ pub enum Demand {
     Inherited,
     /// It is, for this loop if it is innermost, and otherwise for each innermost loop in it.
     MustVectorise,
-    /// It is not: this is the spare version of a loop, for the calls in which a check may fail.
+    /// It is not: this is the spare version of a loop, for the calls that the main one cannot take.
     Waived,
     /// The schedule of its nest has picked this loop for the lanes, in so many vectors, whatever it holds.
+    /// No dependence stands in the way.
     Lanes(u8),
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accesses::{Accesses, Pattern};
 use super::indices;
-use super::loops::is_lock_step;
+use super::loops::{can_sum_in_lanes, is_lock_step};
 use super::rare::is_rare;
 use super::reductions::{self, Reduction};
 use super::verdicts::recurrence;
@@ -44,10 +44,11 @@ pub struct Progression {
 
 impl<'f> Body<'f> {
     pub fn of(function: &'f Function, facts: &Facts, op: Op) -> Result<Body<'f>, Obstacle> {
-        Body::new(function, facts, op, supported_ops(function, op, false)?)
+        let body = Body::new(function, facts, op, supported_ops(function, op, false)?)?;
+        Ok(Body { max_lanes: lanes_allowed(function, facts, op)?, ..body })
     }
 
-    /// For a `For` whose lanes are to run the loops inside it.
+    /// For a `For` whose lanes are to run the loops inside it. Whether they may run together is not asked.
     pub fn around_loops(function: &'f Function, facts: &Facts, op: Op) -> Result<Body<'f>, Obstacle> {
         let body = Body::new(function, facts, op, supported_ops(function, op, true)?)?;
         let is_masked = |&inner: &Op| function[inner].kind.is_loop() && !body.is_lock_step(inner);
@@ -71,6 +72,8 @@ impl<'f> Body<'f> {
                 op,
                 "one lane could loop for ever where an earlier one fails",
             ));
+        } else if let Some(&inner) = body.ops.iter().find(|&&op| !can_sum_in_lanes(&body, op)) {
+            return Err(Obstacle::at(function, inner, "a sum in it has several axes, or differs in length"));
         } else if let Some(&inner) = body.ops.iter().find(|op| is_shared_out(op)) {
             return Err(Obstacle::at(function, inner, "its iterations use their scratch arrays differently"));
         }
@@ -89,7 +92,6 @@ impl<'f> Body<'f> {
         let reductions = (0..carried.len())
             .map(|k| reductions::recognise(function, op, &ops, k))
             .collect::<Result<_, _>>()?;
-        let max_lanes = lanes_allowed(function, facts, op)?;
         let mut varying: FxHashSet<Value> = carried.iter().copied().chain([index]).collect();
         spread_variation(function, region, &mut varying);
         let accesses = Accesses::of(function, facts, region, index, &varying);
@@ -102,7 +104,7 @@ impl<'f> Body<'f> {
             ops,
             reductions,
             accesses,
-            max_lanes,
+            max_lanes: u32::MAX,
             varying,
             widened,
             progressions,
@@ -143,18 +145,6 @@ impl<'f> Body<'f> {
 
     pub fn is_lock_step(&self, inner: Op) -> bool {
         is_lock_step(self.function, inner, &self.varying)
-    }
-
-    pub fn is_in_inner_loop(&self, op: Op) -> bool {
-        !self.function[self.region].ops.contains(&op)
-            && self.ops.iter().any(|&inner| {
-                self.function[inner].kind.is_loop()
-                    && self.function.ops_in(&self.function[inner].regions).any(|other| other == op)
-            })
-    }
-
-    pub fn has_scratch(&self) -> bool {
-        self.ops.iter().any(|&op| self.function[op].kind == Memory::Alloc.into())
     }
 
     /// Whether an op does the same thing in every lane, so that once is enough.
@@ -286,7 +276,7 @@ fn supported_ops(function: &Function, op: Op, allows_loops: bool) -> Result<Vec<
     let mut failure: Option<Status> = None;
     for &inner in &ops {
         let reason = match &function[inner].kind {
-            Kind::Control(Control::For(_) | Control::While)
+            Kind::Control(Control::For(_) | Control::While | Control::Reduce(_))
             | Kind::Memory(Memory::Alloc | Memory::View(_))
                 if allows_loops =>
             {
@@ -319,7 +309,7 @@ fn lanes_allowed(function: &Function, facts: &Facts, op: Op) -> Result<u32, Obst
 fn spread_variation(function: &Function, region: Region, varying: &mut FxHashSet<Value>) {
     for &op in &function[region].ops {
         let data = &function[op];
-        if data.kind.is_loop() {
+        if matches!(data.kind, Kind::Control(Control::For(_) | Control::While)) {
             spread_round_loop(function, op, varying);
             continue;
         }

@@ -6,21 +6,42 @@
 use nc_analysis::Poly;
 use nc_dialects::{
     Access, Arith, Builder, Control, Function, Kind, Memory, Op, RegionRole, Scalar, Type, Value, Vector,
+    partial_sums,
 };
 use rustc_hash::FxHashSet;
 
+use super::body::Body;
 use super::lanes::{Lanes, both};
 use super::offset_address;
+use super::ordered::seed;
 
 /// Whether all lanes that enter a loop leave it together.
 pub fn is_lock_step(function: &Function, op: Op, varying: &FxHashSet<Value>) -> bool {
-    matches!(function[op].kind, Kind::Control(Control::For(form)) if !form.exits_early)
-        && !function[op].operands[..3].iter().any(|bound| varying.contains(bound))
+    let bounds = match function[op].kind {
+        Kind::Control(Control::For(form)) if !form.exits_early => &function[op].operands[..3],
+        Kind::Control(Control::Reduce(_)) => &function[op].operands[..],
+        _ => return false,
+    };
+    !bounds.iter().any(|bound| varying.contains(bound))
+}
+
+/// Whether an op is no `Reduce`, or one over one axis that is as long in all lanes.
+pub fn can_sum_in_lanes(body: &Body, op: Op) -> bool {
+    let data = &body.function[op];
+    !matches!(data.kind, Kind::Control(Control::Reduce(_)))
+        || data.operands.len() == 1 && body.is_lock_step(op) && !data.model.is_strict() && {
+            let types = body.function.types(&data.results);
+            types.iter().all(|&ty| ty == types[0])
+        }
 }
 
 impl Lanes<'_, '_, '_> {
     pub(super) fn inner_loop(&mut self, op: Op) {
         let results = match self.body.function[op].kind {
+            Kind::Control(Control::Reduce(combine)) => {
+                let zero = self.as_mut().index(0);
+                self.partial_sums(op, combine, zero, 1)
+            }
             _ if self.body.is_lock_step(op) => self.lock_step(op),
             Kind::Control(Control::For(form)) => self.masked_for(op, form.exits_early),
             _ => self.masked_while(op),
@@ -56,6 +77,39 @@ impl Lanes<'_, '_, '_> {
             lanes.ops(&region.ops);
             lanes.rewriter.locate(op);
             lanes.values(&region.yields, &data.results)
+        })
+    }
+
+    /// Joins the terms of a `Reduce` whose indices are `first` modulo `modulus`, in their fixed order. The last
+    /// halving joins the even partial results with the odd ones, so each level of loops takes one more bit.
+    fn partial_sums(&mut self, op: Op, combine: Arith, first: Value, modulus: u32) -> Vec<Value> {
+        let function = self.body.function;
+        let (data, region) = (&function[op], &function[function[op].regions[0]]);
+        let (count, ty) = (self.rewriter.get(data.operands[0]), function.ty(data.results[0]));
+        let is_partial = modulus as usize == partial_sums(ty.scalar);
+        self.rewriter.locate(op);
+        let (builder, lanes) = (&mut self.rewriter.new, self.strip.lanes);
+        let seed = seed(builder, combine, ty, &[count][..usize::from(modulus == 1)]);
+        let widen =
+            |&result: &Value| if self.body.varies(result) { builder.splat(seed, lanes) } else { seed };
+        let seeds: Vec<Value> = data.results.iter().map(widen).collect();
+        let past_two = builder.arith_with(Arith::Add, first, 2 * i64::from(modulus));
+        let end = if is_partial { count } else { builder.arith(Arith::Min, &[past_two, count]) };
+        let bounds = [first, end, builder.index(modulus.into())];
+        Builder::for_loop_in(self, bounds, &seeds, |lanes, index, carried| {
+            let terms = if is_partial {
+                lanes.bind(&region.parameters, &[index]);
+                lanes.ops(&region.ops);
+                lanes.values(&region.yields, &data.results)
+            } else {
+                lanes.partial_sums(op, combine, index, 2 * modulus)
+            };
+            lanes.rewriter.locate(op);
+            carried
+                .iter()
+                .zip(terms)
+                .map(|(&sum, term)| lanes.as_mut().arith(combine, &[sum, term]))
+                .collect()
         })
     }
 

@@ -38,7 +38,7 @@ use crate::Costs;
 use crate::emit::emit;
 use crate::split::Router;
 use body::Body;
-pub use nests::schedule_nests;
+pub use nests::{schedule_nests, schedule_nests_by_chance};
 use pack::Packing;
 pub use verdicts::diagnose_scalar_loops;
 
@@ -122,7 +122,7 @@ impl Rewrite for Vectoriser<'_> {
         match &data.kind {
             Kind::Control(Control::For(For { demand: Demand::Lanes(vectors), .. }))
                 if let Ok(body) = Body::around_loops(old, self.facts, op)
-                    && let Some(schedule) = schedule::around_loops(self.target, &body, (*vectors).into()) =>
+                    && let Some(schedule) = schedule::around_loops(self, &body, (*vectors).into()) =>
             {
                 self.record(rewriter, op, Ok(verdicts::scheduled(self.facts, &body, schedule)));
                 for &inner in body.ops.iter().filter(|&&inner| old[inner].kind.is_loop()) {

@@ -26,7 +26,11 @@ pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op, combin
     let seeds: Vec<Value> = data
         .results
         .iter()
-        .map(|&total| seed(&mut rewriter.new, combine, rewriter.old.ty(total), &counts))
+        .map(|&total| {
+            let ty = rewriter.old.ty(total);
+            let seed = seed(&mut rewriter.new, combine, ty, &counts);
+            rewriter.new.splat(seed, partial_sums(ty.scalar) as u32)
+        })
         .collect();
     let reduction = Reduction { combine, model: data.model, span: data.span, updates: 1 };
     let types = rewriter.new.types(&seeds);
@@ -54,8 +58,8 @@ fn register_lanes(vectoriser: &Vectoriser, partials: Type) -> u32 {
     vectoriser.target.lanes(partials.scalar.bytes()).min(partials.lanes)
 }
 
-/// Partial results with no terms yet. -0 adds nothing even to -0, but an empty sum is +0.
-fn seed(builder: &mut Builder, combine: Arith, ty: Type, counts: &[Value]) -> Value {
+/// A partial result with no terms yet. -0 adds nothing even to -0, but an empty sum is +0.
+pub fn seed(builder: &mut Builder, combine: Arith, ty: Type, counts: &[Value]) -> Value {
     let mut seed = builder.bits(ty, combine.identity(ty.scalar).expect("sums and products have an identity"));
     if combine == Arith::Add && builder.model.has(Provision::Rounding) {
         // When rounding down it is +0 that adds nothing, and only then is 1 - 1 negative.
@@ -64,10 +68,10 @@ fn seed(builder: &mut Builder, combine: Arith, ty: Type, counts: &[Value]) -> Va
         seed = builder.arith(Arith::Neg, &[zero]);
     }
     for &count in counts.iter().filter(|_| combine == Arith::Add) {
-        let (is_empty, zero) = (builder.arith_with(Arith::Eq, count, 0), builder.float(ty, 0.0));
+        let (is_empty, zero) = (builder.arith_with(Arith::Le, count, 0), builder.float(ty, 0.0));
         seed = builder.select(is_empty, zero, seed);
     }
-    builder.splat(seed, partial_sums(ty.scalar) as u32)
+    seed
 }
 
 struct Ordered<'a, 'v> {

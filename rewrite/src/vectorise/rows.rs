@@ -78,7 +78,7 @@ impl Lanes<'_, '_, '_> {
         let is_safe = |member: &Member| self.body.accesses.is_safe_when_idle(member.op);
         let has_condition =
             self.condition.is_some() && !(result.is_some() && row.members.iter().all(is_safe));
-        if has_condition || self.strip.count.is_some() {
+        if has_condition {
             return self.strided(op, &row.offset(column), &row.family.stride);
         }
         // The transpose of a block needs about a register for each column.
@@ -123,19 +123,34 @@ impl Lanes<'_, '_, '_> {
             .map(|member| self.vector(function[member.op].operands[0]))
             .collect();
         let access = Access { space: row.family.space, offset: 0 };
-        for (address, lane) in self.row_addresses(row, block.start).into_iter().zip(0..) {
+        let mut addresses: Vec<(Value, u32)> =
+            self.row_addresses(row, block.start).into_iter().zip(0..).collect();
+        if self.strip.count.is_some() {
+            addresses.reverse();
+        }
+        for (address, lane) in addresses {
             let part = self.as_mut().permute(&columns, (0..block.len() as u32).map(|k| k * lanes + lane));
             self.as_mut().statement(Memory::Write(access), &[part, address]);
         }
     }
 
-    /// The address of a column in each lane.
+    /// The address of a column in each lane. Idle lanes have that of the last at work, which stores after them.
     fn row_addresses(&mut self, row: &Row, column: u32) -> Vec<Value> {
         let first = offset_address(self.rewriter, row.family.view, &row.offset(column));
         let (stride, builder) = (emit(self.rewriter, &row.family.stride), &mut self.rewriter.new);
         let bytes = i64::from(row.family.element.bytes());
+        let last = self.strip.count.map(|count| builder.arith_with(Arith::Sub, count, 1));
         let address = |lane: u32| {
-            let distance = builder.arith_with(Arith::Mul, stride, bytes * i64::from(lane));
+            let distance = match last.filter(|_| lane > 0) {
+                Some(last) => {
+                    let factors = [
+                        builder.arith_with(Arith::Min, last, lane.into()),
+                        builder.arith_with(Arith::Mul, stride, bytes),
+                    ];
+                    builder.arith(Arith::Mul, &factors)
+                }
+                None => builder.arith_with(Arith::Mul, stride, bytes * i64::from(lane)),
+            };
             builder.arith(Arith::Add, &[first, distance])
         };
         (0..self.strip.lanes).map(address).collect()

@@ -1,8 +1,9 @@
 //! The cost model: how many iterations run together, and how the last few are done.
 
-use nc_dialects::{Arith, Kind, Obstacle, RegionRole, Rewriter, Scalar, Target, Type};
+use nc_dialects::{Access, Arith, Kind, Memory, Obstacle, Op, RegionRole, Rewriter, Scalar, Type};
 
 use super::Vectoriser;
+use super::accesses::Pattern;
 use super::body::Body;
 use super::cycles::{LOOP_OVERHEAD, region_cycles, spill_cycles};
 use super::lanes::Strip;
@@ -74,7 +75,7 @@ pub fn choose(
         return refuse("the target would run it no faster in vectors");
     }
     let unroll = unroll_factor(vectoriser, body, whole, latency, widest / narrowest).min(most / lanes);
-    // Under a mask, rows would be gathered element by element.
+    // Under a mask, rows would need an address for each lane.
     let has_rows = !body.accesses.rows.is_empty();
     let masked =
         if has_rows { f32::INFINITY } else { Trial::Masked(lanes).cycles(vectoriser, rewriter, body) };
@@ -89,22 +90,38 @@ pub fn choose(
     Ok(Schedule { lanes, unroll, tail })
 }
 
-/// For a loop that holds others, whose nest has been given this many vectors. A masked access in an inner loop
-/// is too slow without mask registers, and so are rows under a mask anywhere.
-pub fn around_loops(target: &Target, body: &Body, vectors: u32) -> Option<Schedule> {
-    let lanes = target.lanes(body.lane_types().map(Scalar::bytes).max()?);
-    let (masks_are_free, is_repeatable) = (target.mask_registers, body.is_repeatable());
-    let accesses_in_loops =
-        body.ops.iter().any(|&op| body.accesses.pattern(op).is_some() && body.is_in_inner_loop(op));
-    let leftover = if masks_are_free || !accesses_in_loops { Leftover::Masked } else { Leftover::Scalar };
-    let has_rows = !body.accesses.rows.is_empty() && !body.has_scratch();
-    let tail = match leftover {
-        _ if is_repeatable && (has_rows || leftover == Leftover::Scalar) => Tail::Overlapped(leftover),
-        Leftover::Scalar => Tail::Separate(leftover),
-        Leftover::Masked if vectors > 1 && body.reductions.is_empty() => Tail::Fitted,
-        Leftover::Masked => Tail::Masked,
+/// For a loop that holds others, whose nest has been given this many vectors. The last iterations go under a
+/// mask, unless that would slow the accesses of the innermost loops too much.
+pub fn around_loops(vectoriser: &mut Vectoriser, body: &Body, vectors: u32) -> Option<Schedule> {
+    let (function, nesting) = (body.function, vectoriser.facts.nesting());
+    let lanes = vectoriser.target.lanes(body.lane_types().map(Scalar::bytes).max()?);
+    let accesses = || body.ops.iter().filter_map(|&op| Some((op, body.accesses.pattern(op)?)));
+    let depth = |op: Op| nesting.enclosing(op).filter(|&op| function[op].kind.is_loop()).count();
+    let deepest = body.ops.iter().map(|&op| depth(op)).max();
+    let is_slow = |(op, pattern): (Op, &Pattern)| {
+        let (data, access) =
+            (function.view(function.indexed_access(op)?.0).element.by(lanes), Access::ANYWHERE);
+        let mask = data.of(Scalar::Bool);
+        let masked = match pattern {
+            Pattern::Grouped(_) if function[op].results.is_empty() => {
+                vectoriser.costs.of(&Memory::Write(access).into(), &[data, Type::I64, mask], &[], None)
+            }
+            Pattern::Grouped(_) => {
+                vectoriser.costs.of(&Memory::Read(access).into(), &[Type::I64, mask], &[], Some(data))
+            }
+            _ => return None,
+        };
+        Some(masked.throughput > lanes as f32 / 2.0)
     };
-    (body.max_lanes >= lanes * vectors).then_some(Schedule { lanes, unroll: vectors, tail })
+    let masks_pay =
+        !accesses().filter(|&(op, _)| Some(depth(op)) == deepest).filter_map(is_slow).any(|is_slow| is_slow);
+    let tail = match masks_pay {
+        true if vectors > 1 && body.reductions.is_empty() => Tail::Fitted,
+        true => Tail::Masked,
+        false if body.is_repeatable() => Tail::Overlapped(Leftover::Scalar),
+        false => Tail::Separate(Leftover::Scalar),
+    };
+    Some(Schedule { lanes, unroll: vectors, tail })
 }
 
 fn most_iterations(vectoriser: &Vectoriser, body: &Body) -> u32 {

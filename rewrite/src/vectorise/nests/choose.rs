@@ -1,11 +1,13 @@
-//! The cost model for nests: it weighs how each access moves along each loop, and fits a tile to the registers.
+//! The cost model for nests: it weighs how each access moves along each loop, to pick the order and the lanes.
 
-use nc_dialects::{Arith, Control, Demand, Kind, Memory, Op, Target, Value};
-use rustc_hash::FxHashSet;
+use nc_dialects::{Control, Demand, Kind, Op, Target, Type};
 
-use super::band::{Band, index_of, is_plain};
-use super::{NestSchedule, Packed};
-use crate::sums::has_fma;
+use super::band::{Band, body_of, is_counted, is_plain};
+use super::motion::Motion;
+use super::operands::Operands;
+use super::sharing::Sharing;
+use super::writes::within;
+use super::{NestSchedule, OuterLanes};
 use crate::vectorise::body::Body;
 use crate::vectorise::strips::length;
 
@@ -22,96 +24,69 @@ const ACROSS_LANES: f32 = 0.75;
 /// The part of the time that falls on what is outside the inner loops.
 const OUTER_SHARE: f32 = 1.0 / 16.0;
 
-/// The most rows of a register tile. Each needs a general register for its address.
-const MOST_ROWS: u32 = 6;
-
 /// How many iterations of an outer loop share the reads, or the updates, of an inner one that is in the lanes.
 const SHARING_ROWS: u32 = 4;
 
-/// A body with more ops than this is not held up by its reads.
-const LIGHT_OPS: usize = 32;
+/// A body with more ops than this for each access is not held up by its reads.
+const LIGHT_OPS_FOR_EACH_ACCESS: usize = 6;
 
-/// How an access moves from one iteration of a loop to the next.
-#[derive(Clone, Copy, PartialEq)]
-enum Motion {
-    None,
-    Contiguous,
-    Near,
-    /// By the same distance each time.
-    Far,
-    Irregular,
+/// A tile of a longer body would be too much code.
+const MOST_TILED_OPS: usize = 112;
+
+/// Orders the loops of a nest as the axes of its arrays are, if the innermost has nothing contiguous as it stands.
+pub fn interchange(band: &Band) -> Option<NestSchedule> {
+    let (function, accesses) = (band.function(), band.accesses(&band.ops));
+    let distance_from_last_axis = |position: usize| {
+        let axis = |&access: &Op| {
+            let mut indices = function.indexed_access(access)?.1.iter().rev();
+            indices.position(|&index| band.facts.poly(index).mentions(band.index(position)))
+        };
+        accesses.iter().filter_map(axis).min().unwrap_or(usize::MAX)
+    };
+    let mut order: Vec<usize> = (0..band.loops.len()).collect();
+    order.sort_by_key(|&position| std::cmp::Reverse(distance_from_last_axis(position)));
+    let streams = |position: usize| {
+        let motions = accesses.iter().map(|&access| band.motion(access, band.loops[position]));
+        motions.into_iter().any(|motion| matches!(motion, Motion::Contiguous | Motion::Near))
+    };
+    let gains = band.inner_loops().is_empty() && streams(order[band.last()]) && !streams(band.last());
+    Some(NestSchedule { order, ..NestSchedule::default() }).filter(|schedule| gains && band.allows(schedule))
 }
 
-/// Moves the loops that update the same elements again and again inside those that do not, where that
-/// lets a tile of elements stay in registers.
-pub fn reductions_last(band: &Band) -> Option<NestSchedule> {
-    let (free, bound): (Vec<usize>, Vec<usize>) =
-        (0..band.loops.len()).partition(|&position| band.is_free[position]);
-    let stores =
-        || accesses(band, &band.ops).into_iter().filter(|&op| band.function()[op].results.is_empty());
-    let updates =
-        |&position: &usize| stores().all(|store| motion(band, store, band.loops[position]) == Motion::None);
-    let order = [&free[..], &bound].concat();
-    let gains =
-        free.len() >= 2 && !order.is_sorted() && bound.iter().all(updates) && inner_loops(band).is_empty();
-    gains.then(|| NestSchedule { order, ..NestSchedule::default() })
-}
-
-pub fn register_tile(band: &Band, target: &Target) -> Option<NestSchedule> {
-    let inner = inner_loops(band);
-    let last = band.loops.len() - 1;
+pub fn schedule(band: &Band, target: &Target) -> Option<NestSchedule> {
+    let inner = band.inner_loops();
     if inner.is_empty() {
-        return shared_updates(band);
+        return None;
     }
-    let hot: Vec<Op> = inner.iter().flat_map(|&op| accesses(band, &[op])).collect();
-    let study = Study { band, target, inner, hot };
-    let movable = (0..=last).rev().take_while(|&position| band.is_free[position]).count();
-    let candidates = (last + 1 - movable.max(1)..=last)
-        .rev()
-        .filter_map(|position| study.with_lanes_along(position, movable));
+    let study = Study { band, target, hot: band.accesses(&inner), inner };
+    let candidates = (0..band.loops.len()).rev().filter_map(|position| study.with_lanes_along(position));
     match candidates.min_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((cost, schedule)) if cost < study.inner_cost() => Some(schedule),
-        _ => study.shared_reads(),
+        _ => study.shared_accesses(),
     }
 }
 
-/// Where an inner loop updates a row of elements that an outer one comes back to, several turns of the outer
-/// loop run in one pass over the row.
-fn shared_updates(band: &Band) -> Option<NestSchedule> {
-    let (function, last) = (band.function(), band.loops.len() - 1);
-    let outer = band.loops[last.checked_sub(1)?];
-    let is_update = |op: Op| !band.is_read_only(op);
-    let mut updates = accesses(band, &band.ops).into_iter().filter(|&op| is_update(op));
-    let gains = band.is_free[last]
-        && band.ops.len() <= LIGHT_OPS
-        && function[outer].results.is_empty()
-        && updates.all(|op| {
-            motion(band, op, outer) == Motion::None
-                && motion(band, op, band.loops[last]) == Motion::Contiguous
-        });
-    gains.then(|| NestSchedule {
-        order: (0..last).collect(),
-        rows: vec![SHARING_ROWS, 1],
-        ..NestSchedule::default()
-    })
-}
-
-struct Study<'s> {
-    band: &'s Band<'s>,
-    target: &'s Target,
+pub struct Study<'s> {
+    pub band: &'s Band<'s>,
+    pub target: &'s Target,
     /// The innermost loops at each point of the band, and the accesses in them.
-    inner: Vec<Op>,
-    hot: Vec<Op>,
+    pub inner: Vec<Op>,
+    pub hot: Vec<Op>,
 }
 
 impl Study<'_> {
-    fn lanes(&self) -> u32 {
+    /// The size of the widest data in the inner loops.
+    pub fn lane_bytes(&self) -> u32 {
         let function = self.band.function();
         let carried =
             self.inner.iter().flat_map(|&op| &function[op].results).map(|&value| function.ty(value).scalar);
         let accessed =
             self.hot.iter().filter_map(|&op| Some(function.view(function.indexed_access(op)?.0).element));
-        self.target.lanes(accessed.chain(carried).map(|scalar| scalar.bytes()).max().unwrap_or(4))
+        accessed.chain(carried).map(|scalar| scalar.bytes()).max().unwrap_or(4)
+    }
+
+    fn lanes(&self) -> u32 {
+        self.target.lanes(self.lane_bytes())
     }
 
     fn price(&self, motion: Motion) -> f32 {
@@ -127,216 +102,130 @@ impl Study<'_> {
     fn inner_cost(&self) -> f32 {
         let (band, function) = (self.band, self.band.function());
         let cost = |&op: &Op| {
-            let accesses = accesses(band, &[op]);
+            let accesses = band.accesses(&[op]);
             if function[op].kind == Control::While.into() || Body::of(function, band.facts, op).is_err() {
                 return self.lanes() as f32 * (accesses.len() as f32 * BROADCAST + 1.0);
             }
             let across = if function[op].results.is_empty() { 0.0 } else { ACROSS_LANES };
-            across + accesses.iter().map(|&access| self.price(motion(band, access, op))).sum::<f32>()
+            across + accesses.iter().map(|&access| self.price(band.motion(access, op))).sum::<f32>()
         };
         self.inner.iter().map(cost).sum()
     }
 
-    /// The same with the lanes along a loop of the band, of which the last `movable` may change places.
-    fn with_lanes_along(&self, axis: usize, movable: usize) -> Option<(f32, NestSchedule)> {
-        let (band, function, count) = (self.band, self.band.function(), self.band.loops.len());
-        let looped = band.loops[axis];
+    /// The same with the lanes along a loop of the band.
+    fn with_lanes_along(&self, column: usize) -> Option<(f32, NestSchedule)> {
+        let (band, function, looped) = (self.band, self.band.function(), self.band.loops[column]);
         let trips =
             length(band.facts, looped, Some(function[looped].operands[0]), function[looped].operands[1]).high;
-        let has_scratch =
-            function.ops_in(&function[looped].regions).any(|op| function[op].kind == Memory::Alloc.into());
-        if trips < (self.lanes() / 2).max(2).into()
-            || has_scratch
-            || Body::around_loops(function, band.facts, looped).ok()?.max_lanes < u32::MAX
-        {
+        if trips < (self.lanes() / 2).max(2).into() {
             return None;
         }
         let varying: Vec<Op> =
-            self.hot.iter().copied().filter(|&op| motion(band, op, looped) != Motion::None).collect();
-        let shared_by = |position: usize| {
-            varying.iter().filter(move |&&op| motion(band, op, band.loops[position]) == Motion::None)
-        };
-        let rows = (count - movable..count).filter(|&position| position != axis && self.is_light());
-        let rows = rows
-            .max_by_key(|&position| shared_by(position).count())
-            .filter(|&position| shared_by(position).next().is_some());
-        let packed: Vec<Packed> =
-            rows.into_iter().flat_map(shared_by).filter_map(|&load| self.packed(load, looped)).collect();
-        let (mut cost, mut unrolled) = (0.0, None);
+            self.hot.iter().copied().filter(|&op| band.motion(op, looped) != Motion::None).collect();
+        let shared = |row: usize| varying.iter().filter(|&&op| self.is_shared(op, row)).count();
+        let mut rows: Vec<usize> =
+            (0..band.loops.len()).filter(|&row| row != column && shared(row) > 0).collect();
+        rows.retain(|&row| self.is_light() && self.shares_all(row));
+        rows.sort_by_key(|&row| shared(row));
+        let choices = rows.into_iter().rev().map(Some).chain([None]);
+        let (row, mut schedule) = choices
+            .map(|row| (row, NestSchedule::tiled(band, column, row)))
+            .find(|(_, schedule)| band.allows(schedule))?;
+        let operands = Operands::of(band, column, row);
+        let (vectors, height) = if row.is_some() { self.tile(&varying) } else { (self.vectors_alone(), 1) };
+        let width = vectors * self.lanes();
+        schedule.blocks =
+            operands.as_ref().and_then(|operands| self.blocks(operands, column, row, [width, height]));
+        schedule.blocks.take_if(|_| {
+            function.signature.no_alloc || !row.iter().chain([&column]).all(|&k| band.is_free[k])
+        });
+        let packed = operands.iter().filter(|_| schedule.blocks.is_some_and(|blocks| blocks.packs_columns));
+        let packed: Vec<Op> =
+            packed.flat_map(|all| &all.of_columns).flat_map(|&value| band.loads_for(value)).collect();
+        let mut cost = 0.0;
         for &access in &self.hot {
-            let along = band.facts.nesting().innermost_loop(access)?;
-            let is_row = is_plain(function, along)
-                && motion(band, access, along) == Motion::Contiguous
-                && self.inner == [along];
-            cost += match motion(band, access, looped) {
-                Motion::Near | Motion::Far if packed.iter().any(|packed| packed.load == access) => PACKED,
-                Motion::Far if is_row && rows.is_none() => {
-                    unrolled = Some((along, self.lanes()));
+            let is_row =
+                |&along: &Op| is_plain(function, along) && band.motion(access, along) == Motion::Contiguous;
+            cost += match band.motion(access, looped) {
+                Motion::Near | Motion::Far if packed.contains(&access) => PACKED,
+                Motion::Far if row.is_none() && matches!(&self.inner[..], [only] if is_row(only)) => {
+                    (schedule.unrolled, schedule.blocks) = (Some(self.lanes()), None);
                     TRANSPOSED
                 }
                 motion => self.price(motion),
             };
         }
-        let cold = accesses(band, &band.ops).into_iter().filter(|op| !self.hot.contains(op));
-        cost += OUTER_SHARE * cold.map(|op| self.price(motion(band, op, looped))).sum::<f32>();
-        let (vectors, height) = match (rows, unrolled) {
-            (_, Some(_)) => (1, 1),
-            (Some(_), _) => self.tile(varying.len() as u32),
-            (None, _) => (self.vectors_alone(), 1),
-        };
-        let order = (0..count)
-            .filter(|&position| position != axis && Some(position) != rows)
-            .chain([axis])
-            .chain(rows)
-            .collect();
-        let mut rows = if rows.is_some() { vec![height, 2.min(height), 1] } else { Vec::new() };
-        rows.dedup();
-        Some((cost, NestSchedule { order, lanes: Some((axis, vectors as u8)), rows, packed, unrolled }))
+        let cold = band.accesses(&band.ops).into_iter().filter(|op| !self.hot.contains(op));
+        cost += OUTER_SHARE * cold.map(|op| self.price(band.motion(op, looped))).sum::<f32>();
+        let vectors = if schedule.unrolled.is_some() { 1 } else { vectors };
+        schedule.lanes =
+            Some(OuterLanes { position: column, vectors: vectors as u8, width: vectors * self.lanes() });
+        schedule.rows = row.map(|_| heights(height)).unwrap_or_default();
+        Some((cost, schedule))
+    }
+
+    /// Whether an access is the same in all iterations of a loop of the band.
+    fn is_shared(&self, access: Op, row: usize) -> bool {
+        let (own, function) = (self.band.followers([self.band.index(row)]), self.band.function());
+        function
+            .indexed_access(access)
+            .is_some_and(|(_, indices)| !indices.iter().any(|index| own.contains(index)))
+    }
+
+    fn shares_all(&self, row: usize) -> bool {
+        let sharing = Sharing::of(self.band, row, self.band.loops.len());
+        self.inner.iter().all(|&op| sharing.share(op).is_some())
     }
 
     fn is_light(&self) -> bool {
         let function = self.band.function();
-        let is_counted = |&op: &Op| {
-            is_plain(function, op) || matches!(function[op].kind, Kind::Control(Control::Reduce(_)))
-        };
-        self.inner
-            .iter()
-            .all(|op| is_counted(op) && function.ops_in(&function[*op].regions).count() <= LIGHT_OPS)
-    }
-
-    /// A load that all rows share can be packed if it runs for each index of a loop with fixed bounds.
-    fn packed(&self, load: Op, lanes: Op) -> Option<Packed> {
-        let (band, function) = (self.band, self.band.function());
-        let along = band
-            .facts
-            .nesting()
-            .enclosing(load)
-            .next()
-            .filter(|along| band.ops.contains(along) && is_plain(function, *along))?;
-        let is_index =
-            |symbol: Value| band.loops.iter().chain([&along]).any(|&op| index_of(function, op) == symbol);
-        let is_regular = |&index: &Value| {
-            band.facts.poly(index).symbols().all(|symbol| band.is_invariant(symbol) || is_index(symbol))
-        };
-        let can_pack = band.is_read_only(load)
-            && !function.signature.no_alloc
-            && function[along].operands[..2].iter().all(|&bound| band.is_invariant(bound))
-            && function.indexed_access(load)?.1.iter().all(is_regular)
-            && motion(band, load, along) != Motion::None;
-        can_pack.then(|| Packed {
-            load,
-            along,
-            is_contiguous: motion(band, load, lanes) == Motion::Contiguous,
+        self.inner.iter().all(|&op| {
+            let is_data =
+                |&inner: &Op| function[inner].results.iter().all(|&result| function.ty(result) != Type::I64);
+            let ops = within(function, body_of(function, op)).filter(is_data).count();
+            let accesses = self.band.accesses(&[op]).len();
+            is_counted(function, op) && ops <= MOST_TILED_OPS.min(LIGHT_OPS_FOR_EACH_ACCESS * accesses)
         })
     }
 
-    fn accumulators(&self) -> u32 {
-        self.inner.iter().map(|&op| self.band.function()[op].results.len() as u32).max().unwrap_or(0).max(1)
-    }
-
-    /// The vectors and rows that take the fewest reads for each result, if each vector needs so many reads.
-    fn tile(&self, reads: u32) -> (u32, u32) {
-        let function = self.band.function();
-        let inner = || self.inner.iter().flat_map(|&op| function.ops_in(&function[op].regions));
-        let fuses = |op: Op| {
-            function[op].kind == Arith::Mul.into()
-                && function[op].model.may_fuse()
-                && has_fma(self.target, function.ty(function[op].results[0]).scalar)
-        };
-        let spare = if inner().any(fuses) { 2 } else { 3 };
-        let broadcasts = (self.hot.len() as u32 - reads).max(1);
-        let tiles = [4, 2, 1].map(|vectors: u32| {
-            let room = self.target.vector_registers.saturating_sub(spare + vectors * reads);
-            (vectors, (room / (vectors * self.accumulators())).clamp(1, MOST_ROWS))
-        });
-        let share =
-            |&(vectors, rows): &(u32, u32)| 1000 * (vectors * reads + rows * broadcasts) / (vectors * rows);
-        tiles.into_iter().min_by_key(share).expect("there are three")
-    }
-
-    /// With one row, enough vectors to hide the latency of what the inner loops carry, as far as registers allow.
-    fn vectors_alone(&self) -> u32 {
-        let (band, function) = (self.band, self.band.function());
-        let inner = self.inner.iter().flat_map(|&op| function.ops_in(&function[op].regions));
-        let held: FxHashSet<Value> = inner
-            .flat_map(|op| function[op].operands.iter().copied())
-            .filter(|&value| function.ty(value).scalar.is_float() && !band.is_invariant(value))
-            .filter(|&value| self.inner.iter().all(|&op| !band.facts.nesting().defines(op, value)))
-            .collect();
-        let each = self.accumulators() + held.len() as u32 + 1;
-        1 << (self.target.vector_registers.saturating_sub(4) / each).clamp(2, 8).ilog2()
-    }
-
-    /// With the lanes along the inner loops, several iterations of the last loop of the band can share reads.
-    fn shared_reads(&self) -> Option<NestSchedule> {
-        let (band, function, last) = (self.band, self.band.function(), self.band.loops.len() - 1);
-        let is_shared = |&op: &Op| motion(band, op, band.loops[last]) == Motion::None;
-        let is_fixed = |op: &Op| {
-            band.ops.contains(op)
-                && !function[*op].results.is_empty()
-                && bounds(band, *op).iter().all(|&bound| band.is_invariant(bound))
-        };
+    /// With the lanes along the inner loops, several iterations of the last loop of the band can share their reads,
+    /// and their updates of a row that each comes back to.
+    fn shared_accesses(&self) -> Option<NestSchedule> {
+        let (band, function, last) = (self.band, self.band.function(), self.band.last());
         let is_demanded = |op: &Op| matches!(function[*op].kind, Kind::Control(Control::For(form)) if form.demand == Demand::MustVectorise);
-        let rows = (self.target.vector_registers / 8 / self.accumulators()).min(SHARING_ROWS);
-        let gains = band.is_free[last]
-            && rows > 1
+        let rows = (self.target.vector_registers / 4 / self.accumulators()).min(SHARING_ROWS);
+        let streams = |op: Op| self.inner.iter().any(|&along| band.motion(op, along) != Motion::None);
+        let gains = rows > 1
             && self.is_light()
-            && self.inner.iter().all(|op| is_fixed(op) && !is_demanded(op))
-            && self.hot.iter().any(is_shared);
-        gains.then(|| NestSchedule {
-            order: (0..=last).collect(),
-            rows: vec![rows, 1],
+            && self.shares_all(last)
+            && !self.inner.iter().any(is_demanded)
+            && self.hot.iter().any(|&op| self.is_shared(op, last) && streams(op))
+            && self
+                .hot
+                .iter()
+                .all(|&op| band.is_read_only(op) || self.is_shared(op, last) || !band.is_free[last]);
+        let schedule =
+            NestSchedule { order: (0..=last).collect(), rows: vec![rows, 1], ..NestSchedule::default() };
+        (gains && band.allows(&schedule)).then_some(schedule)
+    }
+}
+
+impl NestSchedule {
+    /// The smallest tile with its lanes and its rows along these loops.
+    pub(super) fn tiled(band: &Band, column: usize, row: Option<usize>) -> NestSchedule {
+        let others = (0..band.loops.len()).filter(|&position| position != column && Some(position) != row);
+        NestSchedule {
+            order: others.chain([column]).chain(row).collect(),
+            lanes: Some(OuterLanes { position: column, vectors: 1, width: 1 }),
+            rows: row.iter().map(|_| 1).collect(),
             ..NestSchedule::default()
-        })
-    }
-}
-
-/// The operands of a `For` or a `Reduce` that say how often it runs.
-pub fn bounds<'a>(band: &Band<'a>, op: Op) -> &'a [Value] {
-    let data = &band.function()[op];
-    if let Kind::Control(Control::For(_)) = data.kind { &data.operands[..3] } else { &data.operands }
-}
-
-/// The loops at each point of the band that hold no other.
-fn inner_loops(band: &Band) -> Vec<Op> {
-    let function = band.function();
-    let loops = |ops: &[Op]| within(band, ops).filter(|&op| function[op].kind.is_loop()).collect::<Vec<Op>>();
-    loops(&band.ops).into_iter().filter(|&op| loops(&[op]).len() == 1).collect()
-}
-
-fn within(band: &Band, ops: &[Op]) -> impl Iterator<Item = Op> {
-    let function = band.function();
-    ops.iter().flat_map(move |&op| [op].into_iter().chain(function.ops_in(&function[op].regions)))
-}
-
-fn accesses(band: &Band, ops: &[Op]) -> Vec<Op> {
-    within(band, ops).filter(|&op| band.function().indexed_access(op).is_some()).collect()
-}
-
-fn motion(band: &Band, access: Op, looped: Op) -> Motion {
-    let (function, nesting) = (band.function(), band.facts.nesting());
-    let Some(offset) = band.facts.offset(access).filter(|_| function[looped].kind != Control::While.into())
-    else {
-        return Motion::Irregular;
-    };
-    // What the nest computes may follow the index. So may the index of an inner loop, by way of its start.
-    let counts = |op: Op, symbol: Value| match function[op].kind {
-        Kind::Control(Control::For(_)) => {
-            index_of(function, op) == symbol
-                && (op == looped || !nesting.defines(looped, function[op].operands[0]))
         }
-        Kind::Control(Control::Reduce(_)) => function[function[op].regions[0]].parameters.contains(&symbol),
-        _ => false,
-    };
-    let scope = if band.loops.contains(&looped) { band.loops[0] } else { looped };
-    let is_steady =
-        |symbol| !nesting.defines(scope, symbol) || nesting.enclosing(access).any(|op| counts(op, symbol));
-    let (stride, _) = offset.split(index_of(function, looped));
-    match stride.as_constant().map(i64::unsigned_abs) {
-        _ if !offset.symbols().all(is_steady) => Motion::Irregular,
-        Some(0) => Motion::None,
-        Some(1) => Motion::Contiguous,
-        Some(2..=4) => Motion::Near,
-        _ => Motion::Far,
     }
+}
+
+/// The rows of a whole tile, and of those for what is left.
+pub fn heights(height: u32) -> Vec<u32> {
+    let mut heights = vec![height, 2.min(height), 1];
+    heights.dedup();
+    heights
 }

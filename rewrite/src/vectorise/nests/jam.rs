@@ -1,44 +1,96 @@
 //! Writes several iterations of a loop at once, with one copy of each loop inside it for them all.
 
-use nc_dialects::{Arith, Builder, Control, Kind, Op, RegionRole, Rewrite, Rewriter, Scalar, Value};
+use nc_dialects::{Arith, Builder, Memory, Op, Provision, RegionRole, Rewrite, Rewriter, Value};
 use rustc_hash::FxHashMap;
 
-use super::band::{Band, index_of};
-use super::choose::bounds;
+use super::band::{Band, bounds};
+use super::ranges::{Block, in_steps};
+use super::sharing::{Share, Sharing};
+use super::steps::{Addend, Step, steps};
+use super::triangle::Diagonal;
 
 /// What one of the iterations has made of the old values so far.
 pub type Iteration = Vec<(Value, Value)>;
 
+#[derive(Clone)]
 pub struct Jam<'a> {
     pub band: &'a Band<'a>,
-    /// For each packed load: the view of its panel, and the loop that it runs along.
-    pub panels: FxHashMap<Op, (Value, Op)>,
-    pub unrolled: Option<(Op, u32)>,
+    pub sharing: &'a Sharing,
+    pub unrolled: Option<u32>,
+    /// The values that have been computed beforehand.
+    pub panels: FxHashMap<Value, Panel>,
+    pub cut: Option<Cut>,
+    pub guard: Option<Guard>,
+}
+
+/// Scratch with an element for each combination of some indices.
+#[derive(Clone)]
+pub struct Panel {
+    pub view: Value,
+    /// Each old index, and the new value that it starts from.
+    pub axes: Vec<(Value, Value)>,
+}
+
+/// Only a block of an inner loop runs. What it carries waits in the `partials` for the next.
+#[derive(Clone)]
+pub struct Cut {
+    pub looped: Op,
+    pub block: Block,
+    pub partials: Vec<Panel>,
+}
+
+/// Only the points of a triangle store.
+#[derive(Clone, Copy)]
+pub struct Guard {
+    pub diagonal: Diagonal,
+    /// The old indices of the column and of the row.
+    pub indices: [Value; 2],
+    pub first_column: Value,
+    pub width: u32,
+}
+
+impl Panel {
+    fn subscripts(&self, rewriter: &mut Rewriter) -> Vec<Value> {
+        let subscript = |&(index, first): &(Value, Value)| {
+            let index = rewriter.get(index);
+            rewriter.new.arith(Arith::Sub, &[index, first])
+        };
+        self.axes.iter().map(subscript).collect()
+    }
+
+    fn load(&self, rewriter: &mut Rewriter) -> Value {
+        let subscripts = self.subscripts(rewriter);
+        rewriter.new.load(self.view, &subscripts)
+    }
+
+    pub fn store(&self, rewriter: &mut Rewriter, old: Value) {
+        let (subscripts, element) = (self.subscripts(rewriter), rewriter.get(old));
+        rewriter.new.store(element, self.view, &subscripts);
+    }
 }
 
 impl Rewrite for Jam<'_> {
     fn op(&mut self, rewriter: &mut Rewriter, op: Op) {
         let data = &rewriter.old[op];
-        if let Some(&(panel, along)) = self.panels.get(&op) {
-            let operands =
-                rewriter.get_all(&[index_of(rewriter.old, along), rewriter.old[along].operands[0]]);
-            let position = rewriter.new.arith(Arith::Sub, &operands);
-            let element = rewriter.new.load(panel, &[position]);
+        if let Some(panel) = data.results.first().and_then(|result| self.panels.get(result)) {
+            let element = panel.load(rewriter);
             rewriter.set(data.results[0], element);
-        } else if let Some((_, times)) = self.unrolled.filter(|&(unrolled, _)| unrolled == op) {
+        } else if let Some(guard) = self.guard.filter(|_| data.kind == Memory::Store.into()) {
+            let point = guard.indices.map(|index| rewriter.get(index));
+            let is_inside = guard.diagonal.holds(&mut rewriter.new, point, guard.first_column, guard.width);
+            Builder::if_else_in(rewriter, is_inside, |rewriter, is_inside| {
+                if is_inside {
+                    rewriter.copy(op, self);
+                }
+                Vec::new()
+            });
+        } else if let Some(times) = self.unrolled.filter(|_| self.band.inner_loops() == [op]) {
             let operands = rewriter.get_all(&data.operands);
-            let results = in_steps(
-                rewriter,
-                [operands[0], operands[1]],
-                &[times, 1],
-                &operands[3..],
-                |rewriter, indices, carried| {
-                    let step = |carried: Vec<Value>, &index: &Value| {
-                        rewriter.inline(data.regions[0], &[&[index], &carried[..]].concat(), self)
-                    };
-                    indices.iter().fold(carried.to_vec(), step)
-                },
-            );
+            let range = [operands[0], operands[1]];
+            let results =
+                in_steps(rewriter, range, &[times, 1], &operands[3..], |rewriter, indices, carried| {
+                    self.iterations(rewriter, op, indices, carried.to_vec())
+                });
             rewriter.set_all(&data.results, &results);
         } else {
             rewriter.copy(op, self);
@@ -47,55 +99,168 @@ impl Rewrite for Jam<'_> {
 }
 
 impl Jam<'_> {
-    /// Runs the ops for each copy. Between the loops that they share, the copies go one after another.
-    pub fn ops(&mut self, rewriter: &mut Rewriter, ops: &[Op], copies: &mut [Iteration]) {
-        let (band, is_alone) = (self.band, copies.len() == 1);
-        let is_shared = |&op: &Op| {
-            let is_counted = match band.function()[op].kind {
-                Kind::Control(Control::For(form)) => !form.exits_early,
-                ref kind => matches!(kind, Kind::Control(Control::Reduce(_))),
-            };
-            !is_alone && is_counted && bounds(band, op).iter().all(|&bound| band.is_invariant(bound))
+    /// Runs a point of the band for each copy.
+    pub fn points(&mut self, rewriter: &mut Rewriter, copies: &mut [Iteration]) {
+        let ops = &self.sharing.ops[..];
+        let Some(Cut { looped, block, partials }) = self.cut.clone() else {
+            return self.ops(rewriter, ops, copies);
         };
-        for run in ops.split_inclusive(is_shared) {
-            let shared = run.last().copied().filter(is_shared);
-            for copy in copies.iter_mut() {
+        let (data, at) = (&rewriter.old[looped], ops.iter().position(|&op| op == looped).expect("it is cut"));
+        self.ops(rewriter, &ops[..at], copies);
+        rewriter.locate(looped);
+        let initial = Builder::if_else_in(rewriter, block.is_first, |rewriter, is_first| {
+            if is_first {
+                return of_each(rewriter, copies, &data.operands[3..]);
+            }
+            let waiting = |copy| {
                 resume(rewriter, copy);
-                for &op in &run[..run.len() - usize::from(shared.is_some())] {
-                    rewriter.locate(op);
-                    self.op(rewriter, op);
-                    copy.extend(
-                        rewriter.old[op].results.iter().map(|&result| (result, rewriter.get(result))),
-                    );
+                partials.iter().map(|panel| panel.load(rewriter)).collect::<Vec<Value>>()
+            };
+            copies.iter().flat_map(waiting).collect()
+        });
+        share_out(copies, &data.results, &initial);
+        let bounds = [block.range[0], block.range[1], rewriter.new.index(1)];
+        self.shared_loop(rewriter, looped, &bounds, copies);
+        Builder::if_else_in(rewriter, block.is_last, |rewriter, is_last| {
+            if is_last {
+                self.ops(rewriter, &ops[at + 1..], &mut copies.to_vec());
+            }
+            for copy in copies.iter().filter(|_| !is_last) {
+                resume(rewriter, copy);
+                partials.iter().zip(&data.results).for_each(|(panel, &result)| panel.store(rewriter, result));
+            }
+            Vec::new()
+        });
+    }
+
+    /// Between the loops that they share, the copies go one after another. Meanwhile the results of such a loop
+    /// stand for what it carries.
+    fn ops(&mut self, rewriter: &mut Rewriter, mut ops: &[Op], copies: &mut [Iteration]) {
+        let (old, count) = (rewriter.old, copies.len());
+        let mut behind: Option<Op> = None;
+        loop {
+            let length = ops.iter().position(|&op| count > 1 && self.sharing.share(op).is_some());
+            let (apart, ahead) = (&ops[..length.unwrap_or(ops.len())], length.map(|length| ops[length]));
+            for (position, copy) in copies.iter_mut().enumerate() {
+                resume(rewriter, copy);
+                if let Some(op) = behind {
+                    let carried = rewriter.get_all(&old[op].results);
+                    self.unshared(rewriter, op, 1, [position, count], carried, copy);
+                }
+                self.each(rewriter, apart, copy);
+                if let Some(op) = ahead {
+                    let carried = rewriter.get_all(&old[op].operands[bounds(old, op).len()..]);
+                    self.unshared(rewriter, op, 0, [position, count], carried, copy);
                 }
             }
-            if let Some(op) = shared {
-                self.shared_loop(rewriter, op, copies);
-            }
+            let Some(op) = ahead else { return };
+            let shrinks = matches!(self.sharing.share(op), Some(Share::Part { grows: false, .. }));
+            resume(rewriter, &copies[if shrinks { count - 1 } else { 0 }]);
+            self.shared_loop(rewriter, op, &rewriter.get_all(bounds(old, op)), copies);
+            (ops, behind) = (&ops[apart.len() + 1..], Some(op));
         }
     }
 
-    fn shared_loop(&mut self, rewriter: &mut Rewriter, op: Op, copies: &mut [Iteration]) {
-        let (old, bounds) = (rewriter.old, bounds(self.band, op));
+    fn each(&mut self, rewriter: &mut Rewriter, ops: &[Op], copy: &mut Iteration) {
+        for &op in ops {
+            rewriter.locate(op);
+            self.op(rewriter, op);
+            copy.extend(rewriter.old[op].results.iter().map(|&result| (result, rewriter.get(result))));
+        }
+    }
+
+    /// Runs the iterations that one of so many copies has beyond the others, at one end of a shared loop.
+    fn unshared(
+        &mut self,
+        rewriter: &mut Rewriter,
+        op: Op,
+        end: usize,
+        [position, count]: [usize; 2],
+        mut carried: Vec<Value>,
+        copy: &mut Iteration,
+    ) {
+        let data = &rewriter.old[op];
+        if let Some(Share::Part { bound, grows }) = self.sharing.share(op)
+            && bound == end
+        {
+            let (extra, edge) = (
+                if grows { position } else { count - 1 - position } as i64,
+                rewriter.get(data.operands[end]),
+            );
+            let offsets = if end == 0 { 0..extra } else { -extra..0 };
+            let indices: Vec<Value> =
+                offsets.map(|offset| rewriter.new.arith_with(Arith::Add, edge, offset)).collect();
+            carried = self.iterations(rewriter, op, &indices, carried);
+        }
+        remember(rewriter, copy, data.results.iter().copied().zip(carried));
+    }
+
+    fn iterations(
+        &mut self,
+        rewriter: &mut Rewriter,
+        op: Op,
+        indices: &[Value],
+        carried: Vec<Value>,
+    ) -> Vec<Value> {
+        let region = rewriter.old[op].regions[0];
+        indices.iter().fold(carried, |carried, &index| {
+            rewriter.inline(region, &[&[index], &carried[..]].concat(), self)
+        })
+    }
+
+    fn shared_loop(&mut self, rewriter: &mut Rewriter, op: Op, bounds: &[Value], copies: &mut [Iteration]) {
+        let old = rewriter.old;
         let (data, region) = (&old[op], &old[old[op].regions[0]]);
-        let initial = &data.operands[bounds.len()..];
-        let (indices, carried) = region.parameters.split_at(region.parameters.len() - initial.len());
-        let operands = [rewriter.get_all(bounds), of_each(rewriter, copies, initial)].concat();
+        let carried_count = data.operands.len() - bounds.len();
+        let (indices, carried) = region.parameters.split_at(region.parameters.len() - carried_count);
+        let operands = [bounds, &of_each(rewriter, copies, &data.results[..carried_count])].concat();
         let types = [old.types(indices), old.types(carried).repeat(copies.len())].concat();
         let parameters = rewriter.new.open(RegionRole::Loop, &types);
         rewriter.set_all(indices, &parameters[..indices.len()]);
-        share_out(copies, carried, &parameters[indices.len()..]);
-        self.ops(rewriter, &region.ops, copies);
-        let yields = of_each(rewriter, copies, &region.yields);
+        let inside = &mut copies.to_vec();
+        share_out(inside, carried, &parameters[indices.len()..]);
+        match steps(self.band, op).filter(|_| copies.len() > 1) {
+            Some(steps) => self.in_turns(rewriter, &steps, inside),
+            None => self.ops(rewriter, &region.ops, inside),
+        }
+        let yields = of_each(rewriter, inside, &region.yields);
         let body = rewriter.new.close(&yields);
         rewriter.locate(op);
-        let results = rewriter.new.push_with_regions(
-            data.kind.clone(),
-            &operands,
-            &[body],
-            &old.types(&data.results).repeat(copies.len()),
-        );
+        let types = old.types(&data.results).repeat(copies.len());
+        let results = rewriter.new.push_with_regions(data.kind.clone(), &operands, &[body], &types);
         share_out(copies, &data.results, &results);
+    }
+
+    fn in_turns(&mut self, rewriter: &mut Rewriter, steps: &[Step], copies: &mut [Iteration]) {
+        let old = rewriter.old;
+        for copy in copies.iter_mut() {
+            resume(rewriter, copy);
+            let addends = steps.iter().flat_map(|step| &step.terms);
+            copy.extend(addends.map(|addend| (old[addend.root].results[0], rewriter.get(addend.carried))));
+        }
+        for step in steps {
+            for copy in copies.iter_mut() {
+                resume(rewriter, copy);
+                self.each(rewriter, &step.ops, copy);
+                for &Addend { term, root, .. } in &step.terms {
+                    rewriter.locate(root);
+                    let operands = rewriter.get_all(&[old[root].results[0], term.value]);
+                    let sum =
+                        rewriter.new.arith(if term.is_negative { Arith::Sub } else { Arith::Add }, &operands);
+                    if rewriter.new.ty(sum).scalar.is_float() {
+                        rewriter.new.remark("adds the terms of a sum one by one", Provision::Reorder);
+                    }
+                    remember(rewriter, copy, [(old[root].results[0], sum)]);
+                }
+            }
+        }
+    }
+}
+
+fn remember(rewriter: &mut Rewriter, copy: &mut Iteration, pairs: impl IntoIterator<Item = (Value, Value)>) {
+    for (old, new) in pairs {
+        rewriter.set(old, new);
+        copy.push((old, new));
     }
 }
 
@@ -117,39 +282,4 @@ fn share_out(copies: &mut [Iteration], old: &[Value], new: &[Value]) {
     for (position, copy) in copies.iter_mut().enumerate() {
         copy.extend(old.iter().copied().zip(new[position * old.len()..].iter().copied()));
     }
-}
-
-/// Loops over a range in groups of each size in turn, for as long as a whole one is left. The last size is 1.
-/// Each loop counts its groups, so that it has a step of 1.
-pub fn in_steps(
-    rewriter: &mut Rewriter,
-    [mut start, end]: [Value; 2],
-    sizes: &[u32],
-    initial: &[Value],
-    mut body: impl FnMut(&mut Rewriter, &[Value], &[Value]) -> Vec<Value>,
-) -> Vec<Value> {
-    let (mut carried, zero, one) = (initial.to_vec(), rewriter.new.index(0), rewriter.new.index(1));
-    let end = rewriter.new.arith(Arith::Max, &[start, end]);
-    for size in sizes.iter().map(|&size| i64::from(size)) {
-        let builder = &mut rewriter.new;
-        let left = builder.arith(Arith::Sub, &[end, start]);
-        let left = builder.cast(left, Scalar::U64);
-        let groups = builder.arith_with(Arith::Div, left, size);
-        let groups = builder.cast(groups, Scalar::I64);
-        let past = |builder: &mut Builder, group: Value| {
-            let done = builder.arith_with(Arith::Mul, group, size);
-            builder.arith(Arith::Add, &[start, done])
-        };
-        if builder.integer(groups) != Some(0) {
-            carried =
-                Builder::for_loop_in(rewriter, [zero, groups, one], &carried, |rewriter, group, carried| {
-                    let first = past(&mut rewriter.new, group);
-                    let indices: Vec<Value> =
-                        (0..size).map(|k| rewriter.new.arith_with(Arith::Add, first, k)).collect();
-                    body(rewriter, &indices, carried)
-                });
-        }
-        start = past(&mut rewriter.new, groups);
-    }
-    carried
 }

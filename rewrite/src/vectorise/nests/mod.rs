@@ -1,81 +1,163 @@
-//! Schedules nests of loops: their order, the loop that goes in the lanes, the register tile, and the
-//! operands to pack.
+//! Schedules nests of loops: their order, the loop that goes in the lanes, the register tile, the cache
+//! blocks, and the operands to pack.
 //!
-//! A [`Band`] is a run of loops that may be reordered. `choose` gives it a [`NestSchedule`], which is plain
-//! data, and `apply` writes that out as scalar loops, of which one is marked for the vectoriser. No result
-//! changes the order of its own operations, so this holds in every model.
+//! `raise` and `distribute` make imperfect nests perfect. A [`Band`] is then a run of loops that may be
+//! reordered. `choose` gives it a [`NestSchedule`], which is plain data, and `apply` writes that out as scalar
+//! loops, of which one is marked for the vectoriser. No result changes the order of its own operations, so
+//! this holds in every model.
 
 mod apply;
 mod band;
+mod blocks;
 mod choose;
+mod distribute;
 mod jam;
+mod legality;
+mod motion;
+mod operands;
+mod raise;
+mod random;
+mod ranges;
+mod sharing;
+mod spare;
+mod steps;
+mod tile;
+mod triangle;
+mod writes;
 
 use nc_analysis::Facts;
-use nc_dialects::{Function, Op, Rewrite, Rewriter, Space, Target, rebuild};
+use nc_dialects::{Function, Op, Rewrite, Rewriter, Target, rebuild};
 use rustc_hash::FxHashMap;
 
+use crate::sums::Sums;
 use crate::{dce, promote};
 use band::Band;
+use spare::Spare;
+
+/// Each round raises or distributes by one level, so this bounds the time and not the depth of a nest.
+const MOST_ROUNDS: usize = 4;
 
 /// How to run a band. Loops go by their positions in it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NestSchedule {
-    /// Outermost first.
+    /// Outermost first. If it leaves out the last loop of the band, that one stays inside.
     pub order: Vec<usize>,
-    /// The loop that goes in the lanes although it holds others, and how many vectors of it run together.
-    pub lanes: Option<(usize, u8)>,
+    /// A loop that goes in the lanes although it holds others. It is the last of `order` but for the rows.
+    pub lanes: Option<OuterLanes>,
     /// The last loop of `order` runs this many iterations together, in one copy of each loop inside it.
-    /// What is left runs by the later figures.
+    /// What is left runs by the later figures, which end in 1.
     pub rows: Vec<u32>,
-    /// The loads that the lanes' loop copies to a panel, for all rows to read from.
-    pub packed: Vec<Packed>,
-    /// An inner loop to unroll so often, so that each lane reads and writes whole registers of its own row.
-    pub unrolled: Option<(Op, u32)>,
+    /// The inner loop is unrolled so often, so that each lane reads and writes whole registers of its own row.
+    pub unrolled: Option<u32>,
+    pub blocks: Option<Blocks>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Packed {
-    pub load: Op,
-    /// The loop that it runs along.
-    pub along: Op,
-    /// Whether its lanes lie side by side already, so that only a large nest gains from the copy.
-    pub is_contiguous: bool,
+pub struct OuterLanes {
+    pub position: usize,
+    pub vectors: u8,
+    /// The iterations that so many vectors hold.
+    pub width: u32,
+}
+
+/// The version of a nest for large sizes, which works on blocks that fit the caches.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Blocks {
+    /// The most iterations of the lanes' loop, of the rows' loop and of the inner loop in one block.
+    pub columns: u32,
+    pub rows: u32,
+    pub depth: u32,
+    /// Whether what all rows share is copied to panels, in the order of its use.
+    pub packs_columns: bool,
+    /// The same for what all lanes share.
+    pub packs_rows: bool,
+    /// The fewest rows, and columns times depth, for which it pays. `None` if there is no other version.
+    pub least: Option<[u32; 2]>,
+}
+
+/// Whatever picks among the legal transformations.
+enum Judge<'a> {
+    Model,
+    /// Gives a number below its argument.
+    Chance(&'a mut dyn FnMut(usize) -> usize),
+}
+
+impl Judge<'_> {
+    fn approves(&mut self, gains: impl FnOnce() -> bool) -> bool {
+        match self {
+            Judge::Model => gains(),
+            Judge::Chance(below) => below(2) == 0,
+        }
+    }
 }
 
 pub fn schedule_nests(function: &Function, target: &Target) -> Function {
-    let reordered = reschedule(function, choose::reductions_last);
-    let function = reordered.as_ref().unwrap_or(function);
-    reschedule(function, |band| choose::register_tile(band, target)).unwrap_or_else(|| function.clone())
+    run(function, target, &mut Judge::Model)
+}
+
+/// Gives each nest any legal schedule, for testing. `below` draws a number that is less than its argument.
+pub fn schedule_nests_by_chance(
+    function: &Function,
+    target: &Target,
+    below: &mut dyn FnMut(usize) -> usize,
+) -> Function {
+    run(function, target, &mut Judge::Chance(below))
+}
+
+fn run(function: &Function, target: &Target, judge: &mut Judge) -> Function {
+    let mut function = function.clone();
+    let mut repeat = |rounds: usize, step: &dyn Fn(&Function, &mut Judge) -> Option<Function>| {
+        for _ in 0..rounds {
+            let Some(changed) = step(&function, judge) else { break };
+            function = dce(&promote(&changed));
+        }
+    };
+    repeat(MOST_ROUNDS, &raise::raise);
+    repeat(MOST_ROUNDS, &distribute::isolate_nests);
+    repeat(1, &|function, judge| {
+        reschedule(function, |band| match judge {
+            Judge::Model => choose::interchange(band),
+            Judge::Chance(below) => random::interchange(band, below),
+        })
+    });
+    repeat(1, &|function, judge| {
+        reschedule(function, |band| match judge {
+            Judge::Model => choose::schedule(band, target),
+            Judge::Chance(below) => random::schedule(band, target, below),
+        })
+    });
+    repeat(1, &distribute::isolate_recurrences);
+    function
 }
 
 /// `None` if no band gets a schedule.
-fn reschedule(function: &Function, choose: impl Fn(&Band) -> Option<NestSchedule>) -> Option<Function> {
-    let facts = Facts::new(function);
+fn reschedule(
+    function: &Function,
+    mut choose: impl FnMut(&Band) -> Option<NestSchedule>,
+) -> Option<Function> {
+    let is_loop = |op: Op| function[op].kind.is_loop();
+    let is_nest = |op: Op| is_loop(op) && function.ops_in(&function[op].regions).any(is_loop);
+    function.ops_in(&[function.body]).find(|&op| is_nest(op))?;
+    let (facts, sums) = (Facts::new(function), Sums::new(function));
     let (mut chosen, mut pending) = (FxHashMap::default(), function[function.body].ops.clone());
     while let Some(op) = pending.pop() {
-        match Band::of(&facts, op).and_then(|band| Some((choose(&band)?, band))) {
+        match Band::all(&facts, &sums, op).into_iter().find_map(|band| Some((choose(&band)?, band))) {
             Some(planned) => _ = chosen.insert(op, planned),
             None => pending.extend(function[op].regions.iter().flat_map(|&region| &function[region].ops)),
         }
     }
-    let spaces = function.ops_in(&[function.body]).filter_map(|op| function.space(op));
-    let spare = Space(spaces.filter(|&space| space < Space::TABLES).max().map_or(1, |space| space.0 + 1));
-    (!chosen.is_empty()).then(|| dce(&promote(&rebuild(function, &mut Nests { chosen, spare }))))
+    (!chosen.is_empty()).then(|| rebuild(function, &mut Nests { chosen, spare: Spare::of(function) }))
 }
 
 struct Nests<'a> {
     chosen: FxHashMap<Op, (NestSchedule, Band<'a>)>,
-    /// No array has this space, or any after it.
-    spare: Space,
+    spare: Spare,
 }
 
 impl Rewrite for Nests<'_> {
     fn op(&mut self, rewriter: &mut Rewriter, op: Op) {
         match self.chosen.get(&op) {
-            Some((schedule, band)) => {
-                apply::apply(rewriter, band, schedule, self.spare);
-                self.spare.0 += schedule.packed.len() as u32;
-            }
+            Some((schedule, band)) => apply::apply(rewriter, band, schedule, &mut self.spare),
             None => rewriter.copy(op, self),
         }
     }
