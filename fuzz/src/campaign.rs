@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 
 use nc::Target;
 
-use crate::choices::Choices;
-use crate::generate::generate;
+use crate::generate::seeded;
 use crate::shrink::shrink;
 use crate::totals::Totals;
 use crate::trial::{Effort, trial};
@@ -22,6 +21,7 @@ pub struct Campaign {
     pub duration: Duration,
     pub threads: usize,
     pub max_failures: usize,
+    pub only_nests: bool,
 }
 
 impl Campaign {
@@ -37,6 +37,7 @@ impl Campaign {
             duration: Duration::MAX,
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             max_failures: usize::MAX,
+            only_nests: false,
         }
     }
 
@@ -59,7 +60,7 @@ impl Campaign {
     }
 
     fn try_seed(&self, seed: u64, totals: &Mutex<Totals>) {
-        let program = generate(Choices::seeded(seed));
+        let program = seeded(seed, self.only_nests);
         let result = watch(seed, || trial(&program, &self.targets, Effort::Quick));
         totals.lock().unwrap().add(seed, &result);
         if let Err(failure) = result {

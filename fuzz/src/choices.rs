@@ -24,6 +24,10 @@ impl Choices {
         Choices { script, ..Choices::default() }
     }
 
+    pub fn starting_with(self, choice: Option<u32>) -> Choices {
+        Choices { script: choice.into_iter().collect(), ..self }
+    }
+
     fn decide(&mut self, count: usize, draw: impl FnOnce(&mut Rng) -> usize) -> usize {
         let choice = match self.script.get(self.made.len()) {
             Some(&choice) => (choice as usize).min(count - 1),

@@ -17,7 +17,6 @@ use clap::Parser;
 use nc::Target;
 
 use campaign::Campaign;
-use choices::Choices;
 
 const DEFAULT_COUNT: u64 = 1000;
 
@@ -42,6 +41,9 @@ struct Options {
     /// Start no program once this many have failed
     #[arg(long)]
     max_failures: Option<usize>,
+    /// Write only programs that are one loop nest
+    #[arg(long)]
+    nests: bool,
     /// Print the programs, and do not try them
     #[arg(long)]
     print: bool,
@@ -52,15 +54,14 @@ fn main() -> ExitCode {
     let count = options.count.unwrap_or(if options.seconds.is_some() { u64::MAX } else { DEFAULT_COUNT });
     let seeds = options.seed..options.seed.saturating_add(count);
     if options.print {
-        seeds.for_each(|seed| {
-            println!("// seed {seed}\n{}", generate::generate(Choices::seeded(seed)).source)
-        });
+        seeds.for_each(|seed| println!("// seed {seed}\n{}", generate::seeded(seed, options.nests).source));
         return ExitCode::SUCCESS;
     }
     let mut campaign = Campaign::new(seeds, options.targets);
     campaign.duration = options.seconds.map_or(campaign.duration, Duration::from_secs);
     campaign.threads = options.threads.map_or(campaign.threads, usize::from);
     campaign.max_failures = options.max_failures.unwrap_or(campaign.max_failures);
+    campaign.only_nests = options.nests;
     // Shrinking repeats a panic hundreds of times, and the report gives its message.
     std::panic::set_hook(Box::new(|_| {}));
     let totals = campaign.run();

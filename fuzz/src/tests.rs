@@ -18,6 +18,14 @@ fn a_fixed_batch_agrees_with_the_interpreter_and_tests_what_it_should() {
 }
 
 #[test]
+fn nests_agree_with_the_interpreter_under_any_legal_schedule() {
+    let totals = Campaign { only_nests: true, ..Campaign::new(0..40, Vec::new()) }.run();
+    assert!(totals.failed.is_empty(), "{totals}");
+    assert!(totals.coverage.rescheduled.percent() >= 50, "{totals}");
+    assert!(totals.coverage.blocked.percent() >= 5, "{totals}");
+}
+
+#[test]
 fn the_choices_of_a_seed_give_the_same_program_again() {
     for seed in 0..300 {
         let program = generate(Choices::seeded(seed));

@@ -43,6 +43,9 @@ pub struct Coverage {
     pub packed: Share,
     /// Of the programs, those in which it shares a loop among threads.
     pub threaded: Share,
+    /// Of the compilations, those in which a nest is rescheduled, and those in which one is cut into blocks.
+    pub rescheduled: Share,
+    pub blocked: Share,
     /// Of the front end's arithmetic on floats and narrow integers, that on which an output depends.
     pub live: Share,
 }
@@ -67,6 +70,8 @@ impl Totals {
                 self.coverage.overlapped.add(coverage.overlapped);
                 self.coverage.packed.add(coverage.packed);
                 self.coverage.threaded.add(coverage.threaded);
+                self.coverage.rescheduled.add(coverage.rescheduled);
+                self.coverage.blocked.add(coverage.blocked);
                 self.coverage.live.add(coverage.live);
             }
             Ok(None) => self.discarded += 1,
@@ -89,6 +94,8 @@ impl fmt::Display for Totals {
         writeln!(out, "kernels with overlapped loops: {}", coverage.overlapped)?;
         writeln!(out, "programs with packed code:     {}", coverage.packed)?;
         writeln!(out, "programs with threads:         {}", coverage.threaded)?;
+        writeln!(out, "kernels with nests scheduled:  {}", coverage.rescheduled)?;
+        writeln!(out, "kernels with cache blocks:     {}", coverage.blocked)?;
         write!(out, "values that reach an output:   {}", coverage.live)?;
         if failed.is_empty() { Ok(()) } else { write!(out, "\nfailed seeds: {failed:?}") }
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use nc::{Library, Program, Target, pipeline};
 use nc_backend::Position;
-use nc_dialects::{Fate, Function, Kind, Outcome, Scalar, Status};
+use nc_dialects::{Change, Diagnostic, Fate, Function, Kind, Outcome, Scalar, Status};
 use nc_testing::{Loaded, Stages, catch_panic, interpret};
 
 use crate::calls::{self, Call};
@@ -63,7 +63,9 @@ pub fn trial(generated: &Generated, targets: &[Target], effort: Effort) -> Resul
         let test = || {
             // The verifier is slow, so the targets take turns.
             let has_turn = position == generated.data_seed as usize % targets.len();
-            let stages = prepared.test(target, generated.is_relaxed, has_turn)?;
+            let stages = prepared.test(target, generated, has_turn)?;
+            coverage.rescheduled.count(stages.has_grown_in("nests"));
+            coverage.blocked.count(has_blocks(stages.last()));
             coverage.overlapped.count(stages.has_grown_in("overlap"));
             if has_turn {
                 coverage.vectorised = vectorised_share(stages.last());
@@ -104,7 +106,7 @@ fn run(
 impl Prepared {
     fn new(generated: &Generated, effort: Effort) -> Result<Option<Prepared>, String> {
         let path = format!("{KERNEL}.nc");
-        let is_out_of_bounds = |error: &nc_dialects::Diagnostic| {
+        let is_out_of_bounds = |error: &Diagnostic| {
             let of_empty_array = error.labels.iter().any(|(_, caption)| caption.ends_with("the length is 0"));
             error.message.ends_with("always out of bounds") || of_empty_array
         };
@@ -125,20 +127,26 @@ impl Prepared {
         Ok(Some(Prepared { program, stages, calls }))
     }
 
-    fn test(&self, target: &Target, is_relaxed: bool, verify_each: bool) -> Result<Stages, String> {
+    fn test(&self, target: &Target, generated: &Generated, verify_each: bool) -> Result<Stages, String> {
         let (mut program, mut stages) = (self.program.clone(), self.stages.clone());
         program.verify_each = verify_each;
-        run(&mut program, passes().1, target, &mut stages)?;
+        let is_random = |pass: &nc::Pass| pass.name == "nests" && generated.has_random_schedules;
+        let mut rest: Vec<nc::Pass> = passes()
+            .1
+            .iter()
+            .map(|&pass| if is_random(&pass) { pass.with(random_schedules) } else { pass })
+            .collect();
+        run(&mut program, &rest, target, &mut stages)?;
         // A random program can magnify the last digit of an estimate without limit, so none is left in.
         if stages.last().has_estimates() {
-            let rest: Vec<nc::Pass> =
-                passes().1.iter().copied().filter(|pass| pass.name != "quotients").collect();
+            rest.retain(|pass| pass.name != "quotients");
             (program, stages) = (self.program.clone(), self.stages.clone());
             run(&mut program, &rest, target, &mut stages)?;
         }
         let library = Library::new(&program, target).map_err(|error| error.render(false))?;
         let loaded = Loaded::new(&library.image, target).ok_or("the target cannot run here")?;
-        let exact = (is_relaxed && stages.owns_to_a_change()).then(|| stages.once_values_are_settled());
+        let exact =
+            (generated.is_relaxed && stages.owns_to_a_change()).then(|| stages.once_values_are_settled());
         for (number, call) in self.calls.iter().enumerate() {
             let arguments = &call.arguments;
             let verdict = match &exact {
@@ -181,6 +189,22 @@ fn check(
     in_ir
         .and_then(|()| Position::ALL.into_iter().try_for_each(at))
         .map_err(|problem| stages.blame(arguments, agrees, problem))
+}
+
+/// Each kernel and target has its own draws, and the same ones each time.
+fn random_schedules(kernel: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
+    let seed =
+        target.name.bytes().fold(kernel.value_count() as u64, |seed, byte| 31 * seed + u64::from(byte));
+    let mut random = fastrand::Rng::with_seed(seed);
+    Ok(nc_rewrite::schedule_nests_by_chance(kernel, target, &mut |count| random.usize(..count)))
+}
+
+fn has_blocks(kernel: &Function) -> bool {
+    let is_blocked = |change: &Change| matches!(change, Change::Blocked { .. });
+    kernel
+        .verdicts
+        .iter()
+        .any(|verdict| matches!(&verdict.fate, Fate::Rescheduled(all) if all.iter().any(is_blocked)))
 }
 
 fn has_threads(kernel: &Function) -> bool {

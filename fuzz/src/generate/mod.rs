@@ -14,6 +14,7 @@ mod kernel;
 mod layouts;
 mod loops;
 mod models;
+mod nests;
 mod networks;
 mod operators;
 mod places;
@@ -39,24 +40,35 @@ pub struct Generated {
     pub options: nc::Options,
     /// Whether some of it is under a model that lets passes change values.
     pub is_relaxed: bool,
+    /// Whether chance picks the schedules of its nests, and not the cost model.
+    pub has_random_schedules: bool,
     /// Seeds the arguments of its calls.
     pub data_seed: u64,
     pub choices: Choices,
 }
 
+/// The program of a seed, or else the one that is all one nest.
+pub fn seeded(seed: u64, is_nest: bool) -> Generated {
+    generate(Choices::seeded(seed).starting_with(is_nest.then_some(1)))
+}
+
 pub fn generate(mut choices: Choices) -> Generated {
+    let is_nest = choices.percent(12);
+    let has_random_schedules = choices.percent(if is_nest { 75 } else { 30 });
     let data_seed = choices.below(1 << 30) as u64;
     let freedom = Freedom::choose(&mut choices);
     let budget = choices.weighted(&[(14, 5), (5, 9), (1, 18)]);
     let mut generator = Generator { choices, freedom, budget, ..Generator::default() };
     let options = generator.options();
-    let kernel = generator.kernel();
+    let kernel = if is_nest { generator.nest_kernel() } else { generator.kernel() };
+    generator.items.extend(has_random_schedules.then(|| "// under random schedules".into()));
     generator.items.push(kernel);
     let source = generator.items.join("\n\n") + "\n";
     Generated {
         source: generator.with_threads(source, &options),
         options,
         is_relaxed: freedom == Freedom::Any,
+        has_random_schedules,
         data_seed,
         choices: generator.choices,
     }

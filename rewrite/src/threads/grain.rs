@@ -1,8 +1,8 @@
 //! Rounds the size of chunks up to whole rounds of the loop inside, so that only the last one has a tail.
 
 use nc_dialects::{
-    Arith, Builder, Control, Fate, Function, Kind, Op, RegionRole, Rewrite, Rewriter, Span, Type, Value,
-    Verdict, rebuild,
+    Arith, Builder, Change, Control, Fate, Function, Kind, Op, RegionRole, Rewrite, Rewriter, Span, Type,
+    Value, Verdict, rebuild,
 };
 
 /// Takes a function whose loops have their verdicts.
@@ -39,7 +39,10 @@ fn grains(function: &Function, span: Span) -> (u32, u32) {
         Fate::Vectorised(how) => (how.lanes * how.unroll, how.lanes),
         Fate::Tiled(how) if how.band_is_outer => (how.band, how.sides[0]),
         Fate::Tiled(how) => (how.sides[0], how.sides[0]),
-        Fate::Rescheduled { rows, .. } => (*rows, 1),
+        Fate::Rescheduled(changes) => (
+            changes.iter().map(|change| if let Change::Jammed(rows) = change { *rows } else { 1 }).product(),
+            1,
+        ),
         _ => (1, 1),
     });
     grains.max().unwrap_or((1, 1))

@@ -157,7 +157,7 @@ impl<'a> Nest<'a> {
                 let indices = [position, row].map(|position| self.band.index(position));
                 Guard { diagonal, indices, first_column: area.columns[0], width }
             });
-            let kind = Control::For(For { exits_early: false, demand: Demand::Lanes(vectors) }).into();
+            let kind = Control::For(For { demand: Demand::Lanes(vectors), ..For::default() }).into();
             self.one_loop(rewriter, position, kind, area.columns, |rewriter| {
                 prepare(rewriter, &mut jam);
                 self.rows(rewriter, area.rows, &mut jam);

@@ -39,6 +39,9 @@ impl<'a> Band<'a> {
     fn of(facts: &'a Facts<'a>, sums: &'a Sums<'a>, first: Op, most_loops: usize) -> Option<Band<'a>> {
         let function = facts.function();
         let all = few_within(function, &[Some(first).filter(|&op| is_plain(function, op))?])?;
+        if all.iter().any(|&op| function[op].kind.threads().is_some()) {
+            return None;
+        }
         all[1..].iter().find(|&&op| function[op].kind.is_loop())?;
         let (writes, is_movable) = (Writes::of(function, &all), all.iter().all(|&op| can_move(function, op)));
         let (loops, ops, is_free) = (vec![first], Vec::new(), Vec::new());

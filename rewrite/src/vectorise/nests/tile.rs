@@ -102,7 +102,7 @@ impl Study<'_> {
             };
             let (columns, least) = (
                 elements(chip.first_cache / 2).next_multiple_of(width),
-                Some([0, elements(chip.second_cache)]),
+                Some([0, elements(chip.third_cache / 2)]),
             );
             let blocks =
                 Blocks { columns, rows: 1, depth: STREAMS, packs_columns: false, packs_rows: false, least };

@@ -60,6 +60,7 @@ pub fn can_move(function: &Function, op: Op) -> bool {
     !matches!(data.kind, Kind::Control(Control::While) | Kind::Memory(Memory::Alloc | Memory::View(_)))
         && !matches!(function.effect_of(data), Effect::Fails | Effect::Environment)
         && !function.is_strict(data)
+        && data.kind.threads().is_none()
 }
 
 pub fn view_of(function: &Function, access: Op) -> Value {
