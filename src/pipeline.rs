@@ -34,6 +34,7 @@ pub const PASSES: &[Pass] = &[
     numeric("ranges", "drops the paths and checks that the ranges of values rule out", |f, _| Ok(rewrite::apply_ranges(f))),
     numeric("threads", "cuts each `parallel for` into chunks, with a plain loop in each", |f, t| Ok(rewrite::share_loops(f, t))),
     numeric("nests", "orders nests of loops, and picks their lanes and register tiles", |f, t| Ok(rewrite::schedule_nests(f, t))),
+    numeric("carried", "takes searches out of loops, and computes running values before their uses", |f, _| Ok(rewrite::untangle(f))),
     numeric("vectorise", "runs loops in lanes, and lowers to the vector dialect", rewrite::vectorise).lowering_to(Vector),
     DCE,
     DEMANDS,

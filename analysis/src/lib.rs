@@ -4,6 +4,7 @@
 //! [`Dependences`] uses it to find which accesses in a loop must keep their order.
 //! [`Ranges`] bounds every value, floats included.
 
+mod assumptions;
 mod claim;
 mod dependence;
 mod facts;
@@ -13,6 +14,7 @@ mod poly;
 mod prover;
 mod ranges;
 
+pub use assumptions::{Assumptions, choice};
 pub use claim::{Claim, Clause, is_number};
 pub use dependence::{Dependence, DependenceKind, Dependences, Distance, LaneLimit};
 pub use facts::Facts;

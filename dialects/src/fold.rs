@@ -107,12 +107,12 @@ fn select(builder: &mut Builder, condition: Value, if_true: Value, if_false: Val
     if builder.ty(condition) != builder.ty(if_true) {
         return None;
     }
-    if builder.ty(condition) == Type::BOOL
-        && (builder.integer(if_true) == Some(0) || builder.integer(if_false) == Some(1))
+    let is_never = builder.uniform_constant(if_true) == Some(0);
+    if builder.ty(condition).scalar == Scalar::Bool
+        && (is_never || builder.uniform_constant(if_false) == Some(1))
     {
         let opposite = builder.arith(Arith::Not, &[condition]);
-        let (op, other) =
-            if builder.integer(if_true) == Some(0) { (Arith::And, if_false) } else { (Arith::Or, if_true) };
+        let (op, other) = if is_never { (Arith::And, if_false) } else { (Arith::Or, if_true) };
         return Some(builder.arith(op, &[opposite, other]));
     }
     let all_ones = builder.ty(condition).scalar.all_ones();

@@ -104,6 +104,10 @@ pub enum Leftovers {
 pub enum Detail {
     /// Each lane keeps a partial result for this variable, and they meet in `combine`.
     Reduction { variable: Option<String>, combine: Arith },
+    /// Each lane has the running result of `combine` for this variable, or else its value of the iteration before.
+    Scan { variable: Option<String>, combine: Option<Arith> },
+    /// The lanes look for the first or the last iteration that passes a test, or that has the `Min` or `Max` key.
+    Search { extreme: Option<Arith>, is_last: bool },
     /// A `sum` or `prod` in its fixed order, with this many partial results.
     FixedOrder(u32),
     /// A contiguous access and permutes, for this many elements from lane to lane. Only parameters have names.

@@ -51,6 +51,6 @@ pub use sums::{fuse, keep_compensation, reassociate};
 pub use threads::{fit_chunks, prove_independence, share_loops};
 pub use unroll::unroll;
 pub use vectorise::{
-    diagnose_scalar_loops, schedule_nests, schedule_nests_by_chance, vectorise, vectorise_plainly,
+    diagnose_scalar_loops, schedule_nests, schedule_nests_by_chance, untangle, vectorise, vectorise_plainly,
 };
 pub use windows::windows;

@@ -103,13 +103,23 @@ pub fn detail(detail: &Detail) -> String {
     let named = |array: &Option<String>| array.as_ref().map_or("an array".into(), |name| format!("`{name}`"));
     match detail {
         Detail::Reduction { variable, combine } => {
-            let result = match combine {
-                Arith::Add => "sum".into(),
-                Arith::Mul => "product".into(),
-                other => format!("`{}`", other.name()),
+            format!("each lane keeps a partial {}", combined(*combine, variable))
+        }
+        Detail::Scan { variable, combine: Some(combine) } => {
+            format!("shifts across the lanes give the running {}", combined(*combine, variable))
+        }
+        Detail::Scan { combine: None, .. } => {
+            "a value of the iteration before comes from the lane below".into()
+        }
+        Detail::Search { extreme, is_last } => {
+            let wanted = match extreme {
+                Some(Arith::Min) => "has the lowest key",
+                Some(_) => "has the highest key",
+                None if *is_last => "passes the test",
+                None => "stops or fails",
             };
-            let owner = variable.as_ref().map(|name| format!(" for `{name}`")).unwrap_or_default();
-            format!("each lane keeps a partial {result}{owner}")
+            let end = if *is_last { "last" } else { "first" };
+            format!("the lanes look for the {end} iteration that {wanted}, which then runs by itself")
         }
         Detail::FixedOrder(count) => {
             format!("{count} partial results keep the order that is the same on every target")
@@ -146,6 +156,15 @@ pub fn detail(detail: &Detail) -> String {
             format!("depends on the iteration {distance} before, so no more run together")
         }
     }
+}
+
+fn combined(combine: Arith, variable: &Option<String>) -> String {
+    let result = match combine {
+        Arith::Add => "sum".into(),
+        Arith::Mul => "product".into(),
+        other => format!("`{}`", other.name()),
+    };
+    result + &variable.as_ref().map(|name| format!(" for `{name}`")).unwrap_or_default()
 }
 
 pub fn counted(count: u64, one: &str, several: &str) -> String {

@@ -36,6 +36,14 @@ fn plain_loops_run_in_lanes_on_every_target() {
         "for i in 0..n { if x[i] > 0.0 { y[i] = 1.0; } else { y[i] = x[i]; } }",
         "for i in 0..n { y[i] = sum(bytes[i] as i32) as f32; }",
         "for i in 1..n { y[i - 1] = y[i] * x[i]; }",
+        "y[0] = argmin(x) as f32;",
+        "let mut at = 0; for i in 1..n { if abs(x[i]) >= abs(x[at]) { at = i; } } y[0] = at as f32;",
+        "let mut best: f32 = 0.0; for i in 0..n { if y[i] > 0.0 && x[i] > best { best = x[i]; } } y[0] = best;",
+        "let mut at = 0; for i in 0..n { if x[i] < 0.0 { at = i; } } y[0] = at as f32;",
+        "for i in 0..n { if x[i] < 0.0 { break; } y[i] = x[i]; }",
+        "let mut i = 0; while i < n && x[i] != 0.0 { i += 1; } y[0] = i as f32;",
+        "let mut total: i32 = 0; for i in 0..n { y[i] = total as f32; total += to_bits(x[i]) as i32; }",
+        "let mut before: f32 = 0.0; for i in 0..n { y[i] = x[i] - before; before = x[i]; }",
         "let mut count: i32 = 0; for i in 0..n { if x[i] < 0.0 { count += 1; } } y[0] = count as f32;",
     ] {
         for (target, obstacle) in obstacles(statements, FpModel::CONSISTENT) {
@@ -55,8 +63,8 @@ fn a_running_total_keeps_its_order_unless_the_model_is_fast() {
 
 #[test]
 fn a_recurrence_through_memory_stays_scalar() {
-    for (_, obstacle) in obstacles("for i in 1..n { y[i] = y[i - 1] * x[i]; }", FpModel::FAST) {
-        assert!(obstacle.is_some_and(|reason| reason.contains("earlier iteration")));
+    for (_, obstacle) in obstacles("for i in 1..n { y[i] = y[i - 1] * x[i] + 1.0; }", FpModel::FAST) {
+        assert!(obstacle.is_some_and(|reason| reason.contains("from the one before")));
     }
 }
 
@@ -71,11 +79,12 @@ fn errors(attribute: &str, parameters: &str, statements: &str) -> String {
 #[test]
 fn must_vectorize_refuses_a_scalar_loop_and_says_why() {
     for (statements, reason) in [
-        ("for i in 1..n { y[i] = y[i - 1] * x[i]; }", "an earlier iteration"),
+        ("for i in 1..n { y[i] = y[i - 1] * x[i]; }", "written order"),
+        ("for i in 1..n { y[i] = y[i / 2] * x[i]; }", "an earlier iteration"),
         ("for i in 0..n { y[0] += x[i]; }", "written order"),
-        ("for i in 0..n { if x[i] < 0.0 { break; } y[i] = 1.0; }", "stop early"),
+        ("for i in 0..n { if y[i / 2] < 0.0 { break; } y[i] = x[i]; }", "stops early"),
         ("for i in 0..n { while y[i] > 1.0 { y[i] /= 2.0; } }", "`while` loop"),
-        ("for j in 0..n, i in 1..n { y[i] = y[i - 1] * x[j]; }", "an earlier iteration"),
+        ("for j in 0..n, i in 1..n { y[i] = y[i / 2] * x[j]; }", "an earlier iteration"),
     ] {
         let errors = errors("", PARAMETERS, &format!("#[must_vectorize] {statements}"));
         assert!(errors.contains("must vectorise") && errors.contains(reason), "{statements}: {errors}");

@@ -45,7 +45,7 @@ impl Generator {
     }
 
     /// A variable from outside the loop. Other statements rarely see it, as that keeps a loop scalar.
-    fn accumulator(&mut self, ty: Type) -> String {
+    pub fn accumulator(&mut self, ty: Type) -> String {
         let variable =
             Variable { is_shared: self.choices.percent(20), ..Variable::new(self.name("s"), ty, &[], true) };
         if self.choices.percent(50) {

@@ -10,6 +10,7 @@ mod chains;
 mod constants;
 mod expressions;
 mod functions;
+mod irregular;
 mod kernel;
 mod layouts;
 mod loops;

@@ -16,6 +16,7 @@ const FORMS: &[([u32; 2], Form)] = &[
         generator.assignment(&shape);
     }),
     ([8, 0], Generator::transposing_nest),
+    ([24, 1], Generator::irregular_loop),
     ([5, 0], Generator::long_chain),
     ([12, 2], Generator::store_reduction),
     ([8, 16], Generator::declaration),

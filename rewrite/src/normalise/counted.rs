@@ -1,12 +1,18 @@
 //! Recognises a `while` that moves a counter by a constant until it passes a fixed limit.
 
-use nc_analysis::{Claim, Clause, Facts, Interval, Poly};
-use nc_dialects::{Arith, Effect, Op, Rewriter, Scalar, Value};
+use nc_analysis::{Assumptions, Claim, Clause, Facts, Interval, Poly};
+use nc_dialects::{Arith, Builder, Effect, Op, Rewriter, Scalar, Value};
 
-/// The loop runs while `low + gap <= high`, and each iteration brings them `step` closer.
+use crate::emit::emit;
+
+/// The loop runs while `low + gap <= high`. One of them is the limit, and each iteration brings the other,
+/// which is the counter at `slot` and an offset, `step` closer.
 pub(super) struct Counted {
-    low: Value,
-    high: Value,
+    slot: usize,
+    offset: Poly,
+    /// That of the side that moves.
+    scalar: Scalar,
+    limit: Value,
     gap: i128,
     step: i64,
     rises: bool,
@@ -15,7 +21,7 @@ pub(super) struct Counted {
 impl Counted {
     pub fn recognise(facts: &Facts, looped: Op) -> Option<Counted> {
         let function = facts.function();
-        let [test, body] = [0, 1].map(|position| &function[function[looped].regions[position]]);
+        let test = &function[function[looped].regions[0]];
         let is_pure = |&op: &Op| function.effect_of(&function[op]) == Effect::None;
         if test.yields[1..] != test.parameters || !test.ops.iter().all(is_pure) {
             return None;
@@ -24,6 +30,20 @@ impl Counted {
         if let Clause::Same(inner) = clause {
             clause = inner.clause(function);
         }
+        Counted::of(facts, looped, 0, clause, &Assumptions::default())
+    }
+
+    /// For a clause on the parameters of the loop's region at `position`. `stays` is true of each iteration
+    /// that is followed by another.
+    pub fn of(
+        facts: &Facts,
+        looped: Op,
+        position: usize,
+        clause: Clause,
+        stays: &Assumptions,
+    ) -> Option<Counted> {
+        let function = facts.function();
+        let [test, body] = [position, 1].map(|position| &function[function[looped].regions[position]]);
         let Clause::Ordered { left: low, right: high, gap } = clause else { return None };
         let rises = facts.nesting().defines(looped, low);
         let (moving, limit) = if rises { (low, high) } else { (high, low) };
@@ -37,8 +57,8 @@ impl Counted {
             .iter()
             .position(is_counter)
             .filter(|_| !facts.nesting().defines(looped, limit))?;
-        let added =
-            super::increment(facts, looped, body.parameters[slot], body.yields[slot])?.as_constant()?;
+        let next = stays.resolve(function, body.yields[slot]);
+        let added = super::increment(facts, looped, body.parameters[slot], next)?.as_constant()?;
         let step = if rises { added } else { added.checked_neg()? };
 
         // The value that ends the loop must not have wrapped, and both ends must be indices.
@@ -53,22 +73,48 @@ impl Counted {
         let is_index = |poly: &Poly| {
             ty.scalar != Scalar::U64 || facts.is_within(poly, Interval::new(0, i64::MAX.into()), looped)
         };
-        let limit = facts.exact(limit, looped);
-        (step > 0 && facts.is_within(&limit, room, looped) && is_index(&limit) && is_index(&start))
-            .then_some(Counted { low, high, gap, step, rises })
+        let (end, offset) = (facts.exact(limit, looped), position - &Poly::symbol(test.parameters[slot]));
+        (step > 0 && facts.is_within(&end, room, looped) && is_index(&end) && is_index(&start))
+            .then_some(Counted { slot, offset, scalar: ty.scalar, limit, gap, step, rises })
     }
 
-    /// The start, end and step of a `for` that runs as often. The test must have been inlined on the
-    /// initial values.
-    pub fn bounds(&self, rewriter: &mut Rewriter) -> [Value; 3] {
-        let [low, high] =
-            [self.low, self.high].map(|value| rewriter.new.cast(rewriter.get(value), Scalar::I64));
+    pub fn rises(&self) -> bool {
+        self.rises
+    }
+
+    /// The start, end and step of a `for` that runs as often.
+    pub fn bounds(&self, rewriter: &mut Rewriter, looped: Op) -> [Value; 3] {
+        let offset = emit(rewriter, &self.offset);
+        let [counter, limit] =
+            [rewriter.old[looped].operands[self.slot], self.limit].map(|value| rewriter.get(value));
         let (new, included) = (&mut rewriter.new, i64::from(self.gap == 0));
+        let offset = new.cast(offset, self.scalar);
+        let moving = new.arith(Arith::Add, &[counter, offset]);
+        let [moving, limit] = [moving, limit].map(|value| new.cast(value, Scalar::I64));
         let (start, end) = if self.rises {
-            (low, new.arith_with(Arith::Add, high, included))
+            (moving, new.arith_with(Arith::Add, limit, included))
         } else {
-            (new.arith_with(Arith::Sub, low, included), high)
+            (new.arith_with(Arith::Sub, limit, included), moving)
         };
         [start, end, new.index(self.step)]
+    }
+
+    /// Puts among the `carried` values what the counter is at an index of that `for`.
+    pub fn count(
+        &self,
+        new: &mut Builder,
+        index: Value,
+        start: Value,
+        initial: &[Value],
+        carried: &mut [Value],
+    ) {
+        if self.rises && self.offset == Poly::default() {
+            carried[self.slot] = new.cast(index, self.scalar);
+            return;
+        }
+        let moved = new.arith(Arith::Sub, &[index, start]);
+        let moved = new.cast(moved, self.scalar);
+        carried[self.slot] =
+            new.arith(if self.rises { Arith::Add } else { Arith::Sub }, &[initial[self.slot], moved]);
     }
 }

@@ -2,6 +2,7 @@
 //! functions of its index. The counters that this replaces are left for `dce`.
 
 mod counted;
+mod searching;
 mod trips;
 
 use nc_analysis::{Facts, Poly};
@@ -12,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::emit::emit;
 use counted::Counted;
+use searching::Searching;
 
 /// A counter leaves one loop of a nest in each round.
 const MAX_ROUNDS: usize = 8;
@@ -47,6 +49,7 @@ fn round(function: &Function) -> Option<Function> {
 
 enum Change {
     While(Counted),
+    Search(Searching),
     /// The position of each carried value that is a counter, and how much an iteration adds to it.
     For(Vec<(usize, Poly)>),
 }
@@ -56,7 +59,8 @@ impl Change {
         let function = facts.function();
         let data = &function[looped];
         if data.kind == Control::While.into() {
-            return Counted::recognise(facts, looped).map(Change::While);
+            let counted = Counted::recognise(facts, looped).map(Change::While);
+            return counted.or_else(|| Searching::recognise(facts, looped).map(Change::Search));
         }
         let body = &function[data.regions[0]];
         let carried = body.parameters[1..].iter().zip(&body.yields).enumerate();
@@ -86,6 +90,7 @@ impl Rewrite for Normalise<'_> {
             None => return rewriter.copy(op, self),
             Some(Change::For(counters)) => self.rewrite_for(rewriter, op, &counters),
             Some(Change::While(counted)) => self.rewrite_while(rewriter, op, &counted),
+            Some(Change::Search(searching)) => searching.rewrite(rewriter, op),
         };
         rewriter.set_all(&rewriter.old[op].results, &results);
     }
@@ -96,8 +101,7 @@ impl Normalise<'_> {
     fn rewrite_while(&mut self, rewriter: &mut Rewriter, op: Op, counted: &Counted) -> Vec<Value> {
         let data = &rewriter.old[op];
         let initial = rewriter.get_all(&data.operands);
-        rewriter.inline(data.regions[0], &initial, self);
-        let bounds = counted.bounds(rewriter);
+        let bounds = counted.bounds(rewriter, op);
         let types = rewriter.old.types(&data.results);
         let parameters = rewriter.new.open(RegionRole::Loop, &[&[Scalar::I64.into()], &types[..]].concat());
         let next = rewriter.inline(data.regions[1], &parameters[1..], self);

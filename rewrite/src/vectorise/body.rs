@@ -12,6 +12,7 @@ use super::indices;
 use super::loops::{can_sum_in_lanes, is_lock_step};
 use super::rare::is_rare;
 use super::reductions::{self, Reduction};
+use super::scans::Scan;
 use super::verdicts::recurrence;
 
 /// The body of an innermost `For`, or of the last axis of a `Reduce`.
@@ -23,8 +24,11 @@ pub struct Body<'f> {
     pub index: Value,
     /// Every op of the region, those in branches too.
     pub ops: Vec<Op>,
-    /// One for each carried value.
+    /// The carried values are these, and then the scans.
     pub reductions: Vec<Reduction>,
+    pub scans: Vec<Scan>,
+    /// What a strip gives in lanes, apart from the scans.
+    pub outputs: Vec<Value>,
     pub accesses: Accesses,
     /// The most iterations that the dependences let run together.
     pub max_lanes: u32,
@@ -44,13 +48,23 @@ pub struct Progression {
 
 impl<'f> Body<'f> {
     pub fn of(function: &'f Function, facts: &Facts, op: Op) -> Result<Body<'f>, Obstacle> {
-        let body = Body::new(function, facts, op, supported_ops(function, op, false)?)?;
+        let body = Body::new(function, facts, op, supported_ops(function, op, false)?, None)?;
         Ok(Body { max_lanes: lanes_allowed(function, facts, op)?, ..body })
+    }
+
+    /// For a `For` without effects, of which only some values that no carried one has a say in are wanted.
+    pub fn computing(
+        function: &'f Function,
+        facts: &Facts,
+        op: Op,
+        wanted: Vec<Value>,
+    ) -> Result<Body<'f>, Obstacle> {
+        Body::new(function, facts, op, function.ops_within(function[op].regions[0]), Some(wanted))
     }
 
     /// For a `For` whose lanes are to run the loops inside it. Whether they may run together is not asked.
     pub fn around_loops(function: &'f Function, facts: &Facts, op: Op) -> Result<Body<'f>, Obstacle> {
-        let body = Body::new(function, facts, op, supported_ops(function, op, true)?)?;
+        let body = Body::new(function, facts, op, supported_ops(function, op, true)?, None)?;
         let is_masked = |&inner: &Op| function[inner].kind.is_loop() && !body.is_lock_step(inner);
         let is_check = |&inner: &Op| matches!(function[inner].kind, Kind::Control(Control::Check(_)));
         let is_unbounded = |&inner: &Op| function[inner].kind == Control::While.into();
@@ -80,7 +94,13 @@ impl<'f> Body<'f> {
         Ok(body)
     }
 
-    fn new(function: &'f Function, facts: &Facts, op: Op, ops: Vec<Op>) -> Result<Body<'f>, Obstacle> {
+    fn new(
+        function: &'f Function,
+        facts: &Facts,
+        op: Op,
+        ops: Vec<Op>,
+        wanted: Option<Vec<Value>>,
+    ) -> Result<Body<'f>, Obstacle> {
         let region = function[op].regions[0];
         let parameters = &function[region].parameters;
         let is_for = matches!(function[op].kind, Kind::Control(Control::For(_)));
@@ -89,9 +109,13 @@ impl<'f> Body<'f> {
         } else {
             (parameters[parameters.len() - 1], &[][..])
         };
-        let reductions = (0..carried.len())
-            .map(|k| reductions::recognise(function, op, &ops, k))
-            .collect::<Result<_, _>>()?;
+        let (reductions, scans) = if wanted.is_some() {
+            Default::default()
+        } else {
+            reductions::all(function, op, &ops, carried.len())?
+        };
+        let yields = &function[region].yields;
+        let outputs = wanted.unwrap_or_else(|| yields[..yields.len() - scans.len()].to_vec());
         let mut varying: FxHashSet<Value> = carried.iter().copied().chain([index]).collect();
         spread_variation(function, region, &mut varying);
         let accesses = Accesses::of(function, facts, region, index, &varying);
@@ -103,6 +127,8 @@ impl<'f> Body<'f> {
             index,
             ops,
             reductions,
+            scans,
+            outputs,
             accesses,
             max_lanes: u32::MAX,
             varying,
@@ -110,7 +136,7 @@ impl<'f> Body<'f> {
             progressions,
             narrow_bounds,
         };
-        body.widened.extend(&function[region].yields);
+        body.widened.extend(body.outputs.iter().chain(body.scans.iter().map(|scan| &scan.next)));
         body.find_widened(facts, region);
         Ok(body)
     }
@@ -127,6 +153,8 @@ impl<'f> Body<'f> {
             index,
             ops: function.ops_within(region).into_iter().filter(|&op| op != self.op).collect(),
             reductions: Vec::new(),
+            scans: Vec::new(),
+            outputs: Vec::new(),
             accesses: Accesses::of(function, facts, region, index, &varying),
             varying,
             widened: FxHashSet::default(),
@@ -172,7 +200,7 @@ impl<'f> Body<'f> {
         let values =
             self.widened.iter().copied().filter(move |value| self.varies(*value) && !unusual.contains(value));
         let values = values.chain(stored.map(|&op| self.function[op].operands[0]));
-        let terms = self.function[self.region].yields.iter().copied();
+        let terms = self.outputs.iter().copied().chain(self.scans.iter().map(|scan| scan.next));
         values
             .chain(terms)
             .map(|value| self.function.ty(value).scalar)
@@ -193,7 +221,10 @@ impl<'f> Body<'f> {
                 .collect()
         };
         let read = spaces(Memory::Load);
-        spaces(Memory::Store).iter().all(|written| read.iter().all(|space| !space.may_overlap(*written)))
+        self.scans.is_empty()
+            && spaces(Memory::Store)
+                .iter()
+                .all(|written| read.iter().all(|space| !space.may_overlap(*written)))
     }
 
     /// Walks backwards from the effects, marking the values that they need in lanes.
@@ -266,7 +297,11 @@ impl<'f> Body<'f> {
 fn supported_ops(function: &Function, op: Op, allows_loops: bool) -> Result<Vec<Op>, Obstacle> {
     if let Kind::Control(Control::For(attributes)) = function[op].kind {
         if attributes.exits_early {
-            return Err(Obstacle::at(function, op, "it can stop early"));
+            return Err(Obstacle::at(
+                function,
+                op,
+                "whether it stops early depends on what earlier iterations did",
+            ));
         }
         if function.integer(function[op].operands[2]) != Some(1) {
             return Err(Obstacle::at(function, op, "its step has not been normalised"));
@@ -306,7 +341,7 @@ fn lanes_allowed(function: &Function, facts: &Facts, op: Op) -> Result<u32, Obst
 }
 
 /// Adds to `varying` each value of the region that is computed from one in it.
-fn spread_variation(function: &Function, region: Region, varying: &mut FxHashSet<Value>) {
+pub(super) fn spread_variation(function: &Function, region: Region, varying: &mut FxHashSet<Value>) {
     for &op in &function[region].ops {
         let data = &function[op];
         if matches!(data.kind, Kind::Control(Control::For(_) | Control::While)) {

@@ -27,6 +27,8 @@ pub struct Lanes<'a, 'v, 'f> {
     pub condition: Option<Value>,
     pub rare: Rare,
     pub vectors: FxHashMap<Value, Value>,
+    /// The vectors that each scan carries.
+    pub states: Vec<Vec<Value>>,
 }
 
 impl AsMut<Builder> for Lanes<'_, '_, '_> {
@@ -40,6 +42,8 @@ impl Lanes<'_, '_, '_> {
     pub fn vector(&mut self, old: Value) -> Value {
         if old == self.body.index {
             self.progression(self.strip.first, 1)
+        } else if let Some(vector) = self.scan_input(old) {
+            vector
         } else if self.body.varies(old) || self.vectors.contains_key(&old) {
             self.vectors[&old]
         } else {

@@ -7,6 +7,7 @@
 
 mod accesses;
 mod body;
+mod carried;
 mod cycles;
 mod indices;
 mod lanes;
@@ -18,7 +19,9 @@ mod pack;
 mod rare;
 mod reductions;
 mod rows;
+mod scans;
 mod schedule;
+mod searches;
 mod strips;
 mod tiles;
 mod verdicts;
@@ -38,6 +41,7 @@ use crate::Costs;
 use crate::emit::emit;
 use crate::split::Router;
 use body::Body;
+pub use carried::untangle;
 pub use nests::{schedule_nests, schedule_nests_by_chance};
 use pack::Packing;
 pub use verdicts::diagnose_scalar_loops;
@@ -133,6 +137,7 @@ impl Rewrite for Vectoriser<'_> {
                 }
                 strips::emit(self, rewriter, &body, schedule);
             }
+            Kind::Control(Control::For(_)) if searches::emit(self, rewriter, op) => {}
             Kind::Control(Control::For(_)) if tiles::emit(self, rewriter, op) => {}
             Kind::Control(Control::For(_)) => {
                 let planned = Body::of(old, self.facts, op)

@@ -222,6 +222,16 @@ fn rotate(builder: &mut Builder, vector: Value, amount: Value) -> Value {
     builder.value(Memory::Read(BUFFER), &[address], ty)
 }
 
+/// The lane of a vector whose number is known only at run time.
+pub fn lane_at(builder: &mut Builder, vector: Value, lane: Value) -> Value {
+    if let Some(lane) = builder.integer(lane) {
+        return builder.extract(vector, lane as u32);
+    }
+    let (ty, buffer) = (builder.ty(vector), spill(builder, vector));
+    let address = lane_address(builder, buffer, ty, lane);
+    builder.value(Memory::Read(BUFFER), &[address], ty.scalar)
+}
+
 fn spill(builder: &mut Builder, vector: Value) -> Value {
     let buffer = builder.value(Memory::Stack(builder.ty(vector).bytes()), &[], Type::I64);
     builder.statement(Memory::Write(BUFFER), &[vector, buffer]);

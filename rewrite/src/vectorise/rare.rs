@@ -32,7 +32,7 @@ impl Body<'_> {
         let (function, ops) = (self.function, &self.function[self.region].ops);
         // Handing a strip over from behind a shield would leave the shield in force.
         let has_shield = self.ops.iter().any(|&op| function[op].kind == Control::Unshield.into());
-        if has_shield || !self.ops.iter().any(|&op| is_rare(function, op)) {
+        if has_shield || !self.scans.is_empty() || !self.ops.iter().any(|&op| is_rare(function, op)) {
             return None;
         }
         let is_repeatable = self.is_repeatable();

@@ -2,10 +2,11 @@
 //! partial result of its own.
 
 use nc_dialects::{
-    Arith, Builder, Control, FpModel, Function, Kind, Obstacle, Op, Provision, Region, Span, Value,
+    Arith, Builder, Control, FpModel, Function, Kind, Memory, Obstacle, Op, Provision, Region, Span, Value,
 };
 use rustc_hash::FxHashSet;
 
+use super::scans::{Join, Scan};
 use super::verdicts::quoted_variable;
 
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +18,27 @@ pub struct Reduction {
     pub span: Span,
     /// How many ops update it in each iteration.
     pub updates: u32,
+}
+
+/// What the `count` values that a `For` op carries are. `ops` are all those in its body.
+pub fn all(
+    function: &Function,
+    op: Op,
+    ops: &[Op],
+    count: usize,
+) -> Result<(Vec<Reduction>, Vec<Scan>), Obstacle> {
+    let mut reductions = Vec::new();
+    for position in 0..count {
+        match recognise(function, op, ops, position) {
+            Ok(reduction) => reductions.push(reduction),
+            Err(obstacle) => {
+                let is_innermost = !ops.iter().any(|&inner| function[inner].kind.is_loop());
+                let scans = is_innermost.then(|| Scan::all(function, op, position)).flatten();
+                return Ok((reductions, scans.ok_or(obstacle)?));
+            }
+        }
+    }
+    Ok((reductions, Vec::new()))
 }
 
 /// The reduction that a `For` op carries at `position`. `ops` are all those in its body.
@@ -105,6 +127,9 @@ impl Chain<'_> {
                     self.update(op, Arith::Add)?;
                 }
                 (Kind::Arith(combine), [true, false] | [false, true]) => self.update(op, *combine)?,
+                (Kind::Memory(Memory::Store), _) if let Some(op) = self.ordered => {
+                    return Err(self.keeps_order(op));
+                }
                 _ => return Err(self.needs_previous(op)),
             }
             self.partials.insert(data.results[0]);
@@ -147,13 +172,11 @@ impl Reduction {
     }
 
     /// Joins the upper half of the lanes to the lower, until only `lanes` are left.
-    pub fn halve(self, builder: &mut Builder, mut partials: Value, lanes: u32) -> Value {
-        while builder.ty(partials).lanes > lanes {
-            let half = builder.ty(partials).lanes / 2;
-            let halves = [0, half].map(|first| builder.slice(partials, first, half));
-            partials = self.join(builder, halves);
-        }
-        partials
+    pub fn halve(self, builder: &mut Builder, partials: Value, lanes: u32) -> Value {
+        let outer = std::mem::replace(&mut builder.model, self.model);
+        let halved = Join::Op(self.combine).halve(builder, partials, lanes);
+        builder.model = outer;
+        halved
     }
 
     /// The loop's result, from the lanes' partial ones.

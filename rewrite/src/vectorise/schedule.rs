@@ -12,6 +12,8 @@ use super::widen::widen;
 
 /// Independent copies of a body hide its latency, as long as they stay within this many cycles together.
 const UNROLLED_CYCLES: f32 = 160.0;
+/// The most cycles that a vector of cheap keys takes.
+const CHEAP_KEYS: f32 = 2.0;
 /// A longer body stays packed, since an instruction for each op would overflow the instruction cache.
 const MOST_WIDENED_OPS: usize = 4096;
 
@@ -69,7 +71,7 @@ pub fn choose(
     }
     let whole = Trial::Whole(lanes).cycles(vectoriser, rewriter, body);
     let latency = reduction_latency(vectoriser, body, lanes);
-    let scalar = (scalar + LOOP_OVERHEAD).max(latency);
+    let scalar = (scalar + LOOP_OVERHEAD).max(latency).max(scan_latency(vectoriser, body));
     let has_choice = vectoriser.demand(body.op).is_none() || is_packed;
     if whole >= scalar * lanes as f32 && has_choice {
         return refuse("the target would run it no faster in vectors");
@@ -88,6 +90,22 @@ pub fn choose(
         Tail::Separate(leftover)
     };
     Ok(Schedule { lanes, unroll, tail })
+}
+
+/// For a loop that only looks for one iteration. Keys are compared with the best once in each unrolled strip, so
+/// cheap ones gain from a longer strip.
+pub fn for_quest(
+    vectoriser: &mut Vectoriser,
+    rewriter: &mut Rewriter,
+    body: &Body,
+    has_keys: bool,
+) -> Result<Schedule, Obstacle> {
+    let Schedule { lanes, unroll, tail } = choose(vectoriser, rewriter, body)?;
+    let has_room = unroll == 4 && most_iterations(vectoriser, body) / lanes >= 8;
+    let is_cheap =
+        has_keys && has_room && Trial::Whole(lanes).cycles(vectoriser, rewriter, body) <= CHEAP_KEYS;
+    let tail = if tail == Tail::Masked { tail } else { Tail::Overlapped(Leftover::Scalar) };
+    Ok(Schedule { lanes, unroll: if is_cheap { 8 } else { unroll }, tail })
 }
 
 /// For a loop that holds others, whose nest has been given this many vectors. The last iterations go under a
@@ -164,6 +182,15 @@ fn reduction_latency(vectoriser: &mut Vectoriser, body: &Body, lanes: u32) -> f3
     latencies.fold(0.0, f32::max)
 }
 
+/// The cycles from one step of the slowest scan to the next, in scalars.
+fn scan_latency(vectoriser: &mut Vectoriser, body: &Body) -> f32 {
+    let latencies = body.scans.iter().filter_map(|scan| {
+        let ty = body.function.ty(scan.next);
+        Some(vectoriser.costs.of(&scan.step?.join.op().into(), &[ty, ty], &[], Some(ty)).latency)
+    });
+    latencies.fold(0.0, f32::max)
+}
+
 /// A way to run the body. Its cost is that of the very ops that it would emit.
 #[derive(Clone, Copy)]
 enum Trial {
@@ -179,8 +206,12 @@ impl Trial {
             Trial::Scalar => 1,
             Trial::Whole(lanes) | Trial::Masked(lanes) => lanes,
         };
-        let carried =
-            body.function[body.op].results.iter().map(|&value| body.function.ty(value).scalar.by(lanes));
+        let copies = |slot: usize| match slot.checked_sub(body.reductions.len()) {
+            Some(scan) if lanes > 1 => body.scans.get(scan).map_or(0, |scan| scan.vectors(lanes)),
+            _ => 1,
+        };
+        let results = body.function.types(&body.function[body.op].results).into_iter().enumerate();
+        let carried = results.flat_map(|(slot, ty)| std::iter::repeat_n(ty.scalar.by(lanes), copies(slot)));
         let types: Vec<Type> = [Type::I64; 2].into_iter().chain(carried).collect();
         let parameters = rewriter.new.open(RegionRole::Loop, &types);
         let yields = if let Trial::Scalar = self {

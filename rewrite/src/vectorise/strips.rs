@@ -7,6 +7,7 @@ use super::Vectoriser;
 use super::body::Body;
 use super::lanes::{Lanes, Strip};
 use super::reductions::Reduction;
+use super::scans;
 use super::schedule::{Leftover, Schedule, Tail};
 use super::widen::widen;
 
@@ -153,7 +154,8 @@ impl Strips<'_, '_> {
     fn halved(&self, builder: &mut Builder, partials: &[Value]) -> Vec<Value> {
         let halve =
             |(reduction, &partial): (&Reduction, _)| reduction.halve(builder, partial, self.schedule.lanes);
-        self.body.reductions.iter().zip(partials).map(halve).collect()
+        let states = partials[self.body.reductions.len()..].iter().copied();
+        self.body.reductions.iter().zip(partials).map(halve).chain(states).collect()
     }
 
     /// A loop with fewer iterations than one vector.
@@ -244,17 +246,32 @@ impl Strips<'_, '_> {
             let seed = reduction.seed(builder, initial);
             builder.splat(seed, lanes)
         };
-        self.body.reductions.iter().zip(initial).map(seed).collect()
+        let mut seeds: Vec<Value> = self.body.reductions.iter().zip(initial).map(seed).collect();
+        for (scan, &initial) in self.body.scans.iter().zip(&initial[seeds.len()..]) {
+            seeds.extend(scan.seeds(builder, initial, self.schedule.lanes));
+        }
+        seeds
     }
 
     fn finish(&self, builder: &mut Builder, partials: &[Value], initial: &[Value]) -> Vec<Value> {
-        let values = partials.iter().zip(initial);
-        self.body
-            .reductions
+        let (Body { reductions, scans, .. }, values) = (self.body, partials.iter().zip(initial));
+        let mut results: Vec<Value> = reductions
             .iter()
             .zip(values)
             .map(|(reduction, (&partial, &initial))| reduction.finish(builder, partial, initial))
-            .collect()
+            .collect();
+        let goes_on = self.schedule.tail == Tail::Separate(Leftover::Scalar);
+        let done = if goes_on { builder.index(0) } else { self.trips };
+        for (scan, state) in scans.iter().zip(scans::states(builder, scans, &partials[reductions.len()..])) {
+            let is_needed =
+                goes_on || self.vectoriser.uses[self.body.function[self.body.op].results[results.len()]] > 0;
+            results.push(if is_needed {
+                scan.finish(builder, state[0], done)
+            } else {
+                initial[results.len()]
+            });
+        }
+        results
     }
 }
 

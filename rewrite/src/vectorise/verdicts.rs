@@ -51,12 +51,26 @@ pub fn scheduled(facts: &Facts, body: &Body, schedule: Schedule) -> Fate {
         let variable = variable(function, next).map(String::from);
         details.insert((function[body.op].span, Detail::Reduction { variable, combine: reduction.combine }));
     }
+    for scan in &body.scans {
+        let (variable, combine) =
+            (variable(function, scan.next).map(String::from), scan.step.map(|step| step.join.op()));
+        details.insert((function[body.op].span, Detail::Scan { variable, combine }));
+    }
     if body.max_lanes < 2 * lanes * unroll {
         let limit = Dependences::new(facts, body.op).max_lanes();
         details
             .extend(limit.map(|limit| (function[limit.cause.sink].span, Detail::Dependence(body.max_lanes))));
     }
     Fate::Vectorised(Vectorised { lanes, unroll, tail: unless_whole(tail, trips, lanes), details })
+}
+
+/// The fate of a `For` that looks for one iteration, in the way that `search` says.
+pub fn searched(facts: &Facts, body: &Body, schedule: Schedule, search: Detail) -> Fate {
+    let mut fate = scheduled(facts, body, schedule);
+    if let Fate::Vectorised(Vectorised { details, .. }) = &mut fate {
+        details.insert((body.function[body.op].span, search));
+    }
+    fate
 }
 
 /// The fate of a `Reduce` that keeps this many partial results, `lanes` to a register.

@@ -8,7 +8,7 @@ use nc_dialects::{
 use super::body::Body;
 use super::lanes::{Lanes, Strip, both, one_if_idle};
 use super::rare::{Rare, is_rare};
-use super::{Vectoriser, lower_scalar};
+use super::{Vectoriser, lower_scalar, scans};
 use crate::emit::emit;
 
 /// A branch with more ops than this is worth a test that skips it when no lane takes it.
@@ -37,8 +37,11 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
     ) -> Self {
         rewriter.set(body.index, strip.first);
         let parameters = &body.function[body.region].parameters[1..];
-        let vectors = parameters.iter().copied().zip(carried.iter().copied()).collect();
-        Lanes { vectoriser, rewriter, body, strip, condition: None, rare: Rare::InPlace, vectors }
+        let (partials, states) = carried.split_at(body.reductions.len());
+        let vectors = parameters.iter().copied().zip(partials.iter().copied()).collect();
+        let states =
+            scans::states(&rewriter.new, &body.scans, states).into_iter().map(<[Value]>::to_vec).collect();
+        Lanes { vectoriser, rewriter, body, strip, condition: None, rare: Rare::InPlace, vectors, states }
     }
 
     pub(super) fn ops(&mut self, ops: &[Op]) {
@@ -51,13 +54,15 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
     /// What the body yields, once all of its ops have run.
     pub(super) fn yields(&mut self) -> Vec<Value> {
         self.rewriter.locate(self.body.op);
-        self.body.function[self.body.region].yields.iter().map(|&value| self.vector(value)).collect()
+        let outputs: Vec<Value> = self.body.outputs.iter().map(|&value| self.vector(value)).collect();
+        [outputs, self.scan_outputs()].concat()
     }
 
     fn op(&mut self, op: Op) {
         let data = &self.body.function[op];
         match &data.kind {
             _ if self.body.is_uniform(op) => lower_scalar(self.vectoriser, self.rewriter, op),
+            _ if self.scan_step(op) => {}
             kind if kind.is_loop() => self.inner_loop(op),
             Kind::Memory(Memory::Alloc | Memory::View(_)) => self.scratch(op),
             Kind::Control(Control::If) if self.body.varies(data.operands[0]) => self.masked_if(op),
