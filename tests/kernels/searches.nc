@@ -35,11 +35,11 @@ kernel doubled_up_to_zero(n: size, x: [T; n], y: mut [T; n]) -> i32 {
 // An index past the match is never used, and the status is that of the first iteration to fail.
 // run: n=40 m=3 at=0*20,1,99*19 x=1,0,2 -> 20
 // run: n=40 m=3 at=0*20,99,1,0*18 x=1,0,2 -> NC_ERR_BOUNDS
-// run: n=40 m=3 at=0*20,2,99,0*18 x=1,0,2 -> 257
+// run: n=40 m=3 at=0*20,2,99,0*18 x=1,0,2 -> NC_ERR_DIV_ZERO
 // sweep: m=50 at=0..m
 kernel find_through(n: size, m: size, at: [i32; n], x: [T; m]) -> i64 {
     for i in 0..n {
-        if x[at[i]] == 2 { fail 1; }
+        if 100 / (at[i] - 2) == 200 { return -1; }
         if x[at[i]] == 0 { return i; }
     }
     n
