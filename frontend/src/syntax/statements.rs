@@ -80,7 +80,7 @@ impl Tree<'_> {
     }
 
     fn for_loop(&mut self, mut children: Children, span: Span) -> Expr {
-        let parallel = children.accept(Rule::parallel).map(|keyword| self.span(&keyword));
+        let parallel = children.accept(Rule::parallel);
         let mut iterations = self.iterations(&mut children);
         iterations[0].parallel = parallel.is_some();
         let extra = iterations.len().saturating_sub(1);
@@ -88,7 +88,8 @@ impl Tree<'_> {
         let body = self.block(children.required());
         self.nesting -= extra;
         // Only the first range is shared among threads, so only its loop has the keyword.
-        let plain = Span { start: parallel.map_or(span.start, |keyword| keyword.end), ..span };
+        let plain =
+            Span { start: span.start + parallel.map_or(0, |keyword| keyword.as_str().len() as u32), ..span };
         let enclose = |body, iteration: Iteration| Expr {
             span: if iteration.parallel { span } else { plain },
             kind: ExprKind::For(Box::new(iteration), Box::new(body)),
