@@ -130,8 +130,8 @@ struct Site<'f> {
     op: Op,
     stores: bool,
     view: ViewParts<'f>,
-    /// Its index on each axis where that is a constant.
-    fixed: SmallVec<[Option<i64>; 4]>,
+    /// Its index on each axis where that is the same in all lanes.
+    fixed: SmallVec<[Option<Poly>; 4]>,
     place: Option<(Family, i64)>,
 }
 
@@ -149,7 +149,10 @@ impl Site<'_> {
             return false;
         };
         // An array that is written does not overlap itself, whatever its strides.
-        let differ = |(a, b): (&Option<i64>, &Option<i64>)| a.zip(*b).is_some_and(|(a, b)| a != b);
+        let differ = |pair| match pair {
+            (&Some(ref a), &Some(ref b)) => (a - b).as_constant().is_some_and(|gap| gap != 0),
+            _ => false,
+        };
         family == same
             && match family.stride.as_constant() {
                 Some(stride) => (offset - other_offset) % stride != 0,
@@ -198,7 +201,10 @@ impl<'a> Survey<'a> {
     fn site(&mut self, op: Op, view: Value, indices: &[Value], guard: Option<Op>) -> Site<'a> {
         let data = &self.function[op];
         let parts = self.function.view(view);
-        let fixed = indices.iter().map(|&index| self.function.integer(index)).collect();
+        let fixed = indices
+            .iter()
+            .map(|index| (!self.varying.contains(index)).then(|| self.facts.poly(*index)))
+            .collect();
         let mut site = Site { op, stores: data.results.is_empty(), view: parts, fixed, place: None };
         if !site.stores && !self.varying.contains(&data.results[0]) {
             return site;

@@ -112,10 +112,13 @@ pub fn for_quest(
 /// mask, unless that would slow the accesses of the innermost loops too much.
 pub fn around_loops(vectoriser: &mut Vectoriser, body: &Body, vectors: u32) -> Option<Schedule> {
     let (function, nesting) = (body.function, vectoriser.facts.nesting());
-    let lanes = vectoriser.target.lanes(body.lane_types().map(Scalar::bytes).max()?);
     let accesses = || body.ops.iter().filter_map(|&op| Some((op, body.accesses.pattern(op)?)));
     let depth = |op: Op| nesting.enclosing(op).filter(|&op| function[op].kind.is_loop()).count();
     let deepest = body.ops.iter().map(|&op| depth(op)).max();
+    let hot = body.ops.iter().filter(|&&op| Some(depth(op)) == deepest).flat_map(|&op| &function[op].results);
+    let hot = hot.filter(|&&value| body.is_widened(value)).map(|&value| function.ty(value).scalar);
+    let widest = hot.filter(|&scalar| scalar != Scalar::Bool).map(Scalar::bytes).max();
+    let lanes = vectoriser.target.lanes(widest.or_else(|| body.lane_types().map(Scalar::bytes).max())?);
     let is_slow = |(op, pattern): (Op, &Pattern)| {
         let (data, access) =
             (function.view(function.indexed_access(op)?.0).element.by(lanes), Access::ANYWHERE);
@@ -134,7 +137,7 @@ pub fn around_loops(vectoriser: &mut Vectoriser, body: &Body, vectors: u32) -> O
     let masks_pay =
         !accesses().filter(|&(op, _)| Some(depth(op)) == deepest).filter_map(is_slow).any(|is_slow| is_slow);
     let tail = match masks_pay {
-        true if vectors > 1 && body.reductions.is_empty() => Tail::Fitted,
+        true if vectors > 1 => Tail::Fitted,
         true => Tail::Masked,
         false if body.is_repeatable() => Tail::Overlapped(Leftover::Scalar),
         false => Tail::Separate(Leftover::Scalar),

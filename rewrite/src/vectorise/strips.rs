@@ -88,7 +88,7 @@ impl Strips<'_, '_> {
         let Schedule { lanes, tail, unroll } = self.schedule;
         let vectors = if tail == Tail::Fitted { unroll.min(MOST_FITTED) } else { 1 };
         repeat(rewriter, positions, lanes * vectors, partials, |rewriter, position, partials| match tail {
-            Tail::Fitted => self.fitted(rewriter, position, vectors),
+            Tail::Fitted => self.fitted(rewriter, position, vectors, partials),
             Tail::Masked => self.masked(rewriter, position, partials),
             Tail::Overlapped(_) => self.overlapped(rewriter, position, partials),
             Tail::Separate(_) => self.strip(rewriter, position, lanes, None, partials),
@@ -196,7 +196,13 @@ impl Strips<'_, '_> {
     }
 
     /// The fewest vectors, up to so many, that hold the iterations from `position` on.
-    fn fitted(&mut self, rewriter: &mut Rewriter, position: Value, vectors: u32) -> Vec<Value> {
+    fn fitted(
+        &mut self,
+        rewriter: &mut Rewriter,
+        position: Value,
+        vectors: u32,
+        partials: &[Value],
+    ) -> Vec<Value> {
         let (lanes, builder) = (self.schedule.lanes, &mut rewriter.new);
         let count = builder.arith(Arith::Sub, &[self.trips, position]);
         let needs_fewer = if vectors > 1 {
@@ -206,10 +212,20 @@ impl Strips<'_, '_> {
         };
         Builder::if_else_in(rewriter, needs_fewer, |rewriter, needs_fewer| {
             if needs_fewer {
-                self.fitted(rewriter, position, vectors - 1)
-            } else {
-                self.strip(rewriter, position, lanes * vectors, Some(count), &[])
+                return self.fitted(rewriter, position, vectors - 1, partials);
             }
+            let initial = rewriter.get_all(&self.body.function[self.body.op].operands[3..]);
+            let seeds = self.seeds(&mut rewriter.new, &initial, lanes * vectors);
+            let next = self.strip(rewriter, position, lanes * vectors, Some(count), &seeds);
+            let builder = &mut rewriter.new;
+            let gained = choose_first(builder, count, &next, &seeds);
+            let join = |((reduction, &partial), gained): ((&Reduction, &Value), Value)| {
+                (0..vectors).fold(partial, |partial, vector| {
+                    let part = builder.slice(gained, vector * lanes, lanes);
+                    reduction.join(builder, [partial, part])
+                })
+            };
+            self.body.reductions.iter().zip(partials).zip(gained).map(join).collect()
         })
     }
 

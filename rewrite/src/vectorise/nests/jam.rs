@@ -87,10 +87,13 @@ impl Rewrite for Jam<'_> {
         } else if let Some(times) = self.unrolled.filter(|_| self.band.inner_loops() == [op]) {
             let operands = rewriter.get_all(&data.operands);
             let range = [operands[0], operands[1]];
-            let results =
-                in_steps(rewriter, range, &[times, 1], &operands[3..], |rewriter, indices, carried| {
-                    self.iterations(rewriter, op, indices, carried.to_vec())
-                });
+            let results = in_steps(
+                rewriter,
+                range,
+                &if times > 4 { vec![times, 4, 1] } else { vec![times, 1] },
+                &operands[3..],
+                |rewriter, indices, carried| self.iterations(rewriter, op, indices, carried.to_vec()),
+            );
             rewriter.set_all(&data.results, &results);
         } else {
             rewriter.copy(op, self);
