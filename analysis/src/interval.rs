@@ -41,7 +41,7 @@ impl Interval {
         self.low > self.high
     }
 
-    pub(crate) fn hull(self, other: Interval) -> Interval {
+    pub fn hull(self, other: Interval) -> Interval {
         Interval::new(self.low.min(other.low), self.high.max(other.high))
     }
 
@@ -49,11 +49,11 @@ impl Interval {
         Interval::new(self.low.max(other.low), self.high.min(other.high))
     }
 
-    pub(crate) fn negated(self) -> Interval {
+    pub fn negated(self) -> Interval {
         Interval::new(-self.high, -self.low)
     }
 
-    pub(crate) fn abs(self) -> Interval {
+    pub fn abs(self) -> Interval {
         if self.is_empty() {
             self
         } else {
@@ -61,11 +61,11 @@ impl Interval {
         }
     }
 
-    pub(crate) fn plus(self, other: Interval) -> Option<Interval> {
+    pub fn plus(self, other: Interval) -> Option<Interval> {
         Some(Interval::new(self.low.checked_add(other.low)?, self.high.checked_add(other.high)?))
     }
 
-    pub(crate) fn times(self, other: Interval) -> Option<Interval> {
+    pub fn times(self, other: Interval) -> Option<Interval> {
         let scaled = |factor: i128| {
             let (a, b) = (self.low.checked_mul(factor)?, self.high.checked_mul(factor)?);
             Some(Interval::new(a.min(b), a.max(b)))

@@ -65,6 +65,7 @@ impl Builder {
         (builder.function.library, builder.function.remarks) = (old.library, old.remarks.clone());
         (builder.function.verdicts, builder.function.assignments) =
             (old.verdicts.clone(), old.assignments.clone());
+        builder.function.notes = old.notes.clone();
         builder
     }
 
@@ -86,6 +87,11 @@ impl Builder {
     /// Records what has become of a loop.
     pub fn judge(&mut self, verdict: Verdict) {
         self.function.verdicts.insert(verdict);
+    }
+
+    /// Records what has been done to the integers of the loop at the current span.
+    pub fn note(&mut self, note: &'static str) {
+        self.function.notes.insert((self.span, note));
     }
 
     /// Records that the source assigns what is at `span` to `target`, unless it has done so to another.

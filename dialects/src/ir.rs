@@ -60,6 +60,8 @@ pub struct Function {
     pub remarks: BTreeSet<Remark>,
     /// What those passes have made of each loop.
     pub verdicts: BTreeSet<Verdict>,
+    /// What they have done to the integers of the loop at each span.
+    pub notes: BTreeSet<(Span, &'static str)>,
     /// For messages: the target, as written, of the assignment whose store or value has this span.
     pub assignments: Arc<BTreeMap<Span, String>>,
     values: PrimaryMap<Value, (Type, Definition)>,
@@ -114,7 +116,7 @@ impl Function {
         let mut regions = PrimaryMap::new();
         let body = regions.push(RegionData::default());
         let (values, ops) = (PrimaryMap::new(), PrimaryMap::new());
-        let (layout, library, remarks, verdicts, assignments) = Default::default();
+        let (layout, library, remarks, verdicts, notes, assignments) = Default::default();
         let mut function = Function {
             signature,
             span,
@@ -124,6 +126,7 @@ impl Function {
             library,
             remarks,
             verdicts,
+            notes,
             assignments,
             values,
             ops,

@@ -118,6 +118,8 @@ pub enum Detail {
     Scattered { array: Option<String>, stores: bool, is_strided: bool },
     /// Each lane takes its own entry of a constant table.
     Table,
+    /// One of the function's notes on its integers.
+    Integers(&'static str),
     /// An `if` on which the lanes may disagree.
     Masked,
     /// A branch that is kept out of the main loop, as lanes seldom take it.

@@ -7,8 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use nc_dialects::{
-    ANY_LANE, Diagnostic, Dialect, Fate, Function, Kind, Memory, Module, OpData, Provision, Remark, Sources,
-    Span, Target, Vector, Verdict,
+    ANY_LANE, Detail, Diagnostic, Dialect, Fate, Function, Kind, Memory, Module, OpData, Provision, Remark,
+    Sources, Span, Target, Vector, Verdict,
 };
 
 use crate::pipeline::{self, DEMANDS, PASSES};
@@ -60,6 +60,7 @@ pub(crate) fn explain(
         }
         findings.take_remarks(&before, &module.kernels[0]);
         findings.verdicts.extend(module.kernels[0].verdicts.iter().cloned());
+        findings.notes.extend(&module.kernels[0].notes);
     }
     findings.add_removed_loops(kernel);
     let mut plain = Module { kernels: vec![kernel.clone()] };
@@ -71,7 +72,7 @@ pub(crate) fn explain(
         target: target.clone(),
         flushes: kernel.signature.ftz,
         rewrites: findings.rewrites(),
-        loops: findings.verdicts.into_iter().collect(),
+        loops: findings.loops(),
         shuffles: Shuffles { before: shuffles(&plain.kernels[0]), after },
         refusals,
         sources: sources.clone(),
@@ -98,6 +99,7 @@ struct Findings {
     /// Those about code on which no result depended.
     idle: BTreeSet<Remark>,
     verdicts: BTreeSet<Verdict>,
+    notes: BTreeSet<(Span, &'static str)>,
 }
 
 impl Findings {
@@ -130,6 +132,18 @@ impl Findings {
             is_outermost
         });
         rewrites
+    }
+
+    /// The verdicts, with the notes on each loop that runs in lanes.
+    fn loops(&self) -> Vec<Verdict> {
+        let mut loops: Vec<Verdict> = self.verdicts.iter().cloned().collect();
+        for Verdict { span, fate, .. } in &mut loops {
+            if let Fate::Vectorised(how) = fate {
+                let notes = self.notes.range((*span, "")..).take_while(|(own, _)| own == span);
+                how.details.extend(notes.map(|&(span, note)| (span, Detail::Integers(note))));
+            }
+        }
+        loops
     }
 
     fn add_removed_loops(&mut self, source: &Function) {

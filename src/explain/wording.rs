@@ -144,6 +144,7 @@ pub fn detail(detail: &Detail) -> String {
             }
         ),
         Detail::Table => "each lane looks up an entry of a constant table".into(),
+        Detail::Integers(note) => (*note).into(),
         Detail::Masked => "lanes may disagree, so the branches run under masks".into(),
         Detail::Rare => "unusual values take a slower path, which runs only if a lane needs it".into(),
         Detail::Check(status) => match *status {

@@ -40,6 +40,7 @@ pub(super) fn transfer(op: Arith, scalar: Scalar, operands: &[Interval]) -> Opti
         Arith::AddSat => saturated(a.plus(b)?),
         Arith::SubSat => saturated(a.plus(b.negated())?),
         Arith::AbsDiff => a.plus(b.negated())?.abs(),
+        Arith::Average => Interval::new((a.low + b.low + 1) >> 1, (a.high + b.high + 1) >> 1),
         Arith::MulHigh => {
             let product = a.times(b)?;
             Interval::new(product.low >> scalar.bits(), product.high >> scalar.bits())

@@ -1,7 +1,7 @@
 //! Works out ranges in program order.
 
 use nc_dialects::{
-    Arith, ArithShape, Control, Function, Kind, Memory, Op, OpData, Region, Reliance, Scalar, Value,
+    Arith, ArithShape, Control, Function, Kind, Memory, Op, OpData, Region, Reliance, Scalar, Value, Vector,
     read_lane,
 };
 use rustc_hash::FxHashMap;
@@ -101,6 +101,11 @@ impl Walker<'_> {
             Kind::Memory(Memory::Load) => self.table(data.operands[0]),
             Kind::Control(_) if data.kind.is_loop() && self.round.is_none() => return self.nest(op),
             &Kind::Control(control) => return self.control(control, data),
+            Kind::Vector(Vector::Splat | Vector::Permute(_))
+                if function.ty(data.results[0]).scalar.is_integer() =>
+            {
+                self.all(&data.operands).into_iter().reduce(Range::join)
+            }
             Kind::Memory(_) | Kind::Vector(_) | Kind::Machine(_) => None,
         };
         self.define(&data.results, range);

@@ -28,6 +28,8 @@ const JOINS: &[(&str, &str, &str, Other)] = &[
     ("sub", "mul", "mls", Tied),
     ("add", "sabd", "saba", Tied),
     ("add", "uabd", "uaba", Tied),
+    ("add", "saddlp", "sadalp", Tied),
+    ("add", "uaddlp", "uadalp", Tied),
     ("add", "sshr", "ssra", Tied),
     ("add", "ushr", "usra", Tied),
     ("and", "mvn", "bic", First),

@@ -162,7 +162,9 @@ pub(super) fn vectors(forms: &mut Forms) {
         for ($W $N) in [(H8 B8) (S4 H4) (D2 S2)] [xtn sqxtn uqxtn] (d: Out($N), n: In($W)) => (V(d).$N, V(n).$W);
         for ($W $N) in [(H8 B8) (S4 H4) (D2 S2)] [smull umull] (d: Out($W), n: In($N), m: In($N)) => (V(d).$W, V(n).$N, V(m).$N);
         for ($W $N) in [(H8 B16) (S4 H8) (D2 S4)] [smull2 umull2] (d: Out($W), n: In($N), m: In($N)) => (V(d).$W, V(n).$N, V(m).$N);
-        for ($W $N) in [(H8 B16) (S4 H8) (D2 S4)] [uaddlp] (d: Out($W), n: In($N)) => (V(d).$W, V(n).$N);
+        for ($W $N) in [(H8 B16) (S4 H8) (D2 S4)] [saddlp uaddlp] (d: Out($W), n: In($N)) => (V(d).$W, V(n).$N);
+        for ($W $N) in [(H8 B16) (S4 H8) (D2 S4)] [sadalp uadalp] (d: InOut($W), n: In($N)) => (V(d).$W, V(n).$N);
+        for ($T) in [(B16) (H8) (S4)] [srhadd urhadd] (d: Out($T), n: In($T), m: In($T)) => (V(d).$T, V(n).$T, V(m).$T);
         for ($T $R) in [(B16 W) (H8 W) (S4 W) (D2 X)] [dup] (d: Out($T), n: In($R)) => (V(d).$T, $R(n));
         [movi] (d: Out(D2), i: ByteMask) => (V(d).D2, i.bits());
         [movi] (d: Out(B16), i: Number(0, 255)) => (V(d).B16, i.unsigned());

@@ -1,8 +1,8 @@
 //! Arithmetic, logic and shifts on vectors of integers.
 
 use nc_dialects::Arith::{
-    Abs, AbsDiff, Add, AddSat, And, LeadingZeros, Max, Min, Mul, MulHalves, MulHigh, Neg, Not, Or, Popcount,
-    Shl, Shr, Sub, SubSat, Xor,
+    Abs, AbsDiff, Add, AddPairs, AddSat, And, Average, LeadingZeros, Max, Min, Mul, MulHalves, MulHigh, Neg,
+    Not, Or, Popcount, Shl, Shr, Sub, SubSat, Xor,
 };
 use nc_dialects::machine::Register;
 use nc_dialects::{Scalar, Value};
@@ -30,6 +30,8 @@ pub(super) static ROWS: &[Row] = &[
     row(&[Min],          Shape::Vector, UP_TO_32,    (0.25, 2.0), BySign("smin", "umin")),
     row(&[Max],          Shape::Vector, UP_TO_32,    (0.25, 2.0), BySign("smax", "umax")),
     row(&[AbsDiff],      Shape::Vector, UP_TO_32,    (0.25, 2.0), BySign("sabd", "uabd")),
+    row(&[Average],      Shape::Vector, UP_TO_32,    (0.25, 2.0), BySign("srhadd", "urhadd")),
+    row(&[AddPairs],     Shape::Vector, FROM_16,     (0.25, 2.0), BySign("saddlp", "uaddlp")),
     row(&[Mul],          Shape::Vector, UP_TO_32,    (0.5, 4.0),  One("mul")),
     row(&[MulHigh],      Shape::Vector, UP_TO_32,    (1.25, 6.0), Idiom(multiply_high)),
     row(&[MulHalves],    Shape::Vector, FROM_16,     (1.0, 5.0),  Idiom(multiply_halves)),

@@ -79,7 +79,9 @@ pub(crate) fn lowered(vector: Type, lane: u32) -> Pattern {
 pub(crate) fn is_shuffle(query: &Query) -> bool {
     let (from, to) = (query.subject().scalar, query.ty.scalar);
     match query.kind {
-        Kind::Vector(op) => !matches!(op, Vector::Lookup(_) | Vector::FirstLanes | Vector::Any),
+        Kind::Vector(op) => {
+            !matches!(op, Vector::Lookup(_) | Vector::Pack | Vector::FirstLanes | Vector::Any)
+        }
         Kind::Arith(Arith::Cast) => {
             query.ty.is_vector() && from.is_integer() && to.is_integer() && from.bits() != to.bits()
         }

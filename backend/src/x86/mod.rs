@@ -19,6 +19,7 @@ mod lookups;
 mod masks;
 mod memory;
 mod moves;
+mod products;
 mod scalars;
 mod shifts;
 mod shuffles;

@@ -7,8 +7,8 @@ use nc_dialects::{Arith, Cost, Instructions, Kind, Type, Vector};
 
 use super::emit::suffix;
 use super::{
-    Features, Selector, X86, conversions, floats, logic, lookups, masks, memory, scalars, shifts, shuffles,
-    vectors,
+    Features, Selector, X86, conversions, floats, logic, lookups, masks, memory, products, scalars, shifts,
+    shuffles, vectors,
 };
 use crate::isa::Unsupported;
 use crate::select::{Node, Query};
@@ -23,8 +23,16 @@ pub(super) enum Lowering {
     Idiom(fn(&mut Selector, &Node) -> Register),
 }
 
-pub(super) static TABLES: &[&[Row]] =
-    &[floats::ROWS, scalars::ROWS, vectors::ROWS, logic::ROWS, shifts::ROWS, masks::ROWS, conversions::ROWS];
+pub(super) static TABLES: &[&[Row]] = &[
+    floats::ROWS,
+    scalars::ROWS,
+    vectors::ROWS,
+    products::ROWS,
+    logic::ROWS,
+    shifts::ROWS,
+    masks::ROWS,
+    conversions::ROWS,
+];
 
 impl Instructions for X86 {
     fn cost(
@@ -38,6 +46,7 @@ impl Instructions for X86 {
         match kind {
             Kind::Const(_) => Some(Cost::default()),
             Kind::Vector(Vector::Lookup(entries)) => lookups::cost(*self, entries, &query),
+            Kind::Vector(Vector::Pack) => products::cost_of_pack(*self, query.ty.scalar),
             _ if is_shuffle(&query) => shuffles::cost(*self, &query),
             Kind::Arith(op) => self.arith_row(*op, &query).map(|row| row.cost),
             _ => memory::row_for(*self, &query).map(|row| memory::cost(row, &query)),
@@ -46,7 +55,7 @@ impl Instructions for X86 {
 }
 
 pub(super) fn select(selector: &mut Selector, node: &Node) -> Result<Option<Register>, Unsupported> {
-    if let Some(result) = lookups::select(selector, node) {
+    if let Some(result) = lookups::select(selector, node).or_else(|| products::select(selector, node)) {
         return Ok(Some(result));
     }
     let mut query = selector.query(node);

@@ -14,6 +14,7 @@ const ORDERS: [[usize; 3]; 6] = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2,
 const COMMUTATIVE: &[&str] = &[
     "add", "mul", "imul", "and", "or", "xor", "pand", "por", "pxor", "padd", "padds", "paddus", "pavg", "pcmpeq",
     "pmins", "pminu", "pmaxs", "pmaxu", "pmull", "pmulh", "pmulhu", "pmuld", "pmulud", "pmaddw", "ptestm", "ptestnm",
+    "pmulhrs", "psadb",
 ];
 
 const SUFFIXES: &[&str] = &["", "ps", "pd", "ss", "sd", "b", "w", "d", "q"];

@@ -1,7 +1,8 @@
 //! Arithmetic on integer vectors.
 
 use nc_dialects::Arith::{
-    Abs, AbsDiff, Add, AddSat, LeadingZeros, Max, Min, Mul, MulHalves, MulHigh, Neg, Popcount, Sub, SubSat,
+    Abs, AbsDiff, Add, AddSat, Average, LeadingZeros, Max, Min, Mul, MulHalves, MulHigh, MulRound, Neg,
+    Popcount, Sub, SubSat,
 };
 use nc_dialects::Scalar::{I16, I32, I64, U8, U16, U32, U64};
 use nc_dialects::machine::Register;
@@ -30,6 +31,7 @@ pub(super) static ROWS: &[Row] = &[
     row(&[MulHigh],      Vector, S::of(&[U16]),              F::SSE2,      (0.5, 4.0),  One("pmulhu")),
     row(&[MulHigh],      Vector, S::of(&[I32]),              F::SSE4,      (3.0, 8.0),  Idiom(multiply_by_pairs)),
     row(&[MulHigh],      Vector, S::of(&[U32]),              F::SSE2,      (3.0, 8.0),  Idiom(multiply_by_pairs)),
+    row(&[MulRound],     Vector, S::of(&[I16]),              F::SSE4,      (0.5, 4.0),  One("pmulhrs")),
     row(&[MulHalves],    Vector, S::of(&[I64]),              F::SSE4,      (0.5, 4.0),  One("pmuld")),
     row(&[MulHalves],    Vector, S::of(&[U64]),              F::SSE2,      (0.5, 4.0),  One("pmulud")),
     row(&[MulHalves],    Vector, S::of(&[I32]),              F::SSE2,      (1.0, 5.0),  Idiom(multiply_low_words)),
@@ -51,6 +53,7 @@ pub(super) static ROWS: &[Row] = &[
     row(&[SubSat],       Vector, S::SIGNED.and(S::NARROW),   F::SSE2,      (0.5, 1.0),  One("psubs")),
     row(&[AddSat],       Vector, S::UNSIGNED.and(S::NARROW), F::SSE2,      (0.5, 1.0),  One("paddus")),
     row(&[SubSat],       Vector, S::UNSIGNED.and(S::NARROW), F::SSE2,      (0.5, 1.0),  One("psubus")),
+    row(&[Average],      Vector, S::UNSIGNED.and(S::NARROW), F::SSE2,      (0.5, 1.0),  One("pavg")),
     row(&[AbsDiff],      Vector, S::UNSIGNED.and(S::NARROW), F::SSE2,      (1.33, 2.0), Idiom(distance)),
     row(&[Popcount],     Vector, S::NARROW,                  F::BITALG,    (1.0, 3.0),  One("popcnt")),
     row(&[Popcount],     Vector, S::WIDE,                    F::VPOPCNTDQ, (1.0, 3.0),  One("popcnt")),

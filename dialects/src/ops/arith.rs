@@ -42,12 +42,22 @@ struct Row {
     /// The first two operands may swap.
     commutative: bool,
     on_bools: bool,
+    /// The only types that it takes, unless this is empty.
+    only: &'static [Scalar],
     integers: Option<OnIntegers>,
     floats: OnFloats,
 }
 
 const fn row(name: &'static str, shape: ArithShape) -> Row {
-    Row { name, shape, commutative: false, on_bools: false, integers: None, floats: OnFloats::Undefined }
+    Row {
+        name,
+        shape,
+        commutative: false,
+        on_bools: false,
+        only: &[],
+        integers: None,
+        floats: OnFloats::Undefined,
+    }
 }
 
 const fn math(name: &'static str, operands: usize) -> Row {
@@ -57,6 +67,10 @@ const fn math(name: &'static str, operands: usize) -> Row {
 impl Row {
     const fn commutative(self) -> Row {
         Row { commutative: true, ..self }
+    }
+
+    const fn only(self, only: &'static [Scalar]) -> Row {
+        Row { only, ..self }
     }
 
     const fn integers(self, meaning: OnIntegers) -> Row {
@@ -147,6 +161,21 @@ arith_ops! {
     /// The whole product of the low halves of the operands, which are signed if the type is. Wide vector
     /// products are put together from it, since `pmuludq` and `umull` are all that many processors have.
     MulHalves = row("mul_halves", Same(2)).commutative().integers(|[a, b, _], ty| low_half(a, ty) * low_half(b, ty));
+    /// Half the sum, rounded up. The sum does not wrap.
+    Average = row("average", Same(2)).commutative().integers(|[a, b, _], _| (a + b + 1) >> 1);
+    /// The product of two Q15 fractions, with halves rounded up. `MIN * MIN` wraps.
+    MulRound = row("mul_round", Same(2)).commutative().only(&[Scalar::I16]).integers(|[a, b, _], _| (a * b + (1 << 14)) >> 15);
+    /// The sum of the two halves of a lane, which are signed if the type is.
+    AddPairs = row("add_pairs", Same(1)).integers(|[a, ..], ty| low_half(a, ty) + (a >> (ty.bits() / 2)));
+    /// The product of the low halves plus that of the high halves.
+    DotPairs = row("dot_pairs", Same(2)).commutative().only(&[Scalar::I32])
+        .integers(|[a, b, _], ty| low_half(a, ty) * low_half(b, ty) + (a >> 16) * (b >> 16));
+    /// The sum of the products of the unsigned bytes of `a` with the signed bytes of `b`, saturated.
+    DotBytes = row("dot_bytes", Same(2)).only(&[Scalar::I16, Scalar::I32])
+        .integers(|[a, b, _], ty| saturate(over_bytes(a, b, ty, |a, b| i128::from(a) * i128::from(b as i8)), ty));
+    /// The sum of the distances between the unsigned bytes of `a` and those of `b`.
+    SumDistances = row("sum_distances", Same(2)).commutative().only(&[Scalar::U64])
+        .integers(|[a, b, _], ty| over_bytes(a, b, ty, |a, b| a.abs_diff(b).into()));
     Popcount = row("popcount", Same(1)).integers(|[a, ..], ty| ty.wrap(a).count_ones().into());
     LeadingZeros = row("leading_zeros", Same(1))
         .integers(|[a, ..], ty| (ty.wrap(a).leading_zeros() + ty.bits() - 64).into());
@@ -299,6 +328,7 @@ impl Arith {
     pub fn accepts(self, scalar: Scalar) -> bool {
         let row = self.row();
         match row.shape {
+            _ if !row.only.is_empty() => row.only.contains(&scalar),
             ArithShape::Select | Convert => self.fixed_types().is_none_or(|(from, _)| from == scalar),
             Same(_) if self.is_math() || Arith::BINADES.contains(&self) || Estimate::of(self).is_some() => {
                 matches!(scalar, Scalar::F32 | Scalar::F64)
@@ -390,7 +420,11 @@ fn low_half(value: i128, ty: Scalar) -> i128 {
     ty.to_integer(ty.wrap(value << half)) >> half
 }
 
-fn saturate(value: i128, ty: Scalar) -> i128 {
+fn over_bytes(a: i128, b: i128, ty: Scalar, term: fn(u8, u8) -> i128) -> i128 {
+    (0..ty.bytes()).map(|byte| term((a >> (8 * byte)) as u8, (b >> (8 * byte)) as u8)).sum()
+}
+
+pub(super) fn saturate(value: i128, ty: Scalar) -> i128 {
     let (lowest, highest) = ty.integer_range();
     value.clamp(lowest, highest)
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::Type;
+use super::arith::saturate;
+use crate::{Scalar, Type};
 
 /// In a permute, a lane whose value nothing depends on.
 pub const ANY_LANE: u32 = u32::MAX;
@@ -16,6 +17,9 @@ pub enum Vector {
     /// indices are unsigned and as wide as the result's lanes, and can reach all the entries, of which there
     /// are a power of two.
     Lookup(Arc<[u64]>),
+    /// `(a, b) -> vector` of as many bytes as each, in integers half as wide. The operands are signed, and each lane
+    /// saturates. The lanes come in the order of [`Vector::packed_lanes`].
+    Pack,
     /// `(scalar) -> vector` with that scalar in every lane.
     Splat,
     /// `(scalars…) -> vector` with one in each lane.
@@ -29,6 +33,16 @@ pub enum Vector {
 }
 
 impl Vector {
+    /// The bytes of each operand that `Pack` takes in turn. Its operands are whole blocks of this size.
+    pub const PACKED_BLOCK: u32 = 16;
+
+    /// Where each lane of a `Pack` of this type comes from, among its operands laid end to end.
+    pub fn packed_lanes(result: Type) -> impl Iterator<Item = u32> {
+        let run = Vector::PACKED_BLOCK / result.scalar.bytes() / 2;
+        (0..result.lanes)
+            .map(move |lane| lane / run % 2 * (result.lanes / 2) + lane / run / 2 * run + lane % run)
+    }
+
     /// The lanes of the result, given those of all operands laid end to end. [`ANY_LANE`] gives `unspecified`.
     pub fn evaluate(&self, lanes: &[u64], result: Type, unspecified: u64) -> Vec<u64> {
         match self {
@@ -40,6 +54,11 @@ impl Vector {
                 .iter()
                 .map(|&index| entries.get(index as usize).copied().unwrap_or(unspecified))
                 .collect(),
+            Vector::Pack => {
+                let (wide, narrow) = (Scalar::integer(2 * result.scalar.bits(), true), result.scalar);
+                let saturated = |index| saturate(wide.to_integer(lanes[index as usize]), narrow);
+                Vector::packed_lanes(result).map(|index| narrow.wrap(saturated(index))).collect()
+            }
             Vector::Splat => vec![lanes[0]; result.lanes as usize],
             Vector::Build => lanes.to_vec(),
             Vector::Extract(lane) => vec![lanes[*lane as usize]],

@@ -58,6 +58,7 @@ impl Kind {
             Kind::Memory(Memory::Invoke) => "invoke",
             Kind::Vector(Vector::Permute(_)) => "permute",
             Kind::Vector(Vector::Lookup(_)) => "lookup",
+            Kind::Vector(Vector::Pack) => "pack",
             Kind::Vector(Vector::Splat) => "splat",
             Kind::Vector(Vector::Build) => "build",
             Kind::Vector(Vector::Extract(_)) => "extract",
@@ -110,7 +111,9 @@ impl Kind {
             | Kind::Control(Control::While | Control::If | Control::Declare(_) | Control::Attempt)
             | Kind::Control(Control::Shield(Shield::Nearest) | Control::Unshield)
             | Kind::Memory(Memory::Load | Memory::Store | Memory::Alloc | Memory::Invoke)
-            | Kind::Vector(Vector::Splat | Vector::Build | Vector::FirstLanes | Vector::Any) => Vec::new(),
+            | Kind::Vector(Vector::Pack | Vector::Splat | Vector::Build | Vector::FirstLanes | Vector::Any) => {
+                Vec::new()
+            }
         }
     }
 }
@@ -181,6 +184,7 @@ pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
             let entries = entries.iter().map(|digits| u64::from_str_radix(digits, 16).ok());
             Vector::Lookup(entries.collect::<Option<_>>()?).into()
         }
+        ("pack", []) => Vector::Pack.into(),
         ("splat", []) => Vector::Splat.into(),
         ("build", []) => Vector::Build.into(),
         ("extract", [lane]) => Vector::Extract(lane.parse().ok()?).into(),

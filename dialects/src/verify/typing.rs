@@ -246,6 +246,17 @@ impl Found<'_> {
                 )?;
                 plain([result.of(result.scalar.unsigned())], [result])
             }
+            Vector::Pack => {
+                demand(
+                    result.scalar.is_integer() && result.scalar.bits() <= 16,
+                    "must give integers of 8 or 16 bits",
+                )?;
+                demand(
+                    result.bytes().is_multiple_of(Vector::PACKED_BLOCK),
+                    "is for whole blocks of 16 bytes",
+                )?;
+                plain([Scalar::integer(2 * result.scalar.bits(), true).by(result.lanes / 2); 2], [result])
+            }
             Vector::Splat => plain([element], [result.of(first.scalar)]),
             Vector::Build => plain(vec![element; result.lanes as usize], [result.of(first.scalar)]),
             Vector::Extract(lane) => exists(*lane).and_then(|()| plain([first], [element])),

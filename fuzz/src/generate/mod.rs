@@ -9,6 +9,7 @@ mod carried;
 mod chains;
 mod constants;
 mod expressions;
+mod fixed_point;
 mod functions;
 mod irregular;
 mod kernel;

@@ -18,6 +18,7 @@ const FORMS: &[([u32; 2], Form)] = &[
     ([8, 0], Generator::transposing_nest),
     ([24, 1], Generator::irregular_loop),
     ([5, 0], Generator::long_chain),
+    ([16, 0], Generator::fixed_point_loop),
     ([12, 2], Generator::store_reduction),
     ([8, 16], Generator::declaration),
     ([3, 22], Generator::branch),

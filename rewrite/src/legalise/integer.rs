@@ -2,6 +2,7 @@
 
 use nc_dialects::Arith;
 
+use super::retype::flip_sign_bits;
 use super::term::{Case, Term, require};
 
 pub fn negate(case: Case) -> Option<Term> {
@@ -88,4 +89,15 @@ pub fn saturate_by_select(case: Case) -> Option<Term> {
     // The result's sign differs from the first operand's although the second pulled the same way.
     let overflow = (a ^ wrapped) & if adds { b ^ wrapped } else { a ^ b };
     Some(overflow.below(0).select(a.sign_mask() ^ !a.sign_bit(), wrapped))
+}
+
+/// The sum is twice the `or`, less the `xor`.
+pub fn average(case: Case) -> Option<Term> {
+    let [a, b] = case.operands();
+    Some((a | b) - ((a ^ b) >> 1))
+}
+
+pub fn average_as_unsigned(case: Case) -> Option<Term> {
+    require(case.has(Arith::Average, case.scalar().unsigned()))?;
+    flip_sign_bits(case)
 }

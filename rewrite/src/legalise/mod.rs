@@ -18,6 +18,7 @@ mod lookup;
 mod memory;
 mod multiply;
 mod native;
+mod pairs;
 mod retype;
 mod rules;
 mod shift;

@@ -2,6 +2,7 @@
 
 use nc_dialects::{Arith, Scalar};
 
+use super::pairs::low_half;
 use super::retype::opposite;
 use super::site::Form;
 use super::term::{Case, Term, require};
@@ -111,9 +112,13 @@ pub fn high_of_other_signedness(case: Case) -> Option<Term> {
 }
 
 pub fn halves(case: Case) -> Option<Term> {
-    let half = i64::from(case.scalar().bits() / 2);
-    let [a, b] = case
-        .operands()
-        .map(|term| if term.scalar().is_signed() { term << half >> half } else { term & ((1 << half) - 1) });
+    let [a, b] = case.operands().map(low_half);
     Some(a * b)
+}
+
+/// The top two bits of the low half of the product give the last bit and the rounding.
+pub fn rounded(case: Case) -> Option<Term> {
+    let [a, b] = case.operands();
+    let top = (a * b).unsigned() >> (a.width() - 2);
+    Some((a.with(Arith::MulHigh, b) << 1) + ((top + 1) >> 1).signed())
 }

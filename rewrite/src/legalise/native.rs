@@ -33,6 +33,7 @@ pub fn cost(target: &Target, site: &Site) -> Option<Cost> {
         }
         (Kind::Vector(Vector::Extract(lane)), _) => (&Kind::Vector(Vector::Extract(lane % lanes)), 1.0),
         (Kind::Vector(Vector::Splat), _) => (&site.kind, 1.0),
+        (Kind::Vector(Vector::Pack), _) => (&site.kind, (pieces / 2.0).max(1.0)),
         (Kind::Vector(Vector::Build), _) => {
             operands.resize(lanes as usize, operands[0]);
             (&site.kind, pieces)
@@ -80,7 +81,11 @@ fn permute(target: &Target, site: &Site, indices: &[u32], register: Type) -> Cos
         }
         let operands = &[register; 2][..sources.len().min(2)];
         let kind = Vector::Permute(local.into()).into();
-        let one = target.instructions.cost(&kind, operands, &[], Some(register)).unwrap_or(SIMPLE);
+        let zero =
+            |&(operand, _): &(usize, u32)| site.operands[operand].1.uniform().filter(|&bits| bits == 0);
+        let zeros: SmallVec<[Option<u64>; 2]> =
+            sources.iter().filter(|_| sources.len() == 2).map(zero).collect();
+        let one = target.instructions.cost(&kind, operands, &zeros, Some(register)).unwrap_or(SIMPLE);
         let shuffles = (sources.len() - 1).max(1) as f32;
         total.throughput += one.throughput * shuffles;
         total.latency = total.latency.max(one.latency * shuffles);

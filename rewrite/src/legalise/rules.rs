@@ -8,8 +8,8 @@ use nc_dialects::{Arith, Kind, Memory, Vector};
 use super::site::{Form, Site};
 use super::term::{Case, Term};
 use super::{
-    binades, bit_count, cast, compare, divide, float, fma, half, integer, lookup, memory, multiply, retype,
-    shift,
+    binades, bit_count, cast, compare, divide, float, fma, half, integer, lookup, memory, multiply, pairs,
+    retype, shift,
 };
 
 /// Makes what stands for an op, or declines. For an op with no result it returns any value.
@@ -47,6 +47,7 @@ pub fn alternatives(kind: &Kind) -> &'static [Rule] {
             lookup::in_narrower_lanes::<8, false>,
             lookup::in_narrower_lanes::<8, true>,
         ],
+        Kind::Vector(Vector::Pack) => &[pairs::pack],
         Kind::Memory(_) | Kind::Const(_) | Kind::Control(_) | Kind::Vector(_) | Kind::Machine(_) => &[],
     }
 }
@@ -72,6 +73,12 @@ fn arithmetic(op: Arith) -> &'static [Rule] {
             widen,
         ],
         Arith::MulHalves => &[multiply::halves],
+        Arith::Average => &[integer::average_as_unsigned, integer::average],
+        Arith::MulRound => &[multiply::rounded],
+        Arith::AddPairs => &[pairs::add_by_dot, pairs::add],
+        Arith::DotPairs => &[pairs::dot],
+        Arith::DotBytes => &[pairs::dot_bytes],
+        Arith::SumDistances => &[pairs::sum_distances],
         Arith::Div => &[divide::through_floats, widen],
         Arith::Rem => &[divide::from_quotient, float::remainder, widen],
         Arith::Neg => &[integer::negate, float::sign],

@@ -28,17 +28,19 @@ impl Splitter<'_> {
         self.held[result] = Some(pieces);
     }
 
-    pub(super) fn look_up(&mut self, data: &OpData) {
-        let (indices, piece) = (self.usual_pieces(data.operands[0]), self.usual_type(data.results[0]));
-        let look_up = |&indices: &Value| self.new.value(data.kind.clone(), &[indices], piece);
-        self.held[data.results[0]] = Some(indices.iter().map(look_up).collect());
+    /// For an op whose operands and result all have as many bytes.
+    pub(super) fn register_by_register(&mut self, data: &OpData) {
+        let operands: Vec<Pieces> = data.operands.iter().map(|&value| self.usual_pieces(value)).collect();
+        let piece = self.usual_type(data.results[0]);
+        self.held[data.results[0]] = Some(self.piecewise(data.kind.clone(), &operands, piece));
     }
 
     /// One op on the first piece of each operand, one on the second, and so on.
-    pub(super) fn piecewise(&mut self, op: Arith, operands: &[Pieces], result: Type) -> Pieces {
+    pub(super) fn piecewise(&mut self, op: impl Into<Kind>, operands: &[Pieces], result: Type) -> Pieces {
+        let op = op.into();
         let piece = |k: usize| {
             let operands: Values = operands.iter().map(|pieces| pieces[k]).collect();
-            self.new.value(op, &operands, result)
+            self.new.value(op.clone(), &operands, result)
         };
         (0..operands[0].len()).map(piece).collect()
     }

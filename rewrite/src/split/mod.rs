@@ -86,7 +86,7 @@ impl Splitter<'_> {
             Kind::Vector(Vector::Extract(lane)) => {
                 self.scalars[data.results[0]] = Some(self.extract(data.operands[0], *lane));
             }
-            Kind::Vector(Vector::Lookup(_)) => self.look_up(data),
+            Kind::Vector(Vector::Lookup(_) | Vector::Pack) => self.register_by_register(data),
             Kind::Vector(Vector::Any) => self.scalars[data.results[0]] = Some(self.any(data.operands[0])),
             Kind::Arith(op) => self.arith(*op, data),
             Kind::Memory(Memory::Read(access)) => self.read(*access, data),

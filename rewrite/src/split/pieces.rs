@@ -140,7 +140,7 @@ impl Splitter<'_> {
                     data.operands.iter().map(|&mask| self.pieces(mask, piece)).collect();
                 self.piecewise(*op, &operands, piece)
             }
-            Kind::Vector(Vector::Extract(_) | Vector::Lookup(_) | Vector::Any)
+            Kind::Vector(Vector::Extract(_) | Vector::Lookup(_) | Vector::Pack | Vector::Any)
             | Kind::Control(_)
             | Kind::Memory(_)
             | Kind::Machine(_) => {

@@ -20,7 +20,7 @@ const MOST_WIDENED_OPS: usize = 4096;
 /// How to run one loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Schedule {
-    /// The iterations that fill one register of the widest type.
+    /// The iterations that fill one register of the widest type, or of integer data that is widened.
     pub lanes: u32,
     /// How many times as many run together while there are enough left.
     pub unroll: u32,
@@ -63,7 +63,8 @@ pub fn choose(
         return refuse("it never has two iterations");
     }
     let most = 1 << most.ilog2();
-    let lanes = vectoriser.target.lanes(widest).min(most);
+    let filling = narrow_data(body).unwrap_or(widest);
+    let lanes = vectoriser.target.lanes(filling).min(most);
     let scalar = Trial::Scalar.cycles(vectoriser, rewriter, body);
     let is_packed = vectoriser.packing.lanes_in(function, body.region).is_some();
     if is_packed && body.ops.len() > MOST_WIDENED_OPS {
@@ -76,7 +77,9 @@ pub fn choose(
     if whole >= scalar * lanes as f32 && has_choice {
         return refuse("the target would run it no faster in vectors");
     }
-    let unroll = unroll_factor(vectoriser, body, whole, latency, widest / narrowest).min(most / lanes);
+    let unroll = unroll_factor(vectoriser, body, whole, latency, filling / narrowest).min(most / lanes);
+    // Widened data takes several registers already. Only sums shrink again, to accumulators of one.
+    let unroll = if body.reductions.is_empty() { unroll.min(4 * filling / widest).max(1) } else { unroll };
     // Under a mask, rows would need an address for each lane.
     let has_rows = !body.accesses.rows.is_empty();
     let masked =
@@ -143,6 +146,21 @@ pub fn around_loops(vectoriser: &mut Vectoriser, body: &Body, vectors: u32) -> O
         false => Tail::Separate(Leftover::Scalar),
     };
     Some(Schedule { lanes, unroll: vectors, tail })
+}
+
+/// The bytes in the widest element that a loop of integers loads or stores, if it computes in wider lanes. Then
+/// whole registers of that data leave `spread` and `totals` pairs of lanes to work with.
+fn narrow_data(body: &Body) -> Option<u32> {
+    let function = body.function;
+    let accessed =
+        body.ops.iter().filter(|&&op| !body.is_uniform(op)).filter_map(|&op| function.indexed_access(op));
+    let bytes = accessed.map(|(view, _)| function.view(view).element.bytes()).max()?;
+    let mut carried = body.reductions.iter().zip(&function[body.op].results);
+    let can_shrink = carried
+        .all(|(reduction, &value)| reduction.combine == Arith::Add || function.ty(value).bytes() <= bytes);
+    let is_widened =
+        body.lane_types().all(Scalar::is_integer) && body.lane_types().any(|scalar| scalar.bytes() > bytes);
+    (is_widened && can_shrink && body.accesses.rows.is_empty()).then_some(bytes)
 }
 
 fn most_iterations(vectoriser: &Vectoriser, body: &Body) -> u32 {

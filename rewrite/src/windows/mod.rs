@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 use crate::sums::Sums;
 use crate::{Costs, dce};
 use plan::{Plan, Shift};
-use reads::Windows;
+pub(crate) use reads::{Window, Windows, may_have_windows};
 
 /// Shifts have to win by this factor, which pays for starting them before the loop.
 const MARGIN: f32 = 1.05;
@@ -54,7 +54,7 @@ const SPILL: f32 = 0.75;
 
 pub fn windows(function: &Function, target: &Target) -> Function {
     let candidates: Vec<Op> =
-        function.ops_in(&[function.body]).filter(|&op| reads::may_have_windows(function, op)).collect();
+        function.ops_in(&[function.body]).filter(|&op| may_have_windows(function, op)).collect();
     if candidates.is_empty() {
         return function.clone();
     }
