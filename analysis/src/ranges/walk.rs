@@ -126,10 +126,47 @@ impl Walker<'_> {
             (Arith::Eq | Arith::Ne | Arith::Le, Range::Float(value)) if is_doubled && !value.may_be_nan() => {
                 return Range::constant(to, if op == Arith::Ne { 0 } else { to.all_ones() });
             }
+            (Arith::Add, Range::Integer(_)) if let Some(blend) = self.blend(data) => return blend,
             (Arith::And, _) if let Some(bits) = self.magnitude_bits(data) => return bits,
             _ => {}
         }
         Range::in_environment(op, from, to, self.environment(data), &operands)
+    }
+
+    /// `a * t + b * (k - t)` for `t` from 0 to `k`, which lies between `a * k` and `b * k`.
+    fn blend(&self, sum: &OpData) -> Option<Range> {
+        let function = self.ranges.function;
+        let interval = |value: Value| self.get(value).integer().filter(|interval| !interval.is_empty());
+        // A cast that keeps every value is no obstacle.
+        let original = |value: Value| match function.operands_of(value, Arith::Cast) {
+            Some(&[source])
+                if interval(source)
+                    .is_some_and(|range| range.is_within(Interval::of(function.ty(value).scalar))) =>
+            {
+                source
+            }
+            _ => value,
+        };
+        let [left, right] = [0, 1].map(|side| function.operands_of(sum.operands[side], Arith::Mul));
+        let blended = |first: &[Value], second: &[Value], t: usize, rest: usize| {
+            let complement = function.producer(original(second[rest]))?;
+            let (whole, share) = match (&complement.kind, &complement.operands[..]) {
+                (Kind::Arith(Arith::Sub), &[whole, share]) => (interval(whole)?.as_point()?, share),
+                (Kind::Arith(Arith::Not), &[share]) => {
+                    (function.ty(share).scalar.to_integer(function.ty(share).scalar.all_ones()), share)
+                }
+                _ => return None,
+            };
+            let is_share =
+                original(share) == original(first[t]) && interval(share)?.is_within(Interval::new(0, whole));
+            let range =
+                interval(first[1 - t])?.hull(interval(second[1 - rest])?).times(Interval::point(whole))?;
+            (is_share && range.is_within(Interval::of(function.ty(sum.results[0]).scalar))).then_some(range)
+        };
+        let orders = [(left?, right?), (right?, left?)].into_iter();
+        let mut choices =
+            orders.flat_map(|(first, second)| (0..4).map(move |k| (first, second, k / 2, k % 2)));
+        choices.find_map(|(first, second, t, rest)| blended(first, second, t, rest)).map(Range::Integer)
     }
 
     /// `to_bits(x)` with its sign masked off, which an interval of the signed bits would say nothing of.

@@ -69,10 +69,16 @@ impl Plan {
                 data.operands.iter().for_each(|&operand| planner.demand(operand, u64::BITS));
             } else if let Some(&needed) = planner.demands.get(&data.results[0]) {
                 let (value, own) = (data.results[0], shapes.scalar(data.operands[data.operands.len() - 1]));
-                let widths = [8, 16, 32].into_iter().filter(|&bits| floor <= bits && bits < own.bits());
+                // A division may gain from its own width too, as an unsigned one.
+                let divides = matches!(data.kind, Kind::Arith(Arith::Div | Arith::Rem));
+                let widths = [8, 16, 32]
+                    .into_iter()
+                    .filter(|&bits| floor <= bits && bits < own.bits() + u32::from(divides));
                 let mut widths = widths.filter(|_| own.is_integer() && free.contains(&value));
                 let step = widths.find_map(|bits| {
-                    planner.step(value, needed, bits).or_else(|| planner.idiom(value, needed, bits))
+                    planner
+                        .step(value, needed, bits)
+                        .or_else(|| planner.idiom(value, needed, bits).filter(|_| bits < own.bits()))
                 });
                 planner.pass_on(data, needed, step.as_ref());
                 steps.extend(step.map(|step| (value, step)));

@@ -1,18 +1,18 @@
 //! Joins the products in a sum into dot products, which take two or four narrow factors side by side.
 
 use nc_analysis::Interval;
-use nc_dialects::{Arith, Rewriter, Scalar, Type, Value};
+use nc_dialects::{Arith, Kind, Memory, Rewriter, Scalar, Target, Type, Value, Vector};
 
 use super::super::has;
-use super::super::terms::{Sum, Term, add_multiple};
+use super::super::terms::{Sum, Sums, Term, add_multiple};
 use super::lanes::{Slot, Source, gather_extended, phase};
 use super::{Order, Spreader};
 
 /// An op on lanes of `scalar`, each of which holds several factors of the types of `lanes`.
 #[derive(Clone, Copy, PartialEq)]
-struct Dot {
+pub struct Dot {
     op: Arith,
-    scalar: Scalar,
+    pub scalar: Scalar,
     /// For a term's first factor, and for its second.
     lanes: [Scalar; 2],
 }
@@ -26,6 +26,25 @@ const DOTS: [Dot; 5] = [
     Dot { op: Arith::DotBytes, scalar: Scalar::I16, lanes: [Scalar::U8, Scalar::I8] },
     Dot { op: Arith::DotBytes, scalar: Scalar::I16, lanes: [Scalar::I8, Scalar::U8] },
 ];
+
+impl Dot {
+    /// The best for a term of a sum of this type.
+    pub fn suiting(sums: &Sums, target: &Target, term: &Term, scalar: Scalar) -> Option<Dot> {
+        let suits = |dot: &Dot| {
+            let weight_fits = || Interval::point(term.weight.into()).is_within(Interval::of(dot.lanes[1]));
+            dot.scalar == scalar
+                && sums.suits(term.first, dot.lanes[0])
+                && term.second.map_or_else(weight_fits, |second| sums.suits(second, dot.lanes[1]))
+                && has(target, dot.op, scalar)
+        };
+        DOTS.into_iter().find(suits).filter(|_| !sums.is_uniform(term.first))
+    }
+
+    /// How many products it adds up.
+    pub fn slots(self) -> u32 {
+        self.scalar.bytes() / self.lanes[0].bytes()
+    }
+}
 
 /// What the terms of one dot product have in common.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +71,9 @@ impl Spreader<'_> {
         let (sum, own) = (self.survey.sums.get(&value)?, rewriter.old.ty(value).scalar);
         let scalar = own.signed();
         let is_product = |term: &Term| term.second.is_some() || term.weight.unsigned_abs() > 1;
-        sum.terms.iter().find(|term| is_product(term) && self.dot_for(term, scalar).is_some())?;
+        sum.terms
+            .iter()
+            .find(|term| is_product(term) && Dot::suiting(self.sums, self.target, term, scalar).is_some())?;
         // A term that is in the natural order joins the sum once that is too.
         let is_near = |term: &&Term| {
             let is_narrow = |value| rewriter.old.ty(value).scalar.bits() < scalar.bits();
@@ -100,7 +121,7 @@ impl Spreader<'_> {
         let ty = scalar.by(lanes.len() as u32);
         let (mut groups, mut plain) = (Vec::new(), Vec::new());
         for term in &sum.terms {
-            match self.dot_for(term, scalar) {
+            match Dot::suiting(self.sums, self.target, term, scalar) {
                 Some(dot) => self.place(rewriter, &mut groups, dot, *term, lanes),
                 None => plain.push(*term),
             }
@@ -122,17 +143,6 @@ impl Spreader<'_> {
             self.notes.push("products are added up by dot-product instructions");
         }
         total
-    }
-
-    fn dot_for(&self, term: &Term, scalar: Scalar) -> Option<Dot> {
-        let suits = |dot: &Dot| {
-            let weight_fits = || Interval::point(term.weight.into()).is_within(Interval::of(dot.lanes[1]));
-            dot.scalar == scalar
-                && self.sums.suits(term.first, dot.lanes[0])
-                && term.second.map_or_else(weight_fits, |second| self.sums.suits(second, dot.lanes[1]))
-                && has(self.target, dot.op, scalar)
-        };
-        DOTS.into_iter().find(suits).filter(|_| !self.sums.is_uniform(term.first))
     }
 
     /// Puts a term in a free slot of a group that it suits, or in a new group.
@@ -166,7 +176,7 @@ impl Spreader<'_> {
             let slot = free.find(|&slot| found.is_none_or(|(_, phase)| slot as u32 == phase / in_slot));
             slot.filter(|_| group.key == key && !saturates)
         };
-        let slots = vec![None; (period / in_slot) as usize];
+        let slots = vec![None; dot.slots() as usize];
         groups.push(Group { key, slots, range: Interval::point(0) });
         let (position, slot) = groups
             .iter()
@@ -188,7 +198,12 @@ impl Spreader<'_> {
             group.slots.iter().map(|slot| slot.as_ref().map(|(_, sources)| sources.clone())).collect();
         let mut operands =
             [(firsts, Slot::From(None), 0), (seconds, Slot::Zero, 1)].map(|(columns, vacant, side)| {
-                let Some(scalar) = types[side] else { return uniform_factors(rewriter, group, ty) };
+                let Some(scalar) = types[side] else {
+                    let word = self
+                        .read_together(rewriter, group)
+                        .unwrap_or_else(|| uniform_factors(rewriter, group));
+                    return rewriter.new.splat(word, ty.lanes);
+                };
                 let row = |lane| {
                     columns.iter().map(move |column: &Option<Vec<Source>>| {
                         column.as_ref().map_or(vacant, |sources| Slot::From(sources[lane]))
@@ -203,6 +218,27 @@ impl Spreader<'_> {
             operands.reverse();
         }
         rewriter.new.arith(dot.op, &operands)
+    }
+
+    /// The second factors of a group as one read, if they are neighbours in memory that the region has read and
+    /// does not write. Targets with dot products read at any alignment.
+    fn read_together(&self, rewriter: &mut Rewriter, group: &Group) -> Option<Value> {
+        let (old, dot) = (rewriter.old, group.key.dot);
+        let read = |slot: &Option<(Term, _)>| {
+            let repeated = old.operands_of(slot.as_ref()?.0.second?, Vector::Splat)?[0];
+            let element = self.sums.shapes.unextended(repeated, dot.lanes[1].bits());
+            let data = old.producer(element).filter(|_| self.survey.steady_reads.contains(&element))?;
+            let Kind::Memory(Memory::Read(access)) = data.kind else { return None };
+            (old.ty(element).bytes() == dot.lanes[1].bytes()).then_some((access, data.operands[0]))
+        };
+        let reads: Vec<_> = group.slots.iter().map(read).collect::<Option<_>>()?;
+        let (access, first) = reads[0];
+        let is_next = |(&(own, address), position): (&(_, Value), u32)| {
+            let distance = (self.survey.facts.poly(address) - &self.survey.facts.poly(first)).as_constant();
+            own == access && distance == Some((position * dot.lanes[1].bytes()).into())
+        };
+        let are_neighbours = reads.iter().zip(0..).all(is_next);
+        are_neighbours.then(|| rewriter.new.value(Memory::Read(access), &[rewriter.get(first)], dot.scalar))
     }
 }
 
@@ -224,9 +260,9 @@ impl Group {
 }
 
 /// The second factors of a group, which are the same in all lanes, side by side in each.
-fn uniform_factors(rewriter: &mut Rewriter, group: &Group, ty: Type) -> Value {
-    let lane = group.key.dot.lanes[1].unsigned();
-    let mut word = rewriter.new.int(ty.scalar, 0);
+fn uniform_factors(rewriter: &mut Rewriter, group: &Group) -> Value {
+    let (lane, scalar) = (group.key.dot.lanes[1].unsigned(), group.key.dot.scalar);
+    let mut word = rewriter.new.int(scalar, 0);
     for (slot, position) in group.slots.iter().zip(0..) {
         let Some((term, _)) = slot else { continue };
         let factor = match term.second {
@@ -235,9 +271,9 @@ fn uniform_factors(rewriter: &mut Rewriter, group: &Group, ty: Type) -> Value {
         };
         let builder = &mut rewriter.new;
         let bits = builder.cast(factor, lane);
-        let bits = builder.cast(bits, ty.scalar);
+        let bits = builder.cast(bits, scalar);
         let bits = builder.arith_with(Arith::Shl, bits, position * i64::from(lane.bits()));
         word = builder.arith(Arith::Or, &[word, bits]);
     }
-    rewriter.new.splat(word, ty.lanes)
+    word
 }

@@ -10,11 +10,12 @@
 mod casts;
 mod dots;
 mod lanes;
+mod steps;
 
 use nc_analysis::Facts;
 use nc_dialects::{
-    Arith, Effect, Function, Kind, Op, OpData, Region, Rewrite, Rewriter, Scalar, Span, Target, Type, Value,
-    Vector, Verbatim, rebuild,
+    Arith, Effect, Function, Kind, Memory, Op, OpData, Region, Rewrite, Rewriter, Scalar, Space, Span,
+    Target, Type, Value, Vector, Verbatim, rebuild,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -41,7 +42,11 @@ pub fn spread(function: &Function, target: &Target) -> Function {
     if !casts::has_pack(target, Scalar::U8) || !function.ops_in(&[function.body]).any(resizes) {
         return function.clone();
     }
-    let (sums, facts) = (Sums::new(function), Facts::new(function));
+    let sums = Sums::new(function);
+    let unrolled = steps::unroll(&sums, target);
+    let sums = unrolled.as_ref().map_or(sums, Sums::new);
+    let function = sums.shapes.function;
+    let facts = Facts::new(function);
     let regions = function.ops_in(&[function.body]).flat_map(|op| function[op].regions.iter().copied());
     let surveys = regions.chain([function.body]).filter_map(|region| Survey::new(&sums, &facts, region));
     let surveys = surveys.map(|survey| (function[survey.region].ops[0], survey)).collect();
@@ -50,7 +55,8 @@ pub fn spread(function: &Function, target: &Target) -> Function {
 }
 
 /// What is known of a region in which vectors of integers change their width.
-struct Survey {
+struct Survey<'a> {
+    facts: &'a Facts<'a>,
     region: Region,
     /// That of the op that owns it.
     span: Span,
@@ -59,10 +65,12 @@ struct Survey {
     /// By their roots.
     sums: FxHashMap<Value, Sum>,
     windows: Option<Windows>,
+    /// Those of its unmasked reads whose memory it does not write.
+    steady_reads: FxHashSet<Value>,
 }
 
-impl Survey {
-    fn new(sums: &Sums, facts: &Facts, region: Region) -> Option<Survey> {
+impl<'a> Survey<'a> {
+    fn new(sums: &Sums, facts: &'a Facts<'a>, region: Region) -> Option<Survey<'a>> {
         let function = sums.shapes.function;
         let ops = &function[region].ops;
         let resized =
@@ -85,6 +93,8 @@ impl Survey {
         let windows =
             owner.filter(|&op| may_have_windows(function, op)).and_then(|op| Windows::of(facts, op));
         Some(Survey {
+            facts,
+            steady_reads: steady_reads(function, region),
             region,
             span: owner.map_or(function.span, |op| function[op].span),
             narrowest,
@@ -94,11 +104,25 @@ impl Survey {
     }
 }
 
+fn steady_reads(function: &Function, region: Region) -> FxHashSet<Value> {
+    let writes = function.ops_in(&[region]).filter(|&op| function[op].kind.effect() == Effect::Writes);
+    let written: FxHashSet<Space> = writes.map(|op| function.space(op).unwrap_or(Space::SHARED)).collect();
+    let steady = |data: &OpData| match (&data.kind, &data.operands[..]) {
+        (Kind::Memory(Memory::Read(access)), [_])
+            if !written.iter().any(|space| space.may_overlap(access.space)) =>
+        {
+            Some(data.results[0])
+        }
+        _ => None,
+    };
+    function[region].ops.iter().filter_map(|&op| steady(&function[op])).collect()
+}
+
 struct Chooser<'a> {
     sums: &'a Sums<'a>,
     pricer: Pricer<'a>,
     /// By the first op of the region, at which all of it is rewritten.
-    surveys: FxHashMap<Op, Survey>,
+    surveys: FxHashMap<Op, Survey<'a>>,
     done: FxHashSet<Op>,
 }
 
@@ -147,7 +171,7 @@ impl Chooser<'_> {
 struct Spreader<'a> {
     sums: &'a Sums<'a>,
     target: &'a Target,
-    survey: &'a Survey,
+    survey: &'a Survey<'a>,
     order: Order,
     /// The old values that are held in parts, and the bytes in the lanes that those are for.
     spread: FxHashMap<Value, u32>,

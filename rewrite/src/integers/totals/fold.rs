@@ -45,46 +45,62 @@ impl Folder<'_> {
                 factors.map(|factor| lanes.iter().copied().find(|&lane| sums.suits(factor, lane)));
             Some([first?, second?])
         };
-        let lanes = holders(&[Scalar::U8, Scalar::I8]).or_else(|| holders(&[Scalar::I16]))?;
-        let [first, second] = [0, 1].map(|side| rewriter.new.cast(rewriter.get(factors[side]), lanes[side]));
+        let distance = self.distance(rewriter, factors);
+        let [first, second] = distance.map(|distance| [distance; 2]).or_else(|| {
+            let lanes = holders(&[Scalar::U8, Scalar::I8]).or_else(|| holders(&[Scalar::I16]))?;
+            Some([0, 1].map(|side| rewriter.new.cast(rewriter.get(factors[side]), lanes[side])))
+        })?;
         let operands = [masked(rewriter, first, addend), second];
         let builder = &mut rewriter.new;
-        if lanes[0].bits() == 8 && has(self.target, Arith::DotBytes, Scalar::I32) {
-            self.dot_bytes(builder, operands, term.weight);
+        let (dots, slots) = match builder.ty(first).scalar.bits() {
+            8 if has(self.target, Arith::DotBytes, Scalar::I32) => (dot_bytes(builder, operands), 4),
+            8 => (
+                even_and_odd(builder, operands).map(|pair| (dot(builder, Arith::DotPairs, pair), 1)).into(),
+                4,
+            ),
+            _ => (vec![(dot(builder, Arith::DotPairs, operands), 1)], 2),
+        };
+        if builder.ty(self.total).scalar.bits() == 32 {
+            dots.into_iter().for_each(|(sums, sign)| self.add(builder, sums, term.weight.wrapping_mul(sign)));
             return Some(());
         }
-        let product = sums.shapes.product(factors[0], factors[1])?.hull(Interval::point(0));
-        let range = product.plus(product)?;
-        let pairs =
-            if lanes[0].bits() == 8 { even_and_odd(builder, operands).into() } else { vec![operands] };
-        for pair in pairs {
-            let words = pair.map(|factors| builder.bitcast(factors, Scalar::I32));
-            let sums = builder.arith(Arith::DotPairs, &words);
-            self.widen(builder, sums, range, term.weight);
-        }
+        let zeros = builder.int(builder.ty(dots[0].0), 0);
+        let sums =
+            dots.into_iter().fold(zeros, |total, (sums, sign)| add_multiple(builder, total, sums, sign));
+        let range = self.sums.shapes.product(factors[0], factors[1])?.times(Interval::new(0, slots))?;
+        self.widen(builder, sums, range, term.weight);
         Some(())
     }
 
-    /// The instruction takes one unsigned factor and one signed. Flipping the top bit of a factor gives it the
-    /// other signedness, and adds a constant whose product is then taken away.
-    fn dot_bytes(&mut self, builder: &mut Builder, [first, second]: [Value; 2], weight: i64) {
-        let is_signed = builder.ty(first).scalar.is_signed();
-        let mut others = vec![(second, weight)];
-        if builder.ty(second).scalar.is_signed() == is_signed {
-            let top = builder.int(builder.ty(second), 0x80);
-            others = vec![(builder.arith(Arith::Xor, &[second, top]), weight), (top, weight.wrapping_neg())];
-        }
-        for (other, weight) in others {
-            let pair = if is_signed { [other, first] } else { [first, other] };
-            let words = pair.map(|factors| builder.bitcast(factors, Scalar::I32));
-            let sums = builder.arith(Arith::DotBytes, &words);
-            self.widen(builder, sums, Interval::new(-1 << 17, 1 << 17), weight);
-        }
+    /// The square of a difference of bytes is that of their distance, which is a byte.
+    fn distance(&self, rewriter: &mut Rewriter, [first, second]: [Value; 2]) -> Option<Value> {
+        let shapes = &self.sums.shapes;
+        let &[left, right] = shapes.function.operands_of(first, Arith::Sub).filter(|_| first == second)?
+        else {
+            return None;
+        };
+        let scalar = Some(shapes.scalar(first)).filter(|scalar| scalar.is_signed() && scalar.bits() > 8)?;
+        let bytes = [left, right].map(|operand| shapes.unextended(operand, scalar.bits()));
+        let lane = [Scalar::U8, Scalar::I8]
+            .into_iter()
+            .find(|&lane| bytes.iter().all(|&value| self.sums.suits(value, lane)))?;
+        let bytes = bytes.map(|value| rewriter.new.cast(rewriter.get(value), lane));
+        let distance = rewriter.new.arith(Arith::AbsDiff, &bytes);
+        Some(rewriter.new.cast(distance, Scalar::U8))
     }
 
     /// Adds the lanes of a vector, joining neighbours until they are wide enough. If that is at all, the
     /// numbers that its lanes stand for lie in `range`, which may reach beyond their type if it is no longer.
-    fn widen(&mut self, builder: &mut Builder, mut vector: Value, range: Interval, weight: i64) {
+    fn widen(&mut self, builder: &mut Builder, mut vector: Value, mut range: Interval, weight: i64) {
+        // Halves are added up while they are narrow, for as long as that is exact.
+        while let ty = builder.ty(vector)
+            && let Some(doubled) =
+                range.plus(range).filter(|doubled| doubled.is_within(Interval::of(ty.scalar)))
+            && ty.bytes() > self.target.vector_bytes
+        {
+            let halves = [0, ty.lanes / 2].map(|first| builder.slice(vector, first, ty.lanes / 2));
+            (vector, range) = (builder.arith(Arith::Add, &halves), doubled);
+        }
         let (ty, own) = (builder.ty(vector), builder.ty(self.total).scalar);
         let has_distances = ty.scalar.bits() == 8 && has(self.target, Arith::SumDistances, Scalar::U64);
         if ty.scalar.bits() == own.bits() || ty.bytes() < Vector::PACKED_BLOCK {
@@ -149,6 +165,24 @@ fn masked(rewriter: &mut Rewriter, vector: Value, addend: &Addend) -> Value {
         let (if_true, if_false) = if truth { (vector, zeros) } else { (zeros, vector) };
         rewriter.new.select(rewriter.get(mask), if_true, if_false)
     })
+}
+
+fn dot(builder: &mut Builder, op: Arith, factors: [Value; 2]) -> Value {
+    let words = factors.map(|factors| builder.bitcast(factors, Scalar::I32));
+    builder.arith(op, &words)
+}
+
+/// Dot products of bytes, with the signs to add them by. The instruction takes one unsigned factor and one signed.
+/// Flipping the top bit of a factor gives it the other signedness, and adds a constant whose product is taken away.
+fn dot_bytes(builder: &mut Builder, [first, second]: [Value; 2]) -> Vec<(Value, i64)> {
+    let is_signed = builder.ty(first).scalar.is_signed();
+    let mut others = vec![(second, 1)];
+    if builder.ty(second).scalar.is_signed() == is_signed {
+        let top = builder.int(builder.ty(second), 0x80);
+        others = vec![(builder.arith(Arith::Xor, &[second, top]), 1), (top, -1)];
+    }
+    let pair = |other| if is_signed { [other, first] } else { [first, other] };
+    others.into_iter().map(|(other, sign)| (dot(builder, Arith::DotBytes, pair(other)), sign)).collect()
 }
 
 /// The even bytes of two vectors and then their odd bytes, extended to 16 bits.
