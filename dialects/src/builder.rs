@@ -155,11 +155,11 @@ impl Builder {
         self.function[region].yields = yields.to_vec();
     }
 
-    /// Lets the `For` that was just added stay scalar, whatever the source demands.
-    pub fn waive_last_loop(&mut self) {
+    /// Gives the `For` that was just added this demand, whatever the source says.
+    pub fn mark_last_loop(&mut self, demand: Demand) {
         let last = self.open.last().and_then(|open| self.function[open.region].ops.last().copied());
         if let Some(Kind::Control(Control::For(form))) = last.map(|op| &mut self.function[op].kind) {
-            form.demand = Demand::Waived;
+            form.demand = demand;
         }
     }
 

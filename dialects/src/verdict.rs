@@ -41,6 +41,10 @@ pub enum Fate {
     InLanes {
         is_masked: bool,
     },
+    /// Its body has joined that of the loop at this span.
+    Fused(Span),
+    /// This many of its iterations share their vectors, with all those of the loop inside it.
+    Flattened(u32),
     Vectorised(Vectorised),
     /// Like ops of straight-line code share vectors: in each iteration of a loop, or outside any.
     Packed {

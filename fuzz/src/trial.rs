@@ -239,6 +239,8 @@ fn vectorised_share(kernel: &Function) -> Share {
             | Fate::Packed { .. }
             | Fate::Tiled(_)
             | Fate::Unrolled(_)
+            | Fate::Fused(_)
+            | Fate::Flattened(_)
             | Fate::Removed => {}
         }
     }

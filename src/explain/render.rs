@@ -126,7 +126,8 @@ fn loop_notes(verdict: &Verdict, text: &Text) -> Vec<String> {
                 vectorised.details.iter().map(|(span, detail)| located(*span, wording::detail(detail)));
             wording::tail(vectorised.tail).map(String::from).into_iter().chain(details).collect()
         }
-        Fate::Rescheduled(_) | Fate::InLanes { .. } => Vec::new(),
+        Fate::Rescheduled(_) | Fate::InLanes { .. } | Fate::Flattened(_) => Vec::new(),
+        Fate::Fused(leader) => vec![format!("see {}", text.excerpt(*leader, line))],
         Fate::Scalar(obstacle) if obstacle.span != verdict.span => {
             vec![format!("see {}", text.excerpt(obstacle.span, line))]
         }

@@ -28,6 +28,8 @@ pub fn fate(fate: &Fate) -> &'static str {
         Fate::Tiled(_) => "tiled",
         Fate::Rescheduled(_) => "rescheduled",
         Fate::InLanes { .. } => "inside lanes",
+        Fate::Fused(_) => "fused",
+        Fate::Flattened(_) => "flattened",
         Fate::Vectorised(_) => "vectorised",
         Fate::Packed { .. } => "packed",
         Fate::Scalar(_) => "not vectorised",
@@ -58,6 +60,11 @@ pub fn headline(fate: &Fate) -> String {
         Fate::InLanes { is_masked: false } => "all lanes of the loop around it run it together".into(),
         Fate::InLanes { is_masked: true } => {
             "each lane of the loop around it runs it, under a mask until the last is done".into()
+        }
+        Fate::Fused(_) => "fused with another loop over the same elements".into(),
+        Fate::Flattened(rows) => {
+            let rows = counted((*rows).into(), "iteration", "iterations");
+            format!("flattened into the lanes of the loop inside it, {rows} at a time")
         }
         Fate::Vectorised(how) => {
             let vectors = counted(how.unroll.into(), "vector", "vectors");

@@ -14,6 +14,7 @@ mod damaged;
 mod directives;
 mod far_elements;
 mod files;
+mod fusion;
 mod models;
 mod overlap;
 mod rewrites;

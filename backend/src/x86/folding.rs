@@ -47,19 +47,20 @@ pub(super) fn fold(
     attempt(user).or_else(|| variants::of(user).iter().find_map(attempt))
 }
 
-/// The load that does the work of a shuffle which copies the low 16 bytes of `value` to every block.
+/// The load that does the work of a shuffle which copies the low 16 or 32 bytes of `value` all over a register.
 fn block_broadcast(user: &Instruction, value: Value, source: Address) -> Option<Instruction> {
     let [result, Operand::Use(first), Operand::Use(second), Operand::Immediate(control)] = &user.operands[..]
     else {
         return None;
     };
-    let mnemonic = match (stem(user), control) {
-        ("insertf128" | "inserti128", 1) => "vbroadcastf128",
-        ("shuff64x2" | "shufi64x2", 0) => "vbroadcastf32x4",
+    let mnemonic = match (stem(user), control, source.bytes) {
+        ("insertf128" | "inserti128", 1, 16) => "vbroadcastf128",
+        ("shuff64x2" | "shufi64x2", 0, 16) => "vbroadcastf32x4",
+        ("insertf64x4" | "inserti64x4", 1, 32) => "vbroadcastf64x4",
         _ => return None,
     };
     let is_only_source = [first, second].iter().all(|register| register.value() == Some(value));
-    (is_only_source && user.mask.is_none() && source.bytes == 16)
+    (is_only_source && user.mask.is_none())
         .then(|| Instruction::new(mnemonic, [result.clone(), source.into()]))
 }
 

@@ -93,6 +93,8 @@ pub enum Demand {
     /// The schedule of its nest has picked this loop for the lanes, in so many vectors, whatever it holds.
     /// No dependence stands in the way.
     Lanes(u8),
+    /// As `Inherited`. Its body holds several iterations of a loop around it, which hide each other's latency.
+    Jammed,
 }
 
 /// What a kernel returns to its caller.

@@ -8,7 +8,8 @@ use crate::{
     Reliance, Scalar, Shield, Space, Status, Vector, View,
 };
 
-const DEMANDS: [(Demand, &str); 2] = [(Demand::MustVectorise, "must_vectorize"), (Demand::Waived, "waived")];
+const DEMANDS: [(Demand, &str); 3] =
+    [(Demand::Jammed, "jammed"), (Demand::MustVectorise, "must_vectorize"), (Demand::Waived, "waived")];
 
 const OWNERSHIPS: [(Ownership, &str); 3] = [
     (Ownership::Elements, "owns_elements"),

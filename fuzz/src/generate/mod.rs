@@ -11,6 +11,7 @@ mod constants;
 mod expressions;
 mod fixed_point;
 mod functions;
+mod fusion;
 mod irregular;
 mod kernel;
 mod layouts;

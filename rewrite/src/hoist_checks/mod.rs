@@ -9,7 +9,9 @@ mod predicate;
 mod sweep;
 
 use nc_analysis::{Claim, Facts};
-use nc_dialects::{Builder, Control, Function, Kind, Memory, Op, Region, Rewrite, Rewriter, Status, rebuild};
+use nc_dialects::{
+    Builder, Control, Demand, Function, Kind, Memory, Op, Region, Rewrite, Rewriter, Status, rebuild,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use predicate::Predicate;
@@ -171,7 +173,7 @@ impl Rewrite for Plan {
             self.omitted = if is_fast { checks.clone() } else { FxHashSet::default() };
             rewriter.copy(op, self);
             if !is_fast {
-                rewriter.new.waive_last_loop();
+                rewriter.new.mark_last_loop(Demand::Waived);
             }
             rewriter.get_all(results)
         });

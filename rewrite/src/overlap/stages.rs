@@ -1,7 +1,9 @@
 //! Whether to cut a loop's body, and where: at even intervals of latency, moved to where few values are live.
 
 use nc_analysis::Facts;
-use nc_dialects::{Arith, Builder, Control, Cost, Function, Kind, Memory, Op, Scalar, Target, Type, Value};
+use nc_dialects::{
+    Arith, Builder, Control, Cost, Demand, Function, Kind, Memory, Op, Scalar, Target, Type, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::roles::{Role, roles};
@@ -50,7 +52,8 @@ pub fn plan(facts: &Facts, costs: &mut Costs, target: &Target, op: Op) -> Option
     let Kind::Control(Control::For(form)) = data.kind else { return None };
     let step = function.integer(data.operands[2]).filter(|&step| step.count_ones() == 1 && step < 1 << 32)?;
     let size = function[data.regions[0]].ops.len();
-    if form.exits_early || 3 * size > MOST_OPS || is_remainder(facts, op) || is_unrolled(function, op, step) {
+    let is_wide = form.demand == Demand::Jammed || is_unrolled(function, op, step);
+    if form.exits_early || 3 * size > MOST_OPS || is_remainder(facts, op) || is_wide {
         return None;
     }
     let timeline = Timeline::new(function, costs, op, roles(facts, op, step)?);

@@ -168,9 +168,9 @@ impl<'a> Splitter<'a> {
         in_pieces: &Problem,
     ) -> Option<Pieces> {
         let lanes = whole.outputs[0].len() as u32;
-        // A load can repeat an element or a block at no cost.
-        for run in [1, BLOCK_BYTES / whole.scalar.bytes()].into_iter().filter(|&run| run == 1 || run < lanes)
-        {
+        // A load can repeat an element, a block or two at no cost.
+        let block = BLOCK_BYTES / whole.scalar.bytes();
+        for run in [1, block, 2 * block].into_iter().filter(|&run| run == 1 || run < lanes) {
             let starts = whole.outputs.iter().map(|row| repeated_run(row, run, &whole.sources));
             let Some(starts) = starts.collect::<Option<Vec<Place>>>() else { continue };
             let broadcast = |start: Place| {

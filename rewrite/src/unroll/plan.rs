@@ -2,11 +2,12 @@
 //! constant, and gives up at a loop that should stay or once the code has grown too large.
 
 use nc_analysis::{Dependences, Facts};
-use nc_dialects::{Control, Demand, Function, Kind, Memory, Op, Region, Value};
+use nc_dialects::{Control, Demand, Effect, Function, Kind, Memory, Op, Region, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::networks::hidden_geometry;
 use super::{indices, product, trip_counts};
+use crate::vectorise::MOST_GRID_TRIPS;
 
 /// The most ops that one nest, or the body of one loop, may unroll into.
 const BUDGET: u64 = 1536;
@@ -14,6 +15,9 @@ const BUDGET: u64 = 1536;
 const NETWORK_BUDGET: u64 = 1 << 16;
 /// From this many iterations, a loop is worth vectorising if no better one is around it.
 const USEFUL_TRIPS: u64 = 8;
+/// From this many, and more than so many bytes, the rows of a small product do better side by side than unrolled.
+const FEWEST_GRID_TRIPS: u64 = 5;
+const NARROWEST_ROW: u64 = 16;
 /// This many iterations fill the widest vector of `f32`.
 const FULL_TRIPS: u64 = 16;
 /// The widest stride, in elements, at which accesses are near enough to load as whole vectors.
@@ -212,7 +216,7 @@ impl Trial<'_> {
 
 /// Whether this loop would vectorise better than the one around it.
 fn should_stay(facts: &Facts, op: Op, trips: u64, around: Option<Around>) -> bool {
-    if trips < USEFUL_TRIPS {
+    if trips < FEWEST_GRID_TRIPS {
         return false;
     }
     let function = facts.function();
@@ -220,6 +224,10 @@ fn should_stay(facts: &Facts, op: Op, trips: u64, around: Option<Around>) -> boo
     accesses.retain(|&access| function.indexed_access(access).is_some());
     if trips < FULL_TRIPS && accesses.iter().any(|&access| is_small_scratch(function, access)) {
         return false;
+    }
+    let is_grid = is_row_of_grid(facts, op, trips, &accesses);
+    if is_grid || trips < USEFUL_TRIPS {
+        return is_grid;
     }
     let Some(around) = around.filter(|around| around.trips >= USEFUL_TRIPS) else { return true };
     let is_dense_along =
@@ -234,6 +242,37 @@ fn should_stay(facts: &Facts, op: Op, trips: u64, around: Option<Around>) -> boo
         && accesses
             .iter()
             .all(|&access| !function[access].results.is_empty() || stride(facts, access, op) > 0)
+}
+
+/// Whether a loop fills a row of results by plain arithmetic, from elements that the loop around it uses again.
+/// The two then run best as one long vector.
+fn is_row_of_grid(facts: &Facts, op: Op, trips: u64, accesses: &[Op]) -> bool {
+    let function = facts.function();
+    let is_for = |outer: &Op| matches!(function[*outer].kind, Kind::Control(Control::For(_)));
+    let Some(around) = facts.nesting().enclosing(op).next().filter(is_for) else { return false };
+    let fills_a_register = |access: Op| {
+        let bytes = function.ty(function[access].operands[0]).bytes();
+        trips * u64::from(bytes) > NARROWEST_ROW
+    };
+    let is_plain = |op: Op| match function[op].kind {
+        Kind::Arith(arith) => !arith.is_math() && function.effect_of(&function[op]) == Effect::None,
+        Kind::Control(Control::For(_) | Control::Reduce(_)) => !function[op].results.is_empty(),
+        _ => function.indexed_access(op).is_some(),
+    };
+    let steps = |access: Op| [op, around].map(|looped| stride(facts, access, looped));
+    let is_regular = |&access: &Op| match steps(access) {
+        [along, across] if function[access].results.is_empty() => {
+            along == 1 && (trips..u64::MAX).contains(&across) && fills_a_register(access)
+        }
+        [along, across] => along.max(across) < u64::MAX,
+    };
+    trips <= MOST_GRID_TRIPS.into()
+        && [op, around].iter().all(|&op| function[op].results.is_empty())
+        && function[function[around].regions[0]].ops.last() == Some(&op)
+        && function.ops_in(&function[op].regions).all(is_plain)
+        && accesses.iter().all(is_regular)
+        && accesses.iter().any(|&access| matches!(steps(access), [(1..), 0]))
+        && Dependences::new(facts, op).max_lanes().is_none()
 }
 
 fn is_small_scratch(function: &Function, access: Op) -> bool {

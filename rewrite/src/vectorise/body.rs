@@ -3,7 +3,7 @@
 
 use nc_analysis::{Dependences, Facts, Interval, Poly};
 use nc_dialects::{
-    Arith, Control, Effect, Function, Kind, Memory, Obstacle, Op, Region, Scalar, Status, Type, Value,
+    Arith, Control, Demand, Effect, Function, Kind, Memory, Obstacle, Op, Region, Scalar, Status, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -173,6 +173,10 @@ impl<'f> Body<'f> {
 
     pub fn is_lock_step(&self, inner: Op) -> bool {
         is_lock_step(self.function, inner, &self.varying)
+    }
+
+    pub fn is_jammed(&self) -> bool {
+        matches!(self.function[self.op].kind, Kind::Control(Control::For(form)) if form.demand == Demand::Jammed)
     }
 
     /// Whether an op does the same thing in every lane, so that once is enough.

@@ -9,6 +9,7 @@ mod accesses;
 mod body;
 mod carried;
 mod cycles;
+mod grids;
 mod indices;
 mod lanes;
 mod loops;
@@ -27,6 +28,8 @@ mod tiles;
 mod verdicts;
 mod widen;
 
+pub(crate) use grids::MOST_TRIPS as MOST_GRID_TRIPS;
+pub(crate) use nests::{is_plain, view_of, within};
 pub(crate) use strips::length;
 pub(crate) use verdicts::recurrence;
 
@@ -54,6 +57,12 @@ pub fn vectorise(function: &Function, target: &Target) -> Result<Function, Vec<D
 /// As [`vectorise`], but packs straight-line code in the order in which it is written.
 pub fn vectorise_plainly(function: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
     lower(function, target, Packing::new(true))
+}
+
+/// The bytes in the widest lane of an innermost loop, if any number of its iterations can run together.
+pub(crate) fn widest_lane(facts: &Facts, op: Op) -> Option<u32> {
+    let body = Body::of(facts.function(), facts, op).ok().filter(|body| body.max_lanes == u32::MAX)?;
+    body.lane_types().map(|scalar| scalar.bytes()).max()
 }
 
 fn lower(function: &Function, target: &Target, packing: Packing) -> Result<Function, Vec<Diagnostic>> {
@@ -89,7 +98,9 @@ impl Vectoriser<'_> {
         let function = self.facts.function();
         let demands = [op].into_iter().chain(self.facts.nesting().enclosing(op)).filter_map(|op| {
             match function[op].kind {
-                Kind::Control(Control::For(form)) if form.demand != Demand::Inherited => {
+                Kind::Control(Control::For(form))
+                    if ![Demand::Inherited, Demand::Jammed].contains(&form.demand) =>
+                {
                     Some((form.demand, function[op].span))
                 }
                 _ => None,
@@ -138,6 +149,7 @@ impl Rewrite for Vectoriser<'_> {
                 strips::emit(self, rewriter, &body, schedule);
             }
             Kind::Control(Control::For(_)) if searches::emit(self, rewriter, op) => {}
+            Kind::Control(Control::For(_)) if grids::emit(self, rewriter, op) => {}
             Kind::Control(Control::For(_)) if tiles::emit(self, rewriter, op) => {}
             Kind::Control(Control::For(_)) => {
                 let planned = Body::of(old, self.facts, op)

@@ -86,7 +86,8 @@ pub fn choose(
         if has_rows { f32::INFINITY } else { Trial::Masked(lanes).cycles(vectoriser, rewriter, body) };
     let leftover = if masked <= scalar * lanes as f32 { Leftover::Masked } else { Leftover::Scalar };
     let tail = if masked <= whole * 1.25 + 2.5 {
-        Tail::Masked
+        // One last vector has the same mask in every row.
+        if body.is_jammed() && unroll == 1 { Tail::Separate(Leftover::Masked) } else { Tail::Masked }
     } else if body.is_repeatable() {
         Tail::Overlapped(leftover)
     } else {
@@ -176,7 +177,11 @@ fn unroll_factor(vectoriser: &Vectoriser, body: &Body, cycles: f32, latency: f32
     if !body.accesses.rows.is_empty() {
         return 1;
     }
-    let wanted = if latency > 4.0 * cycles { 8 } else { 4 };
+    let wanted = match latency > 4.0 * cycles {
+        _ if body.is_jammed() => (latency / cycles.max(1.0)).ceil() as u32,
+        true => 8,
+        false => 4,
+    };
     let affordable = (UNROLLED_CYCLES / cycles.max(1.0)) as u32;
     // A long chain gains more from `overlap` than from a second copy, which would take the registers for it.
     let is_straight = body.ops.iter().all(|&op| !matches!(body.function[op].kind, Kind::Control(_)));

@@ -1,7 +1,9 @@
 //! Applies a schedule: cuts a loop into an unrolled part, single vectors and a tail.
 
 use nc_analysis::{Facts, Interval};
-use nc_dialects::{Arith, Builder, Control, For, Op, RegionRole, Rewriter, Scalar, Type, Value, Vector};
+use nc_dialects::{
+    Arith, Builder, Control, Demand, For, Op, RegionRole, Rewriter, Scalar, Type, Value, Vector,
+};
 
 use super::Vectoriser;
 use super::body::Body;
@@ -87,12 +89,17 @@ impl Strips<'_, '_> {
     fn singles(&mut self, rewriter: &mut Rewriter, positions: [Value; 2], partials: &[Value]) -> Vec<Value> {
         let Schedule { lanes, tail, unroll } = self.schedule;
         let vectors = if tail == Tail::Fitted { unroll.min(MOST_FITTED) } else { 1 };
-        repeat(rewriter, positions, lanes * vectors, partials, |rewriter, position, partials| match tail {
+        let single = |rewriter: &mut Rewriter, position, partials: &[Value]| match tail {
             Tail::Fitted => self.fitted(rewriter, position, vectors, partials),
             Tail::Masked => self.masked(rewriter, position, partials),
             Tail::Overlapped(_) => self.overlapped(rewriter, position, partials),
             Tail::Separate(_) => self.strip(rewriter, position, lanes, None, partials),
-        })
+        };
+        let results = repeat(rewriter, positions, lanes * vectors, partials, single);
+        if self.body.is_jammed() {
+            rewriter.new.mark_last_loop(Demand::Jammed);
+        }
+        results
     }
 
     /// Runs up to `end`, by turns in unrolled strips that have no rare branches, and in single vectors for a

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use nc_dialects::{Arith, Effect, Function, Kind, Op, OpData, Scalar, Target, Type, Value, Vector};
+use nc_dialects::{
+    Arith, Control, Demand, Effect, Function, Kind, Op, OpData, Scalar, Target, Type, Value, Vector,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reads::{Window, Windows};
@@ -13,6 +15,9 @@ const PERIODS: [u32; 5] = [2, 4, 8, 16, 32];
 
 /// A plan with more shifts than one for this many registers is not worth trying.
 const REGISTERS_PER_SHIFT: u32 = 4;
+
+/// The same in a loop over several rows, which is not unrolled as well.
+const REGISTERS_PER_JAMMED_SHIFT: u32 = 2;
 
 pub struct Plan<'w> {
     pub windows: &'w Windows,
@@ -72,8 +77,10 @@ impl<'w> Plan<'w> {
             plans.dedup_by_key(|plan| (plan.leads.len(), plan.dropped.len()));
             plans
         };
-        let has_room =
-            |plan: &Plan| plan.shifts.len() as u32 <= target.vector_registers / REGISTERS_PER_SHIFT;
+        let is_jammed = matches!(sums.function[windows.op].kind, Kind::Control(Control::For(form)) if form.demand == Demand::Jammed);
+        let most = target.vector_registers
+            / if is_jammed { REGISTERS_PER_JAMMED_SHIFT } else { REGISTERS_PER_SHIFT };
+        let has_room = |plan: &Plan| plan.shifts.len() as u32 <= most;
         choices.iter().flat_map(plans).filter(has_room).collect()
     }
 

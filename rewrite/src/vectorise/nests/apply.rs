@@ -1,7 +1,7 @@
 //! Writes a band out as its schedule says.
 
 use nc_dialects::{
-    Builder, Change, Control, Demand, Fate, For, Kind, RegionRole, Rewrite, Rewriter, Value, Verbatim,
+    Arith, Builder, Change, Control, Demand, Fate, For, Kind, RegionRole, Rewrite, Rewriter, Value, Verbatim,
     Verdict,
 };
 
@@ -36,7 +36,7 @@ pub fn apply(rewriter: &mut Rewriter, band: &Band, schedule: &NestSchedule, spar
         Some(blocked) if blocked.blocks.least.is_none() => {
             rewriter.locate(first);
             Verbatim.op(rewriter, first);
-            rewriter.new.waive_last_loop();
+            rewriter.new.mark_last_loop(Demand::Waived);
             Vec::new()
         }
         _ => nest.loops(rewriter, 0, &mut |rewriter, area| {
@@ -178,7 +178,12 @@ impl<'a> Nest<'a> {
             return jam.points(rewriter, &mut [Iteration::new()]);
         };
         rewriter.locate(self.band.loops[row]);
-        in_steps(rewriter, range, &self.schedule.rows, &[], |rewriter, indices, _| {
+        let is_short = self.schedule.longest_row.map(|(inner, longest)| {
+            let [start, end] = [0, 1].map(|bound| rewriter.get(rewriter.old[inner].operands[bound]));
+            let trips = rewriter.new.arith(Arith::Sub, &[end, start]);
+            rewriter.new.arith_with(Arith::Le, trips, longest.into())
+        });
+        in_steps(rewriter, range, &self.schedule.rows, is_short, &[], |rewriter, indices, _| {
             let copy = |&index: &Value| vec![(self.band.index(row), index)];
             jam.points(rewriter, &mut indices.iter().map(copy).collect::<Vec<Iteration>>());
             rewriter.locate(self.band.loops[row]);

@@ -162,7 +162,7 @@ impl<'a> Band<'a> {
 pub fn is_plain(function: &Function, op: Op) -> bool {
     let Kind::Control(Control::For(form)) = function[op].kind else { return false };
     !form.exits_early
-        && matches!(form.demand, Demand::Inherited | Demand::MustVectorise)
+        && matches!(form.demand, Demand::Inherited | Demand::MustVectorise | Demand::Jammed)
         && function.integer(function[op].operands[2]) == Some(1)
 }
 

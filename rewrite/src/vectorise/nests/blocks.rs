@@ -199,7 +199,7 @@ impl<'a> Blocked<'a> {
         let Some((&(index, range), inner)) = axes.split_first() else { return point(rewriter) };
         let mut sizes = vec![if inner.is_empty() { group } else { 1 }, 1];
         sizes.dedup();
-        in_steps(rewriter, range, &sizes, &[], |rewriter, indices, _| {
+        in_steps(rewriter, range, &sizes, None, &[], |rewriter, indices, _| {
             for &new in indices {
                 rewriter.set(index, new);
                 let mut inner = inner.to_vec();

@@ -62,7 +62,7 @@ pub fn schedule(band: &Band, target: &Target) -> Option<NestSchedule> {
     let candidates = (0..band.loops.len()).rev().filter_map(|position| study.with_lanes_along(position));
     match candidates.min_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((cost, schedule)) if cost < study.inner_cost() => Some(schedule),
-        _ => study.shared_accesses(),
+        _ => study.shared_accesses().or_else(|| study.jammed_rows()),
     }
 }
 

@@ -1,6 +1,8 @@
 //! Writes several iterations of a loop at once, with one copy of each loop inside it for them all.
 
-use nc_dialects::{Arith, Builder, Memory, Op, Provision, RegionRole, Rewrite, Rewriter, Value};
+use nc_dialects::{
+    Arith, Builder, Control, Demand, For, Memory, Op, Provision, RegionRole, Rewrite, Rewriter, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::band::{Band, bounds};
@@ -91,6 +93,7 @@ impl Rewrite for Jam<'_> {
                 rewriter,
                 range,
                 &if times > 4 { vec![times, 4, 1] } else { vec![times, 1] },
+                None,
                 &operands[3..],
                 |rewriter, indices, carried| self.iterations(rewriter, op, indices, carried.to_vec()),
             );
@@ -231,6 +234,9 @@ impl Jam<'_> {
         rewriter.locate(op);
         let types = old.types(&data.results).repeat(copies.len());
         let results = rewriter.new.push_with_regions(data.kind.clone(), &operands, &[body], &types);
+        if copies.len() > 1 && data.kind == Control::For(For::default()).into() {
+            rewriter.new.mark_last_loop(Demand::Jammed);
+        }
         share_out(copies, &data.results, &results);
     }
 

@@ -92,7 +92,7 @@ impl Band<'_> {
     }
 
     pub fn allows(&self, schedule: &NestSchedule) -> bool {
-        let NestSchedule { order, lanes, rows, unrolled, blocks } = schedule;
+        let NestSchedule { order, lanes, rows, unrolled, blocks, longest_row: _ } = schedule;
         let row = order.last().copied().filter(|_| !rows.is_empty());
         let column = lanes.map(|lanes| lanes.position);
         let innermost: Vec<usize> = column.into_iter().chain(row).collect();

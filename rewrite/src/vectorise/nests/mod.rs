@@ -18,6 +18,7 @@ mod operands;
 mod raise;
 mod random;
 mod ranges;
+mod rows;
 mod sharing;
 mod spare;
 mod steps;
@@ -29,10 +30,13 @@ use nc_analysis::Facts;
 use nc_dialects::{Function, Op, Rewrite, Rewriter, Target, rebuild};
 use rustc_hash::FxHashMap;
 
+use super::grids::Grid;
 use crate::sums::Sums;
 use crate::{dce, promote};
 use band::Band;
+pub(crate) use band::is_plain;
 use spare::Spare;
+pub(crate) use writes::{view_of, within};
 
 /// Each round raises or distributes by one level, so this bounds the time and not the depth of a nest.
 const MOST_ROUNDS: usize = 4;
@@ -47,6 +51,8 @@ pub struct NestSchedule {
     /// The last loop of `order` runs this many iterations together, in one copy of each loop inside it.
     /// What is left runs by the later figures, which end in 1.
     pub rows: Vec<u32>,
+    /// The first of those figures is passed over if this inner loop runs more often than this.
+    pub longest_row: Option<(Op, u32)>,
     /// The inner loop is unrolled so often, so that each lane reads and writes whole registers of its own row.
     pub unrolled: Option<u32>,
     pub blocks: Option<Blocks>,
@@ -115,13 +121,13 @@ fn run(function: &Function, target: &Target, judge: &mut Judge) -> Function {
     repeat(MOST_ROUNDS, &raise::raise);
     repeat(MOST_ROUNDS, &distribute::isolate_nests);
     repeat(1, &|function, judge| {
-        reschedule(function, |band| match judge {
+        reschedule(function, target, |band| match judge {
             Judge::Model => choose::interchange(band),
             Judge::Chance(below) => random::interchange(band, below),
         })
     });
     repeat(1, &|function, judge| {
-        reschedule(function, |band| match judge {
+        reschedule(function, target, |band| match judge {
             Judge::Model => choose::schedule(band, target),
             Judge::Chance(below) => random::schedule(band, target, below),
         })
@@ -133,6 +139,7 @@ fn run(function: &Function, target: &Target, judge: &mut Judge) -> Function {
 /// `None` if no band gets a schedule.
 fn reschedule(
     function: &Function,
+    target: &Target,
     mut choose: impl FnMut(&Band) -> Option<NestSchedule>,
 ) -> Option<Function> {
     let is_loop = |op: Op| function[op].kind.is_loop();
@@ -141,7 +148,13 @@ fn reschedule(
     let (facts, sums) = (Facts::new(function), Sums::new(function));
     let (mut chosen, mut pending) = (FxHashMap::default(), function[function.body].ops.clone());
     while let Some(op) = pending.pop() {
-        match Band::all(&facts, &sums, op).into_iter().find_map(|band| Some((choose(&band)?, band))) {
+        // A small fixed nest is better off as one long vector.
+        let mut bands = Band::all(&facts, &sums, op);
+        bands.retain(|band| band.loops.iter().all(|&looped| Grid::of(&facts, target, looped).is_none()));
+        if Grid::of(&facts, target, op).is_some() {
+            continue;
+        }
+        match bands.into_iter().find_map(|band| Some((choose(&band)?, band))) {
             Some(planned) => _ = chosen.insert(op, planned),
             None => pending.extend(function[op].regions.iter().flat_map(|&region| &function[region].ops)),
         }

@@ -46,7 +46,7 @@ fn draw(band: &Band, target: &Target, below: Draw) -> NestSchedule {
     let can_unroll =
         rows.is_empty() && matches!(band.inner_loops()[..], [only] if is_plain(band.function(), only));
     let unrolled = (can_unroll && below(2) == 0).then(|| 2 << below(3));
-    NestSchedule { order, lanes, rows, unrolled, blocks: (below(3) > 0).then_some(blocks) }
+    NestSchedule { order, lanes, rows, longest_row: None, unrolled, blocks: (below(3) > 0).then_some(blocks) }
 }
 
 fn shuffled(mut left: Vec<usize>, below: Draw) -> Vec<usize> {

@@ -6,10 +6,12 @@ use nc_dialects::{Arith, Builder, Rewriter, Scalar, Value};
 pub type Range = [Value; 2];
 
 /// Loops over a range in groups of each size in turn, for as long as a whole one is left. The last size is 1.
+/// The first size is passed over if `takes_first` is false.
 pub fn in_steps(
     rewriter: &mut Rewriter,
     [mut start, end]: Range,
     sizes: &[u32],
+    mut takes_first: Option<Value>,
     initial: &[Value],
     mut body: impl FnMut(&mut Rewriter, &[Value], &[Value]) -> Vec<Value>,
 ) -> Vec<Value> {
@@ -18,6 +20,7 @@ pub fn in_steps(
     for &size in sizes {
         let left = rewriter.new.arith(Arith::Sub, &[end, start]);
         let groups = quotient(&mut rewriter.new, left, size);
+        let groups = takes_first.take().map_or(groups, |takes| rewriter.new.select(takes, groups, zero));
         if rewriter.new.integer(groups) != Some(0) {
             carried =
                 Builder::for_loop_in(rewriter, [zero, groups, one], &carried, |rewriter, group, carried| {
