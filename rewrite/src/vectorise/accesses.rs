@@ -149,8 +149,8 @@ impl Site<'_> {
             return false;
         };
         // An array that is written does not overlap itself, whatever its strides.
-        let differ = |pair| match pair {
-            (&Some(ref a), &Some(ref b)) => (a - b).as_constant().is_some_and(|gap| gap != 0),
+        let differ = |pair: (&Option<Poly>, &Option<Poly>)| match pair {
+            (Some(a), Some(b)) => (a - b).as_constant().is_some_and(|gap| gap != 0),
             _ => false,
         };
         family == same

@@ -172,7 +172,7 @@ impl Lanes<'_, '_, '_> {
             let (tested, handed) = region.yields.split_at(region.yields.len() - data.results.len());
             let mut yields = vec![carried[0]];
             if let &[holds] = tested {
-                let goes_on = self.narrowed(carried[0], holds);
+                let goes_on = self.where_holds(carried[0], holds);
                 yields = vec![self.as_mut().value(Vector::Any, &[goes_on], Type::BOOL), goes_on];
             }
             yields.extend(self.updated(op, carried[0], handed, &carried[1..]));
@@ -183,12 +183,12 @@ impl Lanes<'_, '_, '_> {
     }
 
     /// The lanes of a mask in which an old condition holds. Part by part, each comparison can take the mask so far.
-    fn narrowed(&mut self, mask: Value, condition: Value) -> Value {
+    fn where_holds(&mut self, mask: Value, condition: Value) -> Value {
         if let Some(&[first, second]) = self.body.function.operands_of(condition, Arith::And)
             && self.body.varies(condition)
         {
-            let mask = self.narrowed(mask, first);
-            return self.narrowed(mask, second);
+            let mask = self.where_holds(mask, first);
+            return self.where_holds(mask, second);
         }
         let operands = [mask, self.vector(condition)];
         self.as_mut().arith(Arith::And, &operands)
