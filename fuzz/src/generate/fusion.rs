@@ -12,8 +12,13 @@ impl Generator {
         let shape = [Extent::SHORT, Extent::LONG.plus(1)][usize::from(!is_nest)..].to_vec();
         let (rows, row) = if is_nest { ("i in 0..m, ", "i, ") } else { ("", "") };
         let scratch = self.name("t");
-        let arrays = [self.array(ty, &shape, false), self.array(ty, &shape, true), scratch.clone(), scratch];
-        let totals = self.array(ty, &[Extent::fixed(6)], true);
+        let arrays = [
+            self.array_parameter(ty, &shape, false),
+            self.array_parameter(ty, &shape, true),
+            scratch.clone(),
+            scratch,
+        ];
+        let totals = self.array_parameter(ty, &[Extent::fixed(6)], true);
         self.line(format!("let mut {}: {} = 1;", arrays[2], ty.spell(&shape)));
         for position in 0..2 + self.choices.below(5) {
             let [a, b] = [(); 2].map(|()| &arrays[self.choices.below(4)]);
@@ -39,8 +44,8 @@ impl Generator {
     pub fn row_reductions(&mut self) {
         let Some(ty) = self.type_for_nest() else { return };
         let shape = [Extent::SHORT.times(3), Extent::LONG];
-        let (y, temporary) = (self.array(ty, &shape, true), self.name("e"));
-        let x = if self.choices.percent(20) { y.clone() } else { self.array(ty, &shape, false) };
+        let (y, temporary) = (self.array_parameter(ty, &shape, true), self.name("e"));
+        let x = if self.choices.percent(20) { y.clone() } else { self.array_parameter(ty, &shape, false) };
         let [first, second] = [(); 2].map(|()| (self.operator(ty), self.reducer(ty)));
         let source = self.choices.weighted(&[(6, "i"), (1, "0")]);
         self.line(format!("for i in 0..{} {{", shape[0]));
@@ -58,8 +63,8 @@ impl Generator {
         let Some(ty) = self.type_for_nest() else { return };
         let rows = Extent::SHORT.times(3);
         let shape = [rows.plus(3), Extent::LONG.plus(3)];
-        let y = self.array(ty, &shape, true);
-        let x = if self.choices.percent(15) { y.clone() } else { self.array(ty, &shape, false) };
+        let y = self.array_parameter(ty, &shape, true);
+        let x = if self.choices.percent(15) { y.clone() } else { self.array_parameter(ty, &shape, false) };
         let mut value = format!("{x}[i + 1, j + 1]");
         for _ in 0..2 + self.choices.below(8) {
             let operator = if self.choices.percent(70) { "+" } else { self.operator(ty) };
@@ -84,7 +89,7 @@ impl Generator {
             let slack = usize::from(self.choices.percent(20));
             let shape = [Extent::SHORT, Extent::fixed(axes[0].1), Extent::fixed(axes[1].1 + slack)];
             let batch = if self.choices.percent(20) { "0" } else { "t" };
-            format!("{}[{batch}, {}, {}]", self.array(ty, &shape, is_written), axes[0].0, axes[1].0)
+            format!("{}[{batch}, {}, {}]", self.array_parameter(ty, &shape, is_written), axes[0].0, axes[1].0)
         });
         let (i, j, p) = (format!("i in 0..{rows}"), format!("j in 0..{columns}"), format!("p in 0..{depth}"));
         let term = format!("{a} {} {b}", self.operator(ty));
@@ -105,7 +110,7 @@ impl Generator {
         Some(self.type_that(|ty| ty != Type::BOOL))
     }
 
-    fn array(&mut self, ty: Type, shape: &[Extent], is_written: bool) -> String {
+    fn array_parameter(&mut self, ty: Type, shape: &[Extent], is_written: bool) -> String {
         let name = self.name(if is_written { "y" } else { "x" });
         self.add_parameter(Variable::new(name.clone(), ty, shape, is_written));
         name
