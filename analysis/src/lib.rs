@@ -20,5 +20,5 @@ pub use dependence::{Dependence, DependenceKind, Dependences, Distance, LaneLimi
 pub use facts::Facts;
 pub use interval::Interval;
 pub use nesting::Nesting;
-pub use poly::{Monomial, Poly};
+pub use poly::{Monomial, Poly, gcd};
 pub use ranges::{FloatRange, Range, Ranges};

@@ -7,13 +7,19 @@ use nc_dialects::{Arith, Builder, Function, Scalar, Value, Vector};
 use super::shapes::Shapes;
 
 /// `scale * value`, which is also `weight` times the product of one or two factors.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Term {
     pub value: Value,
     pub scale: i64,
     pub first: Value,
     pub second: Option<Value>,
     pub weight: i64,
+}
+
+impl Term {
+    pub fn multiple(value: Value, weight: i64) -> Term {
+        Term { value, scale: weight, first: value, second: None, weight }
+    }
 }
 
 #[derive(Default)]
@@ -79,7 +85,7 @@ impl<'f> Sums<'f> {
     /// A product that is narrower than its sum of so many bits has factors only if it does not wrap.
     fn term(&self, value: Value, scale: i64, bits: u32, is_own: bool) -> Term {
         let (shapes, scalar) = (&self.shapes, self.shapes.scalar(value));
-        let plain = Term { value, scale, first: value, second: None, weight: scale };
+        let plain = Term::multiple(value, scale);
         let is_exact = |product: Option<Interval>| {
             is_own
                 || scalar.bits() < bits
@@ -89,7 +95,11 @@ impl<'f> Sums<'f> {
         if let Some((operand, number)) = self.multiple(product) {
             let (first, weight) = (factor(operand), scale.wrapping_mul(number));
             let range = shapes.interval(first).times(Interval::point(number.into()));
-            return if is_exact(range) { Term { first, weight, ..plain } } else { plain };
+            return if scalar.bits() == bits || is_exact(range) {
+                Term { first, weight, ..plain }
+            } else {
+                plain
+            };
         }
         let Some(&[left, right]) = shapes.function.operands_of(product, Arith::Mul) else { return plain };
         let (left, right) = (factor(left), factor(right));

@@ -53,7 +53,8 @@ impl Spreader<'_> {
         let (shapes, ty) = (&self.sums.shapes, rewriter.old.ty(value));
         let is_packable = |&source: &Value| {
             let scalar = shapes.scalar(source);
-            (2 * ty.scalar.bits()..=32).contains(&scalar.bits())
+            ty.lanes.is_power_of_two()
+                && (2 * ty.scalar.bits()..=32).contains(&scalar.bits())
                 && shapes.fits(source, scalar.signed())
                 && has_pack(self.target, ty.scalar)
         };

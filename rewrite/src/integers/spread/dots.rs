@@ -4,8 +4,9 @@ use nc_analysis::Interval;
 use nc_dialects::{Arith, Kind, Memory, Rewriter, Scalar, Target, Type, Value, Vector};
 
 use super::super::has;
-use super::super::terms::{Sum, Sums, Term, add_multiple};
+use super::super::terms::{Sums, Term, add_multiple};
 use super::lanes::{Slot, Source, gather_extended, phase};
+use super::rows::Factored;
 use super::{Order, Spreader};
 
 /// An op on lanes of `scalar`, each of which holds several factors of the types of `lanes`.
@@ -68,12 +69,15 @@ struct Group {
 impl Spreader<'_> {
     /// The sum that `value` is the root of, if some of its terms suit a dot product.
     pub(super) fn sum(&mut self, rewriter: &mut Rewriter, value: Value) -> Option<Value> {
-        let (sum, own) = (self.survey.sums.get(&value)?, rewriter.old.ty(value).scalar);
+        let (Factored { own: sum, shared }, own) =
+            (self.survey.sums.get(&value)?, rewriter.old.ty(value).scalar);
         let scalar = own.signed();
         let is_product = |term: &Term| term.second.is_some() || term.weight.unsigned_abs() > 1;
-        sum.terms
+        let has_dot = sum
+            .terms
             .iter()
-            .find(|term| is_product(term) && Dot::suiting(self.sums, self.target, term, scalar).is_some())?;
+            .any(|term| is_product(term) && Dot::suiting(self.sums, self.target, term, scalar).is_some());
+        (has_dot || !shared.is_empty()).then_some(())?;
         // A term that is in the natural order joins the sum once that is too.
         let is_near = |term: &&Term| {
             let is_narrow = |value| rewriter.old.ty(value).scalar.bits() < scalar.bits();
@@ -83,9 +87,16 @@ impl Spreader<'_> {
                 || self.spread.contains_key(&term.value)
         };
         let (near, far): (Vec<Term>, Vec<Term>) = sum.terms.iter().partition(is_near);
-        let near = Sum { terms: self.share_out(near, scalar), constant: sum.constant, partials: Vec::new() };
+        let near = self.share_out(near, scalar);
         let mut total = self.by_parts(rewriter, value, scalar.bytes(), |spreader, rewriter, lanes| {
-            let part = spreader.part_of_sum(rewriter, &near, scalar, lanes);
+            let zeros = rewriter.new.int(scalar.by(lanes.len() as u32), 0);
+            let mut total = rewriter.new.arith_with(Arith::Add, zeros, sum.constant);
+            let (added, taken): (Vec<_>, Vec<_>) = shared.iter().partition(|(_, factor)| *factor > 0);
+            for (terms, factor) in added.into_iter().chain(taken) {
+                let row = spreader.add_terms(rewriter, zeros, terms, lanes);
+                total = add_multiple(&mut rewriter.new, total, row, *factor);
+            }
+            let part = spreader.add_terms(rewriter, total, &near, lanes);
             rewriter.new.cast(part, own)
         });
         for term in far {
@@ -112,15 +123,21 @@ impl Spreader<'_> {
         {
             return terms;
         }
-        let share = |weight| Term { value: heavy.first, scale: weight, weight, ..heavy };
+        let share = |weight| Term::multiple(heavy.first, weight);
         vec![first, share(ROOM - first.weight), share(heavy.weight + first.weight - ROOM), second]
     }
 
-    /// Dot products come last, so that each can add itself to what is there.
-    fn part_of_sum(&mut self, rewriter: &mut Rewriter, sum: &Sum, scalar: Scalar, lanes: &[u32]) -> Value {
-        let ty = scalar.by(lanes.len() as u32);
+    /// Adds these lanes of some terms to a part. Dot products come last, so that each can add itself to what is there.
+    fn add_terms(
+        &mut self,
+        rewriter: &mut Rewriter,
+        mut total: Value,
+        terms: &[Term],
+        lanes: &[u32],
+    ) -> Value {
+        let ty @ Type { scalar, .. } = rewriter.new.ty(total);
         let (mut groups, mut plain) = (Vec::new(), Vec::new());
-        for term in &sum.terms {
+        for term in terms {
             match Dot::suiting(self.sums, self.target, term, scalar) {
                 Some(dot) => self.place(rewriter, &mut groups, dot, *term, lanes),
                 None => plain.push(*term),
@@ -128,11 +145,12 @@ impl Spreader<'_> {
         }
         groups.retain(|group| {
             let lone = group.lone_term().filter(|term| !group.pays_for(term));
-            plain.extend(lone);
+            plain.extend(lone.map(|term| {
+                if term.second.is_none() { Term::multiple(term.first, term.weight) } else { term }
+            }));
             lone.is_none()
         });
         plain.sort_by_key(|term| term.scale < 0);
-        let mut total = rewriter.new.int(ty, sum.constant);
         for term in plain {
             let addend = self.extended(rewriter, term.value, lanes, scalar);
             total = add_multiple(&mut rewriter.new, total, addend, term.scale);

@@ -10,6 +10,7 @@
 mod casts;
 mod dots;
 mod lanes;
+mod rows;
 mod steps;
 
 use nc_analysis::Facts;
@@ -21,9 +22,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::price::{MARGIN, Pricer};
 use super::resizing;
-use super::terms::{Sum, Sums};
+use super::terms::Sums;
 use crate::dce;
 use crate::windows::{Window, Windows, may_have_windows};
+use rows::Factored;
 
 /// Which lanes of a vector go in each of its two parts.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +65,7 @@ struct Survey<'a> {
     /// The bytes in its narrowest lanes, which keep the natural order.
     narrowest: u32,
     /// By their roots.
-    sums: FxHashMap<Value, Sum>,
+    sums: FxHashMap<Value, Factored>,
     windows: Option<Windows>,
     /// Those of its unmasked reads whose memory it does not write.
     steady_reads: FxHashSet<Value>,
@@ -76,7 +78,7 @@ impl<'a> Survey<'a> {
         let resized =
             ops.iter().filter_map(|&op| resizing(function, op)).flatten().map(|value| function.ty(value));
         let narrowest = resized.filter(|ty| ty.is_vector()).map(|ty| ty.scalar.bytes()).min()?;
-        let (mut roots, mut partials) = (FxHashMap::default(), FxHashSet::default());
+        let (mut roots, mut partials) = (Vec::new(), FxHashSet::default());
         for data in ops.iter().rev().map(|&op| &function[op]) {
             if let Kind::Arith(Arith::Add | Arith::Sub | Arith::Mul) = data.kind
                 && let (value, ty) = (data.results[0], function.ty(data.results[0]))
@@ -86,7 +88,7 @@ impl<'a> Survey<'a> {
             {
                 let sum = sums.read(value);
                 partials.extend(sum.partials.iter().copied());
-                roots.insert(value, sum);
+                roots.push((value, sum));
             }
         }
         let owner = facts.nesting().owner(region);
@@ -98,7 +100,7 @@ impl<'a> Survey<'a> {
             region,
             span: owner.map_or(function.span, |op| function[op].span),
             narrowest,
-            sums: roots,
+            sums: rows::factor(facts, roots),
             windows,
         })
     }
@@ -205,8 +207,8 @@ impl<'a> Spreader<'a> {
         let Kind::Arith(op) = data.kind else { return self.read(rewriter, data) };
         let (value, last) = (data.results[0], data.operands[data.operands.len() - 1]);
         let (from, to) = (old.ty(last), old.ty(value));
-        let fills_blocks =
-            to.lanes.is_power_of_two() && to.lanes * self.survey.narrowest >= Vector::PACKED_BLOCK;
+        let fills_blocks = (to.lanes.is_power_of_two() || self.order == Order::Natural)
+            && (to.lanes * self.survey.narrowest).is_multiple_of(Vector::PACKED_BLOCK);
         if !fills_blocks
             || op == Arith::Bitcast
             || from.scalar.is_float()

@@ -2,7 +2,7 @@
 //! Either kind can be computed beforehand, into a panel.
 
 use nc_analysis::Poly;
-use nc_dialects::{Memory, Op, Scalar, Value};
+use nc_dialects::{Arith, Memory, Op, Scalar, Value};
 
 use super::band::{Band, body_of, bounds, index_of, is_counted, is_plain};
 use super::motion::Motion;
@@ -88,7 +88,18 @@ fn shared_values(band: &Band, depth: &[Op], positions: [usize; 2]) -> [Vec<Value
         Some(_) => &function[op].operands[..1 - function[op].results.len()],
         None => &function[op].operands[..],
     });
-    let mut values: Vec<Value> = data.chain(&function[function[inner].regions[0]].yields).copied().collect();
+    let data = data.chain(&function[function[inner].regions[0]].yields);
+    // Dot products take their factors narrow.
+    let unextended = |&value: &Value| match function.operands_of(value, Arith::Cast) {
+        Some(&[source])
+            if function.types(&[source, value]).iter().all(|ty| ty.scalar.is_integer())
+                && function.ty(source).bytes() <= 2 =>
+        {
+            source
+        }
+        _ => value,
+    };
+    let mut values: Vec<Value> = data.map(unextended).collect();
     values.sort_unstable();
     values.dedup();
     values.retain(|&value| {
