@@ -7,6 +7,7 @@ mod environment;
 mod errors;
 mod explain;
 mod header;
+mod integers;
 mod large;
 mod npy;
 mod objects;

@@ -37,7 +37,7 @@ impl Generator {
             (self.choices.weighted(&[(6, 1), (1, 2), (1, 3), (1, 4)]), self.choices.pick(&NARROW));
         let other = if self.choices.percent(70) { narrow } else { self.choices.pick(&NARROW) };
         let arrays = [narrow, other]
-            .map(|scalar| self.array("x", scalar, Extent::LONG.times(stride).plus(REACH), false));
+            .map(|scalar| self.integer_array("x", scalar, Extent::LONG.times(stride).plus(REACH), false));
         let inputs = Inputs { arrays, counter: self.name("i"), stride, wide: self.choices.weighted(&WIDE) };
         let (head, wide) = (format!("for {} in 0..{}", inputs.counter, Extent::LONG), inputs.wide);
         let value = self.scaled_sum(&inputs);
@@ -50,11 +50,11 @@ impl Generator {
                 (1, wide),
             ]);
             let (output, value) =
-                (self.array("y", scalar, Extent::LONG, true), self.clamped(value, wide, scalar));
+                (self.integer_array("y", scalar, Extent::LONG, true), self.clamped(value, wide, scalar));
             return self
                 .line(format!("{head} {{ {} = ({value}) as {scalar}; }}", output.at(&[inputs.counter])));
         }
-        let (total, output) = (self.name("t"), self.array("y", wide, Extent::fixed(1), true));
+        let (total, output) = (self.name("t"), self.integer_array("y", wide, Extent::fixed(1), true));
         let update = match self.choices.below(8) {
             0 => format!("{total} = max({total}, {value});"),
             1 => format!("if {} > {} {{ {total} += 1; }}", self.sample(&inputs), self.sample(&inputs)),
@@ -66,7 +66,7 @@ impl Generator {
         self.line(format!("{} = {total};", output.at(&["0".into()])));
     }
 
-    fn array(&mut self, stem: &str, scalar: Scalar, length: Extent, is_written: bool) -> Variable {
+    fn integer_array(&mut self, stem: &str, scalar: Scalar, length: Extent, is_written: bool) -> Variable {
         let array = Variable::new(self.name(stem), Type::Real(scalar), &[length], is_written);
         self.add_parameter(array.clone());
         array
