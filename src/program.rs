@@ -110,10 +110,16 @@ impl Program {
 
     /// What compiling would do to each kernel, on each level of the target. No pass may have run yet.
     pub fn explain(&self, target: &Target) -> Result<Vec<Explanation>> {
+        self.explain_with(target, true)
+    }
+
+    /// As [`Program::explain`], with the optimisation of permutes on or off.
+    pub fn explain_with(&self, target: &Target, optimises_permutes: bool) -> Result<Vec<Explanation>> {
         let (kernels, levels) = (self.kernels()?, nc_backend::levels(target));
         let cases = kernels.iter().flat_map(|kernel| levels.iter().map(move |level| (kernel, level)));
-        let explain =
-            |(kernel, level)| explain(kernel, level, &self.sources).map_err(|errors| self.error(errors));
+        let explain = |(kernel, level)| {
+            explain(kernel, level, &self.sources, optimises_permutes).map_err(|errors| self.error(errors))
+        };
         with_large_stack(|| cases.map(explain).collect())
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use nc::{Program, Result};
 
-use super::options::{SourceOptions, TargetOption};
+use super::options::{PermuteOption, SourceOptions, TargetOption};
 
 #[derive(Args)]
 pub struct Explain {
@@ -17,6 +17,8 @@ pub struct Explain {
     source: SourceOptions,
     #[command(flatten)]
     on: TargetOption,
+    #[command(flatten)]
+    permutes: PermuteOption,
 }
 
 impl Explain {
@@ -25,8 +27,11 @@ impl Explain {
         if let Some(name) = &self.kernel {
             program.keep_only(Some(name))?;
         }
-        let reports: Vec<String> =
-            program.explain(&self.on.target)?.iter().map(ToString::to_string).collect();
+        let reports: Vec<String> = program
+            .explain_with(&self.on.target, !self.permutes.no_permute_opt)?
+            .iter()
+            .map(ToString::to_string)
+            .collect();
         super::print(|out| out.write_all(reports.join("\n\n").as_bytes()))
     }
 }

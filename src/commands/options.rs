@@ -51,14 +51,20 @@ pub struct TargetOption {
     pub target: Target,
 }
 
+#[derive(Args)]
+pub struct PermuteOption {
+    /// Leave each shuffle where it arises, to see what optimising them is worth
+    #[arg(long)]
+    pub no_permute_opt: bool,
+}
+
 /// How to run the passes.
 #[derive(Args)]
 pub struct PassOptions {
     #[command(flatten)]
     pub on: TargetOption,
-    /// Leave each shuffle where it arises, to see what optimising them is worth
-    #[arg(long)]
-    no_permute_opt: bool,
+    #[command(flatten)]
+    permutes: PermuteOption,
     /// Report on standard error how long each pass takes
     #[arg(long)]
     time_passes: bool,
@@ -89,8 +95,11 @@ impl PassOptions {
                 let _ = writeln!(io::stderr(), "{name:<14}{:>10.3} ms", time.as_secs_f64() * 1e3);
             }
         };
-        let passes =
-            if self.no_permute_opt { &nc::pipeline::without_permute_optimisation(passes) } else { passes };
+        let passes = if self.permutes.no_permute_opt {
+            &nc::pipeline::without_permute_optimisation(passes)
+        } else {
+            passes
+        };
         program.run_observed(passes, &self.on.target, |pass, _, time| {
             total += time;
             show(pass.name, time);

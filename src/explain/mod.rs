@@ -25,6 +25,8 @@ pub struct Explanation {
     /// In the order of the source. A loop that is compiled in several ways has a verdict for each.
     pub loops: Vec<Verdict>,
     pub shuffles: Shuffles,
+    /// False under `--no-permute-opt`.
+    pub optimises_permutes: bool,
     /// Why `#[must_vectorize]` or `#[no_alloc]` would stop a compilation.
     pub refusals: Vec<Diagnostic>,
     /// The files that the spans point into.
@@ -44,12 +46,14 @@ pub(crate) fn explain(
     kernel: &Function,
     target: &Target,
     sources: &Sources,
+    optimises_permutes: bool,
 ) -> Result<Explanation, Vec<Diagnostic>> {
     let mut findings = Findings::default();
     findings.take_remarks(kernel, kernel);
     let mut module = Module { kernels: vec![kernel.clone()] };
     let (mut refusals, mut after) = (Vec::new(), 0);
-    for pass in PASSES {
+    let passes = if optimises_permutes { PASSES } else { &pipeline::without_permute_optimisation(PASSES) };
+    for pass in passes {
         let before = module.kernels[0].clone();
         match pipeline::run(&mut module, &[*pass], target, false, |_, _, _| {}) {
             Err(errors) if pass.name == DEMANDS.name => refusals = errors,
@@ -63,6 +67,8 @@ pub(crate) fn explain(
         findings.notes.extend(&module.kernels[0].notes);
     }
     findings.add_removed_loops(kernel);
+    // The entry checks have loops of their own, which nobody wrote.
+    findings.verdicts.retain(|verdict| verdict.span != kernel.span);
     let mut plain = Module { kernels: vec![kernel.clone()] };
     let mut passes = pipeline::without_permute_optimisation(pipeline::through(Dialect::Vector));
     passes.retain(|pass| pass.name != DEMANDS.name);
@@ -74,6 +80,7 @@ pub(crate) fn explain(
         rewrites: findings.rewrites(),
         loops: findings.loops(),
         shuffles: Shuffles { before: shuffles(&plain.kernels[0]), after },
+        optimises_permutes,
         refusals,
         sources: sources.clone(),
     })

@@ -45,7 +45,10 @@ impl fmt::Display for Explanation {
         if let Shuffles { before: before @ 1.., after } | Shuffles { before, after: after @ 1.. } =
             self.shuffles
         {
-            writeln!(out, "Shuffles: {before} before they are optimised, {after} after.")?;
+            match self.optimises_permutes {
+                true => writeln!(out, "Shuffles: {before} before they are optimised, {after} after.")?,
+                false => writeln!(out, "Shuffles: {before}, which are not optimised.")?,
+            }
         }
         for refusal in &self.refusals {
             let place =

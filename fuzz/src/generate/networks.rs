@@ -23,6 +23,7 @@ const STAGES: &[(u32, Stage)] = &[
     (4, Generator::exchanges),
     (5, Generator::scaled_lanes),
     (3, Generator::mixed_lanes),
+    (2, Generator::zero_padded),
     (3, |generator, row| Some(generator.shuffled(row))),
     (2, |generator, row| {
         let other = generator.expression(row.ty, &[Extent::fixed(row.length)]);
@@ -61,8 +62,31 @@ impl Generator {
                 generator.line(format!("{model}let {}: [{ty}; {length}] = {value};", row.name));
             });
         }
-        let target = if in_place { source } else { self.row_place(ty, length, Use::Write) };
-        self.store_row(&target, &row);
+        match self.choices.weighted(&[(6, 0), (3 * self.counters().len() as u32, 1), (1, 2)]) {
+            1 => self.accumulate_row(&row),
+            2 => {
+                let total = Variable::new(self.name("v"), ty, &[], false);
+                self.declare(self.frame.scopes.len() - 1, &total, &format!("sum({})", row.name));
+            }
+            _ => {
+                let target = if in_place { source } else { self.row_place(ty, length, Use::Write) };
+                self.store_row(&target, &row);
+            }
+        }
+    }
+
+    /// Into the same elements in each iteration.
+    fn accumulate_row(&mut self, Row { name, ty, length }: &Row) {
+        let totals = Variable::new(self.name("a"), *ty, &[Extent::fixed(*length)], true);
+        self.add_parameter(totals.clone());
+        let operator = if self.choices.percent(30) { self.operator(*ty) } else { "+" };
+        self.line(format!("{} {operator}= {name};", totals.at(&["..".into()])));
+    }
+
+    /// Butterflies whose second inputs are all zero.
+    fn zero_padded(&mut self, Row { name, ty, length }: &Row) -> Option<String> {
+        let half = Some(length / 2).filter(|half| 2 * half == *length)?;
+        Some(format!("concat({name}[..{half}] + (0 as {ty}), {name}[..{half}] - (0 as {ty}))"))
     }
 
     /// Mostly a contiguous row of an array of its own.
@@ -98,11 +122,12 @@ impl Generator {
         }
     }
 
-    /// The two results of a pair of elements: their sum and difference, or the lesser and the greater.
+    /// The two results of a pair of elements: their sum and difference, the lesser and the greater, or a rotation.
     fn pair(&mut self, ty: Type) -> fn(&str, &str) -> [String; 2] {
-        match self.choices.weighted(&[(4, 0), (1, 1), (3 * u32::from(ty.ordered().is_some()), 2)]) {
+        match self.choices.weighted(&[(4, 0), (1, 1), (3 * u32::from(ty.ordered().is_some()), 2), (1, 3)]) {
             1 => |a, b| [format!("{b} - {a}"), format!("{a} + {b}")],
             2 if ty.ordered().is_some() => |a, b| [format!("min({a}, {b})"), format!("max({a}, {b})")],
+            3 => |a, b| [format!("{a} + {b} * 3"), format!("{b} - {a} * 3")],
             _ => |a, b| [format!("{a} + {b}"), format!("{a} - {b}")],
         }
     }

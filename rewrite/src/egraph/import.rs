@@ -7,6 +7,7 @@ use nc_dialects::{Dialect, Effect, Function, Kind, Op, OpData, Region, Scalar, T
 use rustc_hash::FxHashMap;
 
 use super::{Graph, Head, Node};
+use crate::sums::butterflies_with_zero;
 use crate::timing::Timing;
 
 /// How many ops deep the rules see into values from outside the region.
@@ -47,13 +48,15 @@ impl<'f> Import<'f> {
             function[region].ops.first().and_then(|&op| nesting.innermost_loop(op)).or(nesting.owner(region));
         let (graph, ops, roots, positions, classes) = Default::default();
         let mut import = Import { graph, ops, roots, positions, function, nesting, scope, classes };
+        let kept = butterflies_with_zero(function, region);
         let mut inner_uses: FxHashMap<Value, u32> = FxHashMap::default();
         for (&op, position) in function[region].ops.iter().zip(1..) {
             let data = &function[op];
             if matches!(data.kind, Kind::Const(_)) {
                 continue;
             }
-            let Some(node) = import.node(data, OUTER_DEPTH) else {
+            let node = if kept.contains(&op) { None } else { import.node(data, OUTER_DEPTH) };
+            let Some(node) = node else {
                 import.positions.extend(data.results.iter().map(|&result| (result, position)));
                 continue;
             };

@@ -13,9 +13,11 @@ mod regroup;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod zeros;
 
 pub use compensation::keep_compensation;
 pub use fuse::{fuse, has_fma};
 pub use reassociate::reassociate;
 pub use regroup::{Regrouping, regroup};
 pub use terms::{Sums, Term};
+pub use zeros::{butterflies_with_zero, is_zero};

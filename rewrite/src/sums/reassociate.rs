@@ -9,7 +9,7 @@ use nc_dialects::{Arith, Function, Op, Scalar, Target, Value};
 use super::polynomials::reshape_polynomials;
 use super::products::regroup_products;
 use super::regroup::Part;
-use super::{Regrouping, Sums, Term, regroup};
+use super::{Regrouping, Sums, Term, is_zero, regroup};
 use crate::timing::Timing;
 
 /// The most products in one chain, where other iterations of a loop will run while it waits.
@@ -55,7 +55,7 @@ impl Planner<'_> {
         let mut terms = self.sums.terms(root);
         let written = terms.len();
         terms.retain(|term| !is_zero(function, term.value));
-        if terms.is_empty() || terms.len() == written && written < 3 {
+        if terms.is_empty() || written < 3 {
             return None;
         }
         terms.sort_by_key(|term| term.value);
@@ -128,10 +128,4 @@ impl Planner<'_> {
             .zip(&body.yields)
             .any(|(previous, &next)| next == total && (*previous == term || factors.contains(previous)))
     }
-}
-
-/// Whether `value` is a floating-point zero of either sign.
-pub(super) fn is_zero(function: &Function, value: Value) -> bool {
-    let scalar = function.ty(value).scalar;
-    scalar.is_float() && function.uniform_constant(value).is_some_and(|bits| scalar.to_float(bits) == 0.0)
 }

@@ -112,9 +112,10 @@ impl Vectoriser<'_> {
     }
 
     fn one_at_a_time(&mut self, rewriter: &mut Rewriter, op: Op, obstacle: &Obstacle) {
-        rewriter.copy(op, self);
-        let packed =
-            rewriter.old[op].regions.iter().find_map(|&body| self.packing.lanes_in(rewriter.old, body));
+        let packed = pack::carry(self, rewriter, op).or_else(|| {
+            rewriter.copy(op, self);
+            rewriter.old[op].regions.iter().find_map(|&body| self.packing.lanes_in(rewriter.old, body))
+        });
         self.record(rewriter, op, packed.map(|lanes| Fate::Packed { lanes, is_loop: true }).ok_or(obstacle));
     }
 
@@ -167,7 +168,8 @@ impl Rewrite for Vectoriser<'_> {
                 self.one_at_a_time(rewriter, op, &obstacle);
             }
             Kind::Control(Control::Reduce(combine)) => ordered::emit(self, rewriter, op, *combine),
-            Kind::Memory(Memory::Store) if pack::store(self, rewriter, op) => {}
+            Kind::Memory(Memory::Store) if pack::take(self, rewriter, op) => {}
+            Kind::Arith(_) if pack::is_joint(old, data) && pack::take(self, rewriter, op) => {}
             _ => lower_scalar(self, rewriter, op),
         }
     }

@@ -7,6 +7,7 @@ use super::accesses::Pattern;
 use super::body::Body;
 use super::cycles::{LOOP_OVERHEAD, region_cycles, spill_cycles};
 use super::lanes::Strip;
+use super::pack::carried_cycles;
 use super::strips::length;
 use super::widen::widen;
 
@@ -16,6 +17,9 @@ const UNROLLED_CYCLES: f32 = 160.0;
 const CHEAP_KEYS: f32 = 2.0;
 /// A longer body stays packed, since an instruction for each op would overflow the instruction cache.
 const MOST_WIDENED_OPS: usize = 4096;
+
+/// A body runs at least so much slower than its estimate once partial results hold most of the registers.
+const CROWDING: f32 = 2.0;
 
 /// How to run one loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +70,8 @@ pub fn choose(
     let filling = narrow_data(body).unwrap_or(widest);
     let lanes = vectoriser.target.lanes(filling).min(most);
     let scalar = Trial::Scalar.cycles(vectoriser, rewriter, body);
-    let is_packed = vectoriser.packing.lanes_in(function, body.region).is_some();
+    let carried = carried_cycles(vectoriser, rewriter, body.op);
+    let is_packed = carried.is_some() || vectoriser.packing.lanes_in(function, body.region).is_some();
     if is_packed && body.ops.len() > MOST_WIDENED_OPS {
         return refuse("its code would be too large with an iteration in each lane");
     }
@@ -74,7 +79,10 @@ pub fn choose(
     let latency = reduction_latency(vectoriser, body, lanes);
     let scalar = (scalar + LOOP_OVERHEAD).max(latency).max(scan_latency(vectoriser, body));
     let has_choice = vectoriser.demand(body.op).is_none() || is_packed;
-    if whole >= scalar * lanes as f32 && has_choice {
+    let is_crowded = 2 * body.reductions.len() > vectoriser.target.vector_registers as usize;
+    let crowding = if is_crowded { CROWDING } else { 1.0 };
+    let alone = carried.map_or(scalar, |packed| ((packed + LOOP_OVERHEAD) / crowding).max(latency));
+    if whole >= alone * lanes as f32 && has_choice {
         return refuse("the target would run it no faster in vectors");
     }
     let unroll = unroll_factor(vectoriser, body, whole, latency, filling / narrowest).min(most / lanes);

@@ -17,7 +17,7 @@ use petgraph::graph::{EdgeReference, NodeIndex};
 use petgraph::visit::{Dfs, EdgeRef, Walker};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::reassociate::is_zero;
+use super::is_zero;
 use flow::{Flow, Link};
 
 /// How often the searches may come to a vertex, on average. In a long sum with shared terms each of them

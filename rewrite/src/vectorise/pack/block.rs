@@ -8,8 +8,9 @@ use nc_dialects::{
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::trees;
 use crate::Costs;
-use crate::sums::Term;
+use crate::sums::{Term, is_zero};
 use crate::vectorise::accesses::is_dense;
 
 /// The most arrays, or rows of them, that one block stores to. Each access is compared with them all.
@@ -31,16 +32,30 @@ pub struct Block {
     escaping: Vec<Value>,
 }
 
-/// Loads, or stores, of neighbouring elements.
+/// Values that come into the block as one vector, or leave it as one.
 pub struct Run {
-    pub view: Value,
+    pub place: Place,
     pub element: Scalar,
-    /// That of the first element.
-    pub offset: Poly,
-    /// These loads only scale other values, as twiddles and weights do.
+    /// These only scale other values or take them in, as twiddles, weights and accumulators do.
     are_factors: bool,
     /// A run of loads may have gaps.
-    pub accesses: Vec<Option<Op>>,
+    pub values: Vec<Option<Value>>,
+}
+
+pub enum Place {
+    /// Neighbouring elements, with the offset and the access of the first.
+    Memory { view: Value, offset: Poly, first: Op },
+    /// The accumulators of the loop, in the group with this position.
+    Carried(usize),
+    /// A level of the tree that ends in this op.
+    Tree(Op),
+}
+
+impl Run {
+    pub fn new(function: &Function, place: Place, values: &[Value]) -> Run {
+        let element = function.ty(values[0]).scalar;
+        Run { place, element, are_factors: true, values: values.iter().copied().map(Some).collect() }
+    }
 }
 
 pub enum Source {
@@ -88,17 +103,23 @@ struct Pending {
 }
 
 impl Block {
-    /// The blocks of a region that store to neighbouring elements.
+    /// The blocks of a region that store to neighbouring elements, or else hold a tree. The last one also
+    /// yields these `groups` of the values that the region carries, if there are any.
     pub fn all(
         facts: &Facts,
         target: &Target,
         uses: &SecondaryMap<Value, u32>,
         region: Region,
+        groups: &[Vec<usize>],
     ) -> Vec<Block> {
         let function = facts.function();
         let (mut blocks, mut pending) = (Vec::new(), Pending::default());
-        let mut cut =
-            |pending: &mut Pending| blocks.extend(std::mem::take(pending).finish(facts, target, uses));
+        let finish = |pending: Pending| {
+            pending
+                .ending_in_stores(facts, target, uses)
+                .or_else(|| pending.ending_in_trees(facts, target, uses))
+        };
+        let mut cut = |pending: &mut Pending| blocks.extend(finish(std::mem::take(pending)));
         for &op in &function[region].ops {
             let writes = function[op].kind == Memory::Store.into();
             let Some((view, _)) = function.indexed_access(op) else {
@@ -119,8 +140,36 @@ impl Block {
                 pending.add(op, writes, family, constant);
             }
         }
-        cut(&mut pending);
+        if groups.is_empty() {
+            cut(&mut pending);
+        } else {
+            blocks.push(pending.ending_in_yields(facts, target, uses, region, groups));
+        }
         blocks
+    }
+
+    /// The op at which the block is emitted, unless that waits for the end of the region.
+    pub fn end(&self) -> Option<Op> {
+        let yields = self.writes.iter().any(|run| matches!(run.place, Place::Carried(_)));
+        self.ops.last().copied().filter(|_| !yields)
+    }
+
+    /// The values that the block is there to compute.
+    pub fn results(&self, function: &Function) -> impl Iterator<Item = Value> {
+        self.writes
+            .iter()
+            .flat_map(|run| match run.place {
+                Place::Memory { .. } | Place::Carried(_) => run.values.clone(),
+                Place::Tree(root) => vec![Some(function[root].results[0])],
+            })
+            .flatten()
+    }
+
+    /// Whether some sum has a constant zero for a term, as where a transform's input is real or padded.
+    pub fn adds_zeros(&self, function: &Function) -> bool {
+        let mut sums =
+            self.values(function).filter_map(|value| self.node(value)).filter(|node| node.op == Arith::Add);
+        sums.any(|node| node.operands.iter().any(|term| is_zero(function, term.value)))
     }
 
     pub fn source(&self, value: Value) -> Option<&Source> {
@@ -135,7 +184,7 @@ impl Block {
     pub fn inputs(&self, value: Value) -> SmallVec<[Value; 4]> {
         match self.node(value) {
             _ if self.is_factor(value) => SmallVec::new(),
-            Some(node) if node.is_light => node.inputs.clone(),
+            Some(node) if node.is_light || node.inputs.is_empty() => node.inputs.clone(),
             _ => [value].into_iter().collect(),
         }
     }
@@ -169,7 +218,7 @@ impl Block {
                 run(product.operands[side]).into_iter().for_each(|run| are_factors[run] = false);
             }
         }
-        self.reads.iter_mut().zip(are_factors).for_each(|(run, are_factors)| run.are_factors = are_factors);
+        self.reads.iter_mut().zip(are_factors).for_each(|(run, are_factors)| run.are_factors |= are_factors);
     }
 
     /// The values that can go in lanes, in program order.
@@ -181,7 +230,7 @@ impl Block {
     /// As many lanes as fill a register, or as the longest run of stores can use.
     pub fn most_lanes(&self, target: &Target) -> u32 {
         let lanes =
-            |run: &Run| target.lanes(run.element.bytes()).min(run.accesses.len().next_power_of_two() as u32);
+            |run: &Run| target.lanes(run.element.bytes()).min(run.values.len().next_power_of_two() as u32);
         self.writes.iter().map(lanes).max().unwrap_or(1)
     }
 
@@ -209,7 +258,7 @@ impl Block {
         cycles
     }
 
-    fn describe(&mut self, function: &Function, op: Op) {
+    fn describe(&mut self, function: &Function, op: Op, shears: &FxHashSet<[Value; 2]>) {
         let data = &function[op];
         let Kind::Arith(written) = data.kind else { return };
         let is_free = function.effect_of(data) == Effect::None && !function.is_strict(data);
@@ -232,19 +281,24 @@ impl Block {
         inputs.dedup();
         let is_scaled =
             |term: &Term| self.node(term.value).is_some_and(|node| node.is_light && node.op == Arith::Mul);
-        // A rotation by a right angle from a table has lost its factor of 1, and kept that of 0.
-        let is_scaled_by_zero = |term: &Term| {
-            let is_zero = |&factor: &Value| {
-                function
-                    .uniform_constant(factor)
-                    .is_some_and(|bits| bits & !function.ty(factor).scalar.sign_bit() == 0)
-            };
-            function.operands_of(term.value, Arith::Mul).is_some_and(|factors| factors.iter().any(is_zero))
+        // A rotation by about a right angle, or about none, has lost its factors of 1 and kept the others.
+        let is_rotation = || {
+            operands.iter().any(is_scaled)
+                && as_shears(function, data)
+                    .iter()
+                    .any(|&[x, y]| shears.contains(&[y, x]) || is_zero(function, y))
+        };
+        // It is added to in the order in which it is carried, or its shuffles would hold up the next iteration.
+        let is_accumulator = |term: &Term| {
+            matches!(self.source(term.value), Some(&Source::Loaded { run, .. })
+                if matches!(self.reads[run].place, Place::Carried(_)))
         };
         let is_light = inputs.len() <= 2
             && match arith {
                 Arith::Mul => operands.iter().any(|term| self.is_factor(term.value)),
-                Arith::Add => operands.iter().all(is_scaled) || operands.iter().any(is_scaled_by_zero),
+                Arith::Add => {
+                    operands.iter().all(is_scaled) || is_rotation() || operands.iter().any(is_accumulator)
+                }
                 _ => false,
             };
         let depths = operands.iter().filter_map(|term| self.node(term.value)).map(|node| node.depth);
@@ -259,6 +313,19 @@ impl Block {
         let node = Node { class, op: arith, operands, span: data.span, depth, inputs, is_light };
         self.sources.insert(data.results[0], Source::Computed(node));
     }
+}
+
+/// `[x, y]` for each way to read an op as `x ± y * factor`.
+fn as_shears(function: &Function, data: &OpData) -> SmallVec<[[Value; 2]; 4]> {
+    if !matches!(data.kind, Kind::Arith(Arith::Add | Arith::Sub)) {
+        return SmallVec::new();
+    }
+    let bare = |value: Value| Term::without_negations(function, value, false).value;
+    let with_plain = |side: usize| {
+        let factors = function.operands_of(bare(data.operands[1 - side]), Arith::Mul).unwrap_or_default();
+        factors.iter().map(move |&factor| [bare(data.operands[side]), bare(factor)])
+    };
+    (0..2).flat_map(with_plain).collect()
 }
 
 /// `Min` if an op is `select(a < b, a, b)` and `Max` if it is `select(b < a, a, b)`, with the comparison.
@@ -299,60 +366,116 @@ impl Pending {
         self.families[position].1.push((constant, op));
     }
 
-    fn finish(mut self, facts: &Facts, target: &Target, uses: &SecondaryMap<Value, u32>) -> Option<Block> {
+    fn ending_in_stores(
+        &self,
+        facts: &Facts,
+        target: &Target,
+        uses: &SecondaryMap<Value, u32>,
+    ) -> Option<Block> {
         let function = facts.function();
-        let is_store = |op: &Op| function[*op].kind == Memory::Store.into();
-        self.ops.truncate(self.ops.iter().rposition(is_store)? + 1);
-        let stores = self.ops.iter().copied().filter(is_store).collect();
-        let members: FxHashSet<Op> = self.ops.iter().copied().collect();
-        let mut block = Block { ops: self.ops, stores, ..Block::default() };
-        for ((view, offset), mut accesses) in self.families {
-            let writes = is_store(&accesses[0].1);
-            let parts = function.view(view);
+        let last = self.ops.iter().rposition(|&op| is_store(function, op))?;
+        let block = self.start(facts, target, last + 1);
+        block.writes.iter().any(|run| run.values.len() > 1).then(|| block.described(function, uses))
+    }
+
+    fn ending_in_trees(
+        &self,
+        facts: &Facts,
+        target: &Target,
+        uses: &SecondaryMap<Value, u32>,
+    ) -> Option<Block> {
+        let function = facts.function();
+        let before_stores = self.ops.split(|&op| is_store(function, op)).next()?;
+        let (length, writes) = trees::first(function, target, uses, before_stores)?;
+        Some(Block { writes, ..self.start(facts, target, length) }.described(function, uses))
+    }
+
+    fn ending_in_yields(
+        &self,
+        facts: &Facts,
+        target: &Target,
+        uses: &SecondaryMap<Value, u32>,
+        region: Region,
+        groups: &[Vec<usize>],
+    ) -> Block {
+        let (function, mut block) = (facts.function(), self.start(facts, target, self.ops.len()));
+        for (number, group) in groups.iter().enumerate() {
+            let [before, after] = [&function[region].parameters[1..], &function[region].yields[..]]
+                .map(|carried| group.iter().map(|&position| carried[position]).collect::<Vec<_>>());
+            block.add_read(Run::new(function, Place::Carried(number), &before));
+            block.writes.push(Run::new(function, Place::Carried(number), &after));
+        }
+        block.described(function, uses)
+    }
+
+    /// So many of the first ops, with the runs of their accesses.
+    fn start(&self, facts: &Facts, target: &Target, length: usize) -> Block {
+        let (function, ops) = (facts.function(), self.ops[..length].to_vec());
+        let stores = ops.iter().copied().filter(|&op| is_store(function, op)).collect();
+        let members: FxHashSet<Op> = ops.iter().copied().collect();
+        let mut block = Block { ops, stores, ..Block::default() };
+        for ((view, offset), accesses) in &self.families {
+            let (writes, parts) = (is_store(function, accesses[0].1), function.view(*view));
             let widest_gap =
                 if !writes && is_dense(facts, parts) { target.lanes(parts.element.bytes()) } else { 1 };
-            accesses.retain(|(_, op)| members.contains(op));
+            let mut accesses: Vec<_> =
+                accesses.iter().copied().filter(|(_, op)| members.contains(op)).collect();
             accesses.sort_unstable();
             for near in accesses.chunk_by(|a, b| b.0 - a.0 <= widest_gap.into()) {
-                block.add_run(function, view, &offset, near);
+                block.add_run(function, *view, offset, near);
             }
         }
-        if block.writes.iter().all(|run| run.accesses.len() < 2) {
-            return None;
-        }
-        block.find_factors(function);
-        let mut inner_uses: FxHashMap<Value, u32> = FxHashMap::default();
-        for op in block.ops.clone() {
-            block.describe(function, op);
-            if matches!(function[op].kind, Kind::Arith(_) | Kind::Memory(_)) {
-                function[op].operands.iter().for_each(|&value| *inner_uses.entry(value).or_default() += 1);
-            }
-        }
-        let escapes = |value: &Value| uses[*value] > inner_uses.get(value).copied().unwrap_or(0);
-        block.escaping =
-            block.ops.iter().flat_map(|&op| function[op].results.iter().copied()).filter(escapes).collect();
-        Some(block)
+        block
     }
+}
+
+fn is_store(function: &Function, op: Op) -> bool {
+    function[op].kind == Memory::Store.into()
 }
 
 impl Block {
     fn add_run(&mut self, function: &Function, view: Value, offset: &Poly, near: &[(i64, Op)]) {
-        let (first, last) = (near[0].0, near[near.len() - 1].0);
-        let (element, offset) = (function.view(view).element, offset + &Poly::constant(first));
-        let mut run = Run {
-            view,
-            element,
-            offset,
-            are_factors: false,
-            accesses: vec![None; (last - first + 1) as usize],
-        };
+        let ((lowest, first), highest) = (near[0], near[near.len() - 1].0);
+        let mut values = vec![None; (highest - lowest + 1) as usize];
         for &(constant, op) in near {
-            let position = (constant - first) as u32;
-            run.accesses[position as usize] = Some(op);
-            if let Some(&value) = function[op].results.first() {
-                self.sources.insert(value, Source::Loaded { run: self.reads.len(), position });
+            let value = function[op].results.first().unwrap_or(&function[op].operands[0]);
+            values[(constant - lowest) as usize] = Some(*value);
+        }
+        let place = Place::Memory { view, offset: offset + &Poly::constant(lowest), first };
+        let run = Run { place, element: function.view(view).element, are_factors: false, values };
+        if is_store(function, first) { self.writes.push(run) } else { self.add_read(run) }
+    }
+
+    fn add_read(&mut self, read: Run) {
+        let run = self.reads.len();
+        let source =
+            |(value, position): (&Option<Value>, u32)| Some(((*value)?, Source::Loaded { run, position }));
+        self.sources.extend(read.values.iter().zip(0..).filter_map(source));
+        self.reads.push(read);
+    }
+
+    fn described(mut self, function: &Function, uses: &SecondaryMap<Value, u32>) -> Block {
+        self.find_factors(function);
+        let shears = self.ops.iter().flat_map(|&op| as_shears(function, &function[op])).collect();
+        let mut inner_uses: FxHashMap<Value, u32> = FxHashMap::default();
+        for op in self.ops.clone() {
+            self.describe(function, op, &shears);
+            if matches!(function[op].kind, Kind::Arith(_) | Kind::Memory(_)) {
+                function[op].operands.iter().for_each(|&value| *inner_uses.entry(value).or_default() += 1);
             }
         }
-        if function[near[0].1].results.is_empty() { self.writes.push(run) } else { self.reads.push(run) }
+        for run in &self.writes {
+            match run.place {
+                Place::Memory { .. } => {}
+                Place::Carried(_) => {
+                    run.values.iter().flatten().for_each(|&value| *inner_uses.entry(value).or_default() += 1)
+                }
+                Place::Tree(root) => _ = inner_uses.insert(function[root].results[0], u32::MAX),
+            }
+        }
+        let escapes = |value: &Value| uses[*value] > inner_uses.get(value).copied().unwrap_or(0);
+        self.escaping =
+            self.ops.iter().flat_map(|&op| function[op].results.iter().copied()).filter(escapes).collect();
+        self
     }
 }

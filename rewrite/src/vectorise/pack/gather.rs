@@ -2,7 +2,7 @@
 
 use nc_dialects::{ANY_LANE, Access, Arith, Memory, Value};
 
-use super::block::Source;
+use super::block::{Place, Source};
 use super::packer::{Lane, Packer, Wanted};
 use crate::permute::unit;
 use crate::sums::Term;
@@ -71,7 +71,7 @@ impl Packer<'_, '_, '_> {
             return (Origin::Vector(vector, lane), true);
         }
         if let Some(&Source::Loaded { run, position }) = self.block.source(term.value)
-            && self.block.reads[run].accesses.len() > 1
+            && self.block.reads[run].values.len() > 1
         {
             return (Origin::Vector(self.read(run), position), term.is_negative);
         }
@@ -90,13 +90,19 @@ impl Packer<'_, '_, '_> {
     fn read(&mut self, position: usize) -> Value {
         *self.reads.entry(position).or_insert_with(|| {
             let run = &self.block.reads[position];
-            let address = offset_address(self.rewriter, run.view, &run.offset);
-            let access = Access { space: self.rewriter.old.view(run.view).space, offset: 0 };
-            self.rewriter.new.value(
-                Memory::Read(access),
-                &[address],
-                run.element.by(run.accesses.len() as u32),
-            )
+            match run.place {
+                Place::Memory { view, ref offset, .. } => {
+                    let address = offset_address(self.rewriter, view, offset);
+                    let access = Access { space: self.rewriter.old.view(view).space, offset: 0 };
+                    self.rewriter.new.value(
+                        Memory::Read(access),
+                        &[address],
+                        run.element.by(run.values.len() as u32),
+                    )
+                }
+                Place::Carried(group) => self.vectoriser.packing.carried[group],
+                Place::Tree(_) => unreachable!("a tree is only ever a result"),
+            }
         })
     }
 

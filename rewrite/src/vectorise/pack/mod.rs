@@ -1,30 +1,35 @@
 //! Packs straight-line code: like, independent scalar ops become the lanes of one vector op.
 //!
 //! A [`Block`] is a run of ops whose loads can all come first and whose stores last. Neighbouring stores
-//! ask for vectors, and the [`Packer`] works down from those to the loads, with a permute wherever a vector
+//! ask for vectors, as do a loop's `accumulators` and the levels of `trees`, and
+//! the [`Packer`] works down from those to the loads, with a permute wherever a vector
 //! is wanted in an order that none has. By itself that shuffles at every stage of a butterfly network, so
 //! `network` first numbers the values of each stage, and `layouts` picks the bits of those numbers that go
 //! in the lanes. Each lane computes exactly what its scalar did, so all of this holds in every model.
 
+mod accumulators;
 mod block;
 mod gather;
 mod layouts;
 mod network;
 mod operands;
 mod packer;
+mod trees;
 
 use std::cell::LazyCell;
 use std::rc::Rc;
 
-use nc_dialects::{Fate, Function, Op, Region, RegionRole, Rewriter, Verdict};
+use nc_dialects::{Fate, Function, Op, Region, RegionRole, Rewriter, Value, Verdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Vectoriser;
 use super::cycles::region_cycles;
-use block::Block;
+pub use accumulators::{carried_cycles, carry};
+use block::{Block, Place};
 use layouts::Plan;
 use network::{Grain, Network};
 use packer::{Packed, Packer};
+pub use trees::is_joint;
 
 /// Vectors have to beat scalars by this factor, since the estimate leaves out their longer latency.
 const MARGIN: f32 = 1.1;
@@ -39,10 +44,12 @@ pub struct Packing {
     /// Each stage keeps its written order, to show what choosing layouts is worth.
     is_plain: bool,
     surveyed: FxHashSet<Region>,
-    /// By each of their stores.
+    /// By each of their stores, and by their last op.
     blocks: FxHashMap<Op, Rc<Block>>,
-    /// By the block's last store. `None` leaves it scalar.
+    /// By the block's last op, or the loop that it yields to. `None` leaves it scalar.
     plans: FxHashMap<Op, Option<Rc<Plan>>>,
+    /// The vector for each group of accumulators, as an iteration starts.
+    carried: Vec<Value>,
 }
 
 impl Packing {
@@ -56,24 +63,52 @@ impl Packing {
     }
 }
 
-/// Takes charge of a store, if it is in a block. The block's last store emits them all.
-pub fn store(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op) -> bool {
-    let region = vectoriser.facts.nesting().region(op);
-    if vectoriser.packing.surveyed.insert(region) {
-        for block in
-            Block::all(vectoriser.facts, vectoriser.target, &vectoriser.uses, region).into_iter().map(Rc::new)
-        {
-            vectoriser.packing.blocks.extend(block.stores.iter().map(|&store| (store, block.clone())));
-        }
+/// Takes charge of a store or a joint of a tree, if it is in a block. The block's last op emits all of it.
+pub fn take(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op) -> bool {
+    let (function, region) = (rewriter.old, vectoriser.facts.nesting().region(op));
+    if !vectoriser.packing.surveyed.contains(&region) {
+        survey(vectoriser, region, &[]);
     }
     let Some(block) = vectoriser.packing.blocks.get(&op).cloned() else { return false };
-    if block.stores.last() != Some(&op) {
-        return true;
+    if !function[op].results.is_empty() {
+        rewriter.copy(op, vectoriser);
     }
-    if !vectoriser.packing.plans.contains_key(&op) {
+    if block.end() == Some(op) {
         let is_in_loop =
-            vectoriser.facts.nesting().owner(region).is_some_and(|owner| rewriter.old[owner].kind.is_loop());
-        let plan = cheapest(vectoriser, rewriter, &block, is_in_loop);
+            vectoriser.facts.nesting().owner(region).is_some_and(|owner| function[owner].kind.is_loop());
+        let totals =
+            emit(vectoriser, rewriter, &block, op, is_in_loop).into_iter().flat_map(|(_, held)| held);
+        for (run, total) in block.writes.iter().zip(totals) {
+            if let Place::Tree(root) = run.place {
+                rewriter.set(function[root].results[0], total);
+            }
+        }
+    }
+    true
+}
+
+/// Cuts a region into blocks, and gives the last.
+fn survey(vectoriser: &mut Vectoriser, region: Region, groups: &[Vec<usize>]) -> Option<Rc<Block>> {
+    let blocks = Block::all(vectoriser.facts, vectoriser.target, &vectoriser.uses, region, groups);
+    let (packing, mut last) = (&mut vectoriser.packing, None);
+    packing.surveyed.insert(region);
+    for block in blocks.into_iter().map(Rc::new) {
+        packing.blocks.extend(block.stores.iter().copied().chain(block.end()).map(|op| (op, block.clone())));
+        last = Some(block);
+    }
+    last
+}
+
+/// Emits the stores of the block that is known by `op`. If it is packed, this gives its lanes and what it holds.
+fn emit(
+    vectoriser: &mut Vectoriser,
+    rewriter: &mut Rewriter,
+    block: &Block,
+    op: Op,
+    is_in_loop: bool,
+) -> Option<(u32, Vec<Value>)> {
+    if !vectoriser.packing.plans.contains_key(&op) {
+        let plan = cheapest(vectoriser, rewriter, block, is_in_loop);
         if let Some(plan) = plan.as_ref().filter(|_| !is_in_loop) {
             rewriter.new.judge(Verdict::new(
                 rewriter.old[op].span,
@@ -82,11 +117,11 @@ pub fn store(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op) -> bo
         }
         vectoriser.packing.plans.insert(op, plan.map(Rc::new));
     }
-    match vectoriser.packing.plans[&op].clone() {
-        Some(plan) => _ = Packer::new(vectoriser, rewriter, &block, &plan).run(),
-        None => block.stores.iter().for_each(|&store| super::lower_access(rewriter, store)),
-    }
-    true
+    let Some(plan) = vectoriser.packing.plans[&op].clone() else {
+        block.stores.iter().for_each(|&store| super::lower_access(rewriter, store));
+        return None;
+    };
+    Some((plan.lanes, Packer::new(vectoriser, rewriter, block, &plan).run().held))
 }
 
 /// Tries whole registers, and then narrower vectors for as long as that helps.
@@ -97,8 +132,8 @@ fn cheapest(
     is_in_loop: bool,
 ) -> Option<Plan> {
     let function = rewriter.old;
-    let stored = block.stores.iter().map(|&store| function[store].operands[0]);
-    let scalar = block.scalar_cycles(function, &mut vectoriser.costs, stored, block.stores.len());
+    let scalar =
+        block.scalar_cycles(function, &mut vectoriser.costs, block.results(function), block.stores.len());
     let networks = Network::distinct(function, block, Grain::Coarse);
     let finer = LazyCell::new(|| Network::distinct(function, block, Grain::Fine));
     let (mut trials, mut least) = (Vec::new(), f32::INFINITY);
@@ -144,9 +179,10 @@ impl Trial {
         rewriter.new.open(RegionRole::Once, &[]);
         let packed = Packer::new(vectoriser, rewriter, block, &plan).run();
         let region = rewriter.new.close(&[]);
-        let Packed { scalars, shuffles } = packed?;
+        let Packed { scalars, shuffles, held, .. } = Some(packed).filter(|packed| !packed.gave_up)?;
         let unpacked = block.scalar_cycles(rewriter.old, &mut vectoriser.costs, scalars.into_iter(), 0);
-        let cycles = unpacked + region_cycles(vectoriser, &rewriter.new, region, &mut FxHashSet::default());
+        let cycles =
+            unpacked + region_cycles(vectoriser, &rewriter.new, region, &mut held.into_iter().collect());
         Some(Trial { plan, cycles, shuffles })
     }
 }

@@ -38,6 +38,14 @@ pub enum Grain {
     Fine,
 }
 
+/// What becomes of the numbers that no value of a stage has.
+#[derive(Clone, Copy, PartialEq)]
+enum Gaps {
+    Closed,
+    /// They stand for zeros that have been folded away, in a network that is otherwise whole.
+    Kept,
+}
+
 /// A block at one grain.
 #[derive(Clone, Copy)]
 struct Graph<'b> {
@@ -89,11 +97,13 @@ impl Network {
             graph.lives(Timing::Late),
         ];
         timings.dedup();
-        timings.iter().filter_map(|lives| Network::new(graph, lives)).collect()
+        let kept = block.adds_zeros(function).then_some((&timings[0], Gaps::Kept));
+        let ways = timings.iter().map(|lives| (lives, Gaps::Closed)).chain(kept);
+        ways.filter_map(|(lives, gaps)| Network::new(graph, lives, gaps)).collect()
     }
 
     /// `lives` has each value with the stage that computes it and the last that uses it.
-    fn new(graph: Graph, lives: &[(Value, u32, u32)]) -> Option<Network> {
+    fn new(graph: Graph, lives: &[(Value, u32, u32)], gaps: Gaps) -> Option<Network> {
         let block = graph.block;
         let lived: usize = lives.iter().map(|&(_, first, last)| (last - first) as usize).sum();
         let depth = lives.iter().map(|&(_, first, _)| first as usize).max()?;
@@ -104,7 +114,7 @@ impl Network {
         for &(value, first, last) in lives {
             (first..last).for_each(|stage| members[stage as usize].push((value, stage == first)));
         }
-        let longest = block.reads.iter().map(|run| run.accesses.len() as u32).max()?.next_power_of_two();
+        let longest = block.reads.iter().map(|run| run.values.len() as u32).max()?.next_power_of_two();
         let loaded = |&(value, _): &(Value, bool)| {
             let &Source::Loaded { run, position } = block.source(value)? else { return None };
             let number = (run as u32).checked_mul(longest)? + position;
@@ -118,12 +128,19 @@ impl Network {
                 Some(node) => (value, Some((node.class, node.op)), graph.inputs(value)),
                 None => (value, None, [value].into_iter().collect()),
             };
-            stages.push(stages.last()?.next(members.iter().map(describe))?);
+            stages.push(stages.last()?.next(members.iter().map(describe), gaps)?);
         }
-        let stored = graph.stored().map(|value| (value, None, graph.standing_for(value)));
-        let stores = stages.last()?.next(stored)?;
+        // A constant that is stored has no number.
+        let stored: Vec<_> = graph.stored().map(|value| (value, None, graph.standing_for(value))).collect();
+        let stores =
+            stages.last()?.next(stored.iter().filter(|(.., inputs)| !inputs.is_empty()).cloned(), gaps)?;
+        let mut entries = stores.entries.iter();
+        let number =
+            |(.., inputs): &(_, _, SmallVec<_>)| inputs.first().and_then(|_| Some(entries.next()?.number));
+        let numbers: Vec<Option<u32>> = stored.iter().map(number).collect();
         let goal = (0..MOST_BITS).map_while(|bit| {
-            let difference = stores.entries.first()?.number ^ stores.entries.get(1 << bit)?.number;
+            let mut lows = (0..numbers.len()).filter(|low| low >> bit & 1 == 0);
+            let difference = lows.find_map(|low| Some(numbers[low]? ^ (*numbers.get(low | 1 << bit)?)?))?;
             Some(difference.is_power_of_two().then(|| difference.ilog2()))
         });
         let goal = goal.collect();
@@ -134,10 +151,8 @@ impl Network {
 
 impl Graph<'_> {
     fn stored(&self) -> impl Iterator<Item = Value> {
-        let stores = self.block.writes.iter().flat_map(|run| run.accesses.iter().flatten());
-        stores.map(|&store| {
-            Term::without_negations(self.function, self.function[store].operands[0], false).value
-        })
+        let results = self.block.writes.iter().flat_map(|run| run.values.iter().flatten());
+        results.map(|&value| Term::without_negations(self.function, value, false).value)
     }
 
     /// The values with a stage that a use of `value` needs.
@@ -225,6 +240,7 @@ impl Stage {
     fn next(
         &self,
         members: impl Iterator<Item = (Value, Option<(Class, Arith)>, SmallVec<[Value; 4]>)>,
+        gaps: Gaps,
     ) -> Option<Stage> {
         let numbers: FxHashMap<Value, u32> =
             self.entries.iter().map(|entry| (entry.value, entry.number)).collect();
@@ -233,14 +249,20 @@ impl Stage {
             Some(Entry { value, number: *inputs.first()?, op, inputs })
         };
         let mut stage = Stage { entries: members.map(entry).collect::<Option<_>>()?, prices: Vec::new() };
-        let mixed = stage.mixed(self.sparse_bits());
+        let mixed = stage.mixed(self.sparse_bits().filter(|_| gaps == Gaps::Closed));
         let mut sharing: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
         for (position, entry) in stage.entries.iter_mut().enumerate() {
             entry.number = reduce(&mixed, entry.number);
             sharing.entry(entry.number).or_default().push(position);
         }
         let places = stage.places_of_rank(&mixed, &sharing)?;
-        for (&position, rank) in sharing.values().flat_map(|sharing| sharing.iter().zip(0u32..)) {
+        // A butterfly that lacks its imaginary parts still has its sums in one half and its differences in the other.
+        let stride = |count: usize| {
+            if gaps == Gaps::Kept { (1 << places.len()) / count.next_power_of_two() } else { 1 }
+        };
+        for (&position, rank) in
+            sharing.values().flat_map(|sharing| sharing.iter().zip((0u32..).step_by(stride(sharing.len()))))
+        {
             stage.entries[position].number |=
                 places.iter().zip(0..).map(|(place, bit)| (rank >> bit & 1) << place).sum::<u32>();
         }
@@ -248,7 +270,7 @@ impl Stage {
             stage.entries.iter().map(|entry| (entry.number, entry)).collect();
         let used = stage.entries.iter().fold(0, |used, entry| used | entry.number);
         let price = |bit: u32| {
-            Some(1 << bit).filter(|bit| used & bit != 0).and_then(|bit| stage.price(&positions, bit))
+            Some(1 << bit).filter(|bit| used & bit != 0).and_then(|bit| stage.price(&positions, bit, gaps))
         };
         let prices = (0..MOST_BITS).map(price).collect();
         Some(Stage { prices, ..stage })
@@ -312,14 +334,19 @@ impl Stage {
     }
 
     /// What it takes to compute, in two lanes, each two entries that differ in `bit`.
-    fn price(&self, by_number: &FxHashMap<u32, &Entry>, bit: u32) -> Option<Price> {
+    fn price(&self, by_number: &FxHashMap<u32, &Entry>, bit: u32, gaps: Gaps) -> Option<Price> {
         let lows = self.entries.iter().filter(|entry| entry.number & bit == 0);
         let pairs = lows.filter_map(|low| Some((low, *by_number.get(&(low.number | bit))?)));
         let (mut in_order, mut shuffled) = (FxHashSet::default(), FxHashSet::default());
         let (mut count, mut blended, mut padded) = (0, 0, FxHashSet::default());
         for (low, high) in pairs {
             if low.op.map(|(class, _)| class) != high.op.map(|(class, _)| class) {
-                return None;
+                if gaps == Gaps::Closed {
+                    return None;
+                }
+                // The op of one lane went with a zero, so that lane is blended in.
+                blended += 1;
+                continue;
             }
             count += 2;
             blended += usize::from(low.op != high.op);

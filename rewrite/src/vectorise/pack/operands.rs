@@ -29,7 +29,12 @@ impl Packer<'_, '_, '_> {
             .map(|lane| members[lane].map_or_else(|| padding(leader, padded.get(lane).copied()), of_member))
             .collect();
         let number = |lane: usize| numbers.get(lane).copied().flatten();
-        let first = members.iter().position(Option::is_some).expect("an op has members");
+        // The model for the other lanes has to show where each operand goes, which a constant does not.
+        let fixed = |lane: &usize| rows[*lane].iter().filter(|&&operand| !self.is_varying(operand)).count();
+        let first = (0..members.len())
+            .filter(|&lane| members[lane].is_some())
+            .min_by_key(fixed)
+            .expect("an op has members");
         if leader.op.is_commutative() && leader.class.comparison.is_none() {
             let key =
                 |&operand: &Lane| (!self.is_varying(operand), self.displacement(operand, number(first)));

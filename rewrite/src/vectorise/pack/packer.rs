@@ -1,10 +1,11 @@
 //! Makes the vector that holds any given terms, by packing the ops that compute them.
 
-use nc_dialects::{Access, Arith, Builder, Memory, Op, Rewriter, Scalar, Type, Value};
+use nc_dialects::{Access, Arith, Builder, Memory, Rewriter, Scalar, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::block::{Block, Class, Node, Run};
+use super::block::{Block, Class, Node, Place, Run};
 use super::layouts::{Pack, Plan};
+use super::trees;
 use crate::permute::unit;
 use crate::sums::{Term, has_fma};
 use crate::vectorise::{Vectoriser, lower_access, offset_address};
@@ -40,6 +41,10 @@ pub struct Packed {
     pub scalars: FxHashSet<Value>,
     /// Roughly how many registers have had their lanes moved.
     pub shuffles: usize,
+    /// The vector of each group of accumulators, or the total of each tree.
+    pub held: Vec<Value>,
+    /// It ran out of effort, and fell back on scalars.
+    pub gave_up: bool,
 }
 
 pub struct Packer<'a, 'v, 'f> {
@@ -77,24 +82,33 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
         Packer { vectoriser, rewriter, block, plan, homes, copies, scalars, reads, shuffles: 0, made, effort }
     }
 
-    /// Emits the block's stores. `None` if it gave up on packing, and fell back on scalars.
-    pub fn run(mut self) -> Option<Packed> {
-        let function = self.rewriter.old;
+    /// Emits the block's results, with all its loads before its stores.
+    pub fn run(mut self) -> Packed {
+        let (function, block) = (self.rewriter.old, self.block);
         self.plan.packs.iter().for_each(|pack| self.pack(pack));
-        let (runs, singles): (Vec<&Run>, Vec<&Run>) =
-            self.block.writes.iter().partition(|run| run.accesses.len() > 1);
-        let vectors: Vec<Value> = runs.iter().map(|run| self.stored(run)).collect();
-        for (run, vector) in runs.into_iter().zip(vectors) {
-            self.rewriter.locate(run.accesses[0]?);
-            let address = offset_address(self.rewriter, run.view, &run.offset);
-            let access = Access { space: function.view(run.view).space, offset: 0 };
-            self.as_mut().statement(Memory::Write(access), &[vector, address]);
+        let vectors: Vec<Option<Value>> =
+            block.writes.iter().map(|run| (run.values.len() > 1).then(|| self.stored(run))).collect();
+        let mut held = Vec::new();
+        for (run, vector) in block.writes.iter().zip(vectors) {
+            match (&run.place, vector) {
+                (&Place::Memory { view, ref offset, first }, Some(vector)) => {
+                    self.rewriter.locate(first);
+                    let address = offset_address(self.rewriter, view, offset);
+                    let access = Access { space: function.view(view).space, offset: 0 };
+                    self.as_mut().statement(Memory::Write(access), &[vector, address]);
+                }
+                (&Place::Memory { first, .. }, None) => {
+                    self.scalars.insert(function[first].operands[0]);
+                    lower_access(self.rewriter, first);
+                }
+                (Place::Carried(_), _) => held.extend(vector),
+                (&Place::Tree(root), _) => {
+                    self.rewriter.locate(root);
+                    held.extend(vector.map(|level| trees::total(self.as_mut(), &function[root], level)));
+                }
+            }
         }
-        for &store in singles.iter().flat_map(|run| run.accesses.iter().flatten()) {
-            self.scalars.insert(function[store].operands[0]);
-            lower_access(self.rewriter, store);
-        }
-        (self.effort > 0).then_some(Packed { scalars: self.scalars, shuffles: self.shuffles })
+        Packed { scalars: self.scalars, shuffles: self.shuffles, held, gave_up: self.effort == 0 }
     }
 
     fn pack(&mut self, pack: &Pack) {
@@ -119,15 +133,16 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
         self.homes.extend(terms.iter().zip(0..).filter_map(|(term, lane)| Some(((*term)?, (home, lane)))));
     }
 
-    /// The vector for a run of stores. It is one permute, so that its registers share their shuffles.
+    /// The vector for a run of results. It is one permute, so that its registers share their shuffles.
     fn stored(&mut self, run: &Run) -> Value {
         let function = self.rewriter.old;
-        let lane =
-            |&store: &Op| self.lane(Term::without_negations(function, function[store].operands[0], false));
-        let lanes: Vec<Lane> = run.accesses.iter().flatten().map(lane).collect();
+        let lane = |&value: &Value| self.lane(Term::without_negations(function, value, false));
+        let lanes: Vec<Lane> = run.values.iter().flatten().map(lane).collect();
         let wanted = |lanes: &[Lane]| Wanted { scalar: run.element, lanes: lanes.to_vec(), may_pad: false };
         for chunk in lanes.chunks(self.plan.lanes as usize) {
-            self.compute_all(&wanted(chunk), &[]);
+            // A vector has at least two lanes.
+            let spare: &[Lane] = if chunk.len() == 1 { &[Lane::Any] } else { &[] };
+            self.compute_all(&wanted(&[chunk, spare].concat()), &[]);
         }
         self.gather(&wanted(&lanes))
     }
@@ -183,7 +198,9 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
                 *member == lane.term() || self.unmade(lane).filter(is_alike).is_none()
             };
             let pads = leader.is_light && wanted.may_pad && members.iter().zip(&wanted.lanes).all(is_served);
-            if self.effort == 0 || seen.len() == 1 && !pads {
+            // As a scalar, a lone lane would need all that it draws on to be computed again.
+            let is_at_hand = |&input: &Value| self.homes.contains_key(&Term::positive(input));
+            if self.effort == 0 || seen.len() == 1 && !pads && !leader.inputs.iter().any(is_at_hand) {
                 self.scalars.extend(members.iter().flatten().map(|term| term.value));
                 continue;
             }
@@ -275,6 +292,10 @@ impl<'a, 'v, 'f> Packer<'a, 'v, 'f> {
             // The two halves of a butterfly then flip the same lanes, and share that work.
             let differing: Vec<bool> = signs.iter().map(|&sign| sign != signs[0]).collect();
             let second = self.flip(second, &differing);
+            let nothing = if signs[0] { Some(0) } else { Arith::Add.identity(ty.scalar) };
+            if self.rewriter.new.uniform_constant(second) == nothing && !self.rewriter.old.signature.ftz {
+                return first;
+            }
             return self.as_mut().arith(if signs[0] { Arith::Sub } else { Arith::Add }, &[first, second]);
         }
         // A product with 1 or -1 is exact, so fusing it changes nothing.
