@@ -1,10 +1,9 @@
 //! Prices one way to write a region, by building it where no op will own it.
 
-use nc_dialects::{Function, Kind, Memory, Op, Region, RegionRole, Rewriter, Target, Type, Value, Vector};
+use nc_dialects::{Function, Kind, Memory, Op, Region, RegionRole, Rewriter, Target, Type, Value};
 use rustc_hash::FxHashSet;
 
 use crate::Costs;
-use crate::split::Router;
 
 /// Another way has to cost less than this share of the way that is written.
 pub const MARGIN: f32 = 0.98;
@@ -12,14 +11,13 @@ pub const MARGIN: f32 = 0.98;
 pub struct Pricer<'t> {
     pub target: &'t Target,
     pub costs: Costs<'t>,
-    router: Router<'t>,
     /// How many lanes each scalar op will have. `None` once loops have been vectorised.
     lanes: Option<u32>,
 }
 
 impl<'t> Pricer<'t> {
     pub fn new(target: &'t Target, lanes: Option<u32>) -> Pricer<'t> {
-        Pricer { target, costs: Costs::new(target), router: Router::new(target), lanes }
+        Pricer { target, costs: Costs::new(target), lanes }
     }
 
     /// The cycles for the vector ops that `build` needs. It is given parameters of these types, and returns
@@ -65,10 +63,6 @@ impl<'t> Pricer<'t> {
                 self.costs.of(&data.kind, &operands, &constants, Some(result.scalar.by(lanes))).throughput
             }
             _ if !result.is_vector() => 0.0,
-            (Kind::Vector(Vector::Permute(indices)), _) => {
-                let routed = self.router.shared_cycles(&operands, &[indices], self.target);
-                routed.unwrap_or_else(|| self.costs.of_op(function, op).throughput)
-            }
             (Kind::Memory(Memory::Read(_)), _) => {
                 self.costs.of_op(function, op).throughput * self.target.slowdown_of_misaligned_reads(result)
             }

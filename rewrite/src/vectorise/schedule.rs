@@ -67,8 +67,7 @@ pub fn choose(
         return refuse("it never has two iterations");
     }
     let most = 1 << most.ilog2();
-    let filling = narrow_data(body).unwrap_or(widest);
-    let lanes = vectoriser.target.lanes(filling).min(most);
+    let lanes = vectoriser.target.lanes(widest).min(most);
     let scalar = Trial::Scalar.cycles(vectoriser, rewriter, body);
     let carried = carried_cycles(vectoriser, rewriter, body.op);
     let is_packed = carried.is_some() || vectoriser.packing.lanes_in(function, body.region).is_some();
@@ -85,9 +84,11 @@ pub fn choose(
     if whole >= alone * lanes as f32 && has_choice {
         return refuse("the target would run it no faster in vectors");
     }
-    let unroll = unroll_factor(vectoriser, body, whole, latency, filling / narrowest).min(most / lanes);
-    // Widened data takes several registers already. Only sums shrink again, to accumulators of one.
-    let unroll = if body.reductions.is_empty() { unroll.min(4 * filling / widest).max(1) } else { unroll };
+    let unroll = unroll_factor(vectoriser, body, whole, latency, widest / narrowest).min(most / lanes);
+    // Widened data takes several registers for each vector. Only sums shrink again, to accumulators of one.
+    let parts = narrow_data(body).map_or(1, |bytes| (widest / bytes).min(most / lanes));
+    let is_short_sum = !body.reductions.is_empty() && whole * (parts * unroll) as f32 <= UNROLLED_CYCLES;
+    let unroll = if is_short_sum { unroll.min(most / lanes / parts) } else { (unroll / parts).max(1) };
     // Under a mask, rows would need an address for each lane.
     let has_rows = !body.accesses.rows.is_empty();
     let masked =
@@ -101,7 +102,7 @@ pub fn choose(
     } else {
         Tail::Separate(leftover)
     };
-    Ok(Schedule { lanes, unroll, tail })
+    Ok(Schedule { lanes: lanes * parts, unroll, tail })
 }
 
 /// For a loop that only looks for one iteration. Keys are compared with the best once in each unrolled strip, so

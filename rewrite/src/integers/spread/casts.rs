@@ -63,21 +63,27 @@ impl Spreader<'_> {
         let clamped = shapes.saturated(wide, ty.scalar).filter(is_packable);
         let source = clamped
             .or(Some(wide).filter(|wide| suits_order && is_packable(wide) && shapes.fits(*wide, ty.scalar)))?;
-        let mut scalar = shapes.scalar(source).signed();
+        // One pack then serves both signednesses.
+        let is_unsigned = clamped.is_none()
+            && shapes.interval(wide).low >= 0
+            && has_pack(self.target, ty.scalar.unsigned());
+        let (mut scalar, last) =
+            (shapes.scalar(source).signed(), if is_unsigned { ty.scalar.unsigned() } else { ty.scalar });
         let mut layout = match self.spread.contains_key(&source) && self.order != Order::Natural {
             true => self.layout(self.order, ty.lanes, self.survey.narrowest, scalar.bytes()),
             false => self.layout(Order::Natural, ty.lanes, ty.scalar.bytes(), scalar.bytes()),
         };
         let mut parts: Vec<Value> =
             layout.iter().map(|lanes| self.extended(rewriter, source, lanes, scalar)).collect();
-        while scalar != ty.scalar {
-            scalar = if scalar.bits() == 2 * ty.scalar.bits() { ty.scalar } else { Scalar::I16 };
+        while scalar != last {
+            scalar = if scalar.bits() == 2 * ty.scalar.bits() { last } else { Scalar::I16 };
             let packed = scalar.by(2 * layout[0].len() as u32);
             let order =
                 |pair: Vec<u32>| Vector::packed_lanes(packed).map(|index| pair[index as usize]).collect();
             parts = parts.chunks(2).map(|pair| rewriter.new.value(Vector::Pack, pair, packed)).collect();
             layout = layout.chunks(2).map(<[_]>::concat).map(order).collect();
         }
+        parts.iter_mut().for_each(|part| *part = rewriter.new.cast(*part, ty.scalar));
         if clamped.is_some() {
             self.notes.push("a saturating pack clamps and narrows at once");
         }

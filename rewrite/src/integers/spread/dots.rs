@@ -20,10 +20,11 @@ pub struct Dot {
 
 /// The best come first.
 #[rustfmt::skip]
-const DOTS: [Dot; 5] = [
+const DOTS: [Dot; 6] = [
     Dot { op: Arith::DotBytes, scalar: Scalar::I32, lanes: [Scalar::U8, Scalar::I8] },
     Dot { op: Arith::DotBytes, scalar: Scalar::I32, lanes: [Scalar::I8, Scalar::U8] },
     Dot { op: Arith::DotPairs, scalar: Scalar::I32, lanes: [Scalar::I16, Scalar::I16] },
+    Dot { op: Arith::DotPairs, scalar: Scalar::I32, lanes: [Scalar::U16, Scalar::I16] },
     Dot { op: Arith::DotBytes, scalar: Scalar::I16, lanes: [Scalar::U8, Scalar::I8] },
     Dot { op: Arith::DotBytes, scalar: Scalar::I16, lanes: [Scalar::I8, Scalar::U8] },
 ];
@@ -34,11 +35,17 @@ impl Dot {
         let suits = |dot: &Dot| {
             let weight_fits = || Interval::point(term.weight.into()).is_within(Interval::of(dot.lanes[1]));
             dot.scalar == scalar
+                && (dot.bias() == 0 || term.second.is_none())
                 && sums.suits(term.first, dot.lanes[0])
                 && term.second.map_or_else(weight_fits, |second| sums.suits(second, dot.lanes[1]))
                 && has(target, dot.op, scalar)
         };
         DOTS.into_iter().find(suits).filter(|_| !sums.is_uniform(term.first))
+    }
+
+    /// What is taken from each first factor to make it signed, and added back as a constant.
+    fn bias(self) -> i64 {
+        if self.lanes[0] == Scalar::U16 { 0x8000 } else { 0 }
     }
 
     /// How many products it adds up.
@@ -151,6 +158,9 @@ impl Spreader<'_> {
             lone.is_none()
         });
         plain.sort_by_key(|term| term.scale < 0);
+        let biases =
+            groups.iter().flat_map(|group| group.terms().map(|term| term.weight * group.key.dot.bias()));
+        total = rewriter.new.arith_with(Arith::Add, total, biases.sum());
         for term in plain {
             let addend = self.extended(rewriter, term.value, lanes, scalar);
             total = add_multiple(&mut rewriter.new, total, addend, term.scale);
@@ -232,6 +242,7 @@ impl Spreader<'_> {
                 let factors = gather_extended(&mut rewriter.new, scalar, &slots, width);
                 rewriter.new.bitcast(factors, ty.scalar)
             });
+        operands[0] = rewriter.new.arith_with(Arith::Xor, operands[0], dot.bias() * 0x1_0001);
         if dot.lanes[0] == Scalar::I8 {
             operands.reverse();
         }
