@@ -1,2 +1,1 @@
-#define TRANSFORM fft_in_place
-#include "fft64.h"
+fft_frequency.c

@@ -1,2 +1,1 @@
-#define TRANSFORM fft_radix4
-#include "fft64.h"
+fft_frequency.c

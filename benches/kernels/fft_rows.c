@@ -1,2 +1,1 @@
-#define TRANSFORM fft_rows
-#include "fft64.h"
+fft_frequency.c

@@ -144,6 +144,8 @@ impl Findings {
     /// The verdicts, with the notes on each loop that runs in lanes.
     fn loops(&self) -> Vec<Verdict> {
         let mut loops: Vec<Verdict> = self.verdicts.iter().cloned().collect();
+        loops =
+            loops.chunk_by(|a, b| (a.span, a.is_spare) == (b.span, b.is_spare)).flat_map(telling).collect();
         for Verdict { span, fate, .. } in &mut loops {
             if let Fate::Vectorised(how) = fate {
                 let notes = self.notes.range((*span, "")..).take_while(|(own, _)| own == span);
@@ -159,6 +161,23 @@ impl Findings {
         let removed = loops.map(|op| source[op].span).filter(|span| !judged.contains(span));
         self.verdicts.extend(removed.map(|span| Verdict::new(span, Fate::Removed)));
     }
+}
+
+/// Those of one loop's verdicts that tell users something. The loops over its blocks bear its span, and so do the
+/// copies for the last few lanes of a loop around it.
+fn telling(verdicts: &[Verdict]) -> Vec<Verdict> {
+    let is_in_lanes = verdicts.iter().any(|verdict| matches!(verdict.fate, Fate::InLanes { .. }));
+    let is_rescheduled = verdicts.iter().any(|verdict| matches!(verdict.fate, Fate::Rescheduled(_)));
+    let mut kept: Vec<Verdict> = Vec::new();
+    for verdict in verdicts {
+        match (&verdict.fate, kept.last_mut().map(|last| &mut last.fate)) {
+            (Fate::Outer, _) if is_in_lanes || is_rescheduled => {}
+            (Fate::Scalar(_) | Fate::Vectorised(_) | Fate::Packed { .. }, _) if is_in_lanes => {}
+            (Fate::Rescheduled(more), Some(Fate::Rescheduled(changes))) => changes.extend(more),
+            _ => kept.push(verdict.clone()),
+        }
+    }
+    kept
 }
 
 fn spans(function: &Function) -> BTreeSet<Span> {

@@ -66,7 +66,10 @@ fn each_loop_has_a_verdict() {
         ("for i in 0..n { if x[i] > a { y[i] = a; } }", &["`if x[i] > a …`", "masks"]),
         ("for i in 4..n { y[i] = y[i - 4] * a; }", &["in 4 lanes", "`y[i - 4]`: depends on the iteration 4"]),
         ("for i in 0..n { y[i] = sum(pairs[i]); }", &["`sum(pairs[i])`: unrolled into 2 copies"]),
-        ("for j in 0..n {\nfor i in 0..n { y[i] += x[j]; } }", &["Loops: 1 outer, 1 vectorised."]),
+        (
+            "for j in 0..n {\nfor i in 0..n { y[i] += x[j]; } }",
+            &["runs 4 iterations at a time", "Loops: 1 rescheduled, 1 vectorised."],
+        ),
         ("let mut s = a; for i in 0..n { s += x[i]; }", &["removed"]),
         ("let mut s = a; for i in 0..n { s += x[i]; } y[0] = s;", &["`s` must keep their written order"]),
         (

@@ -16,6 +16,7 @@ mod far_elements;
 mod files;
 mod fusion;
 mod models;
+mod nests;
 mod overlap;
 mod rewrites;
 mod snapshots;

@@ -98,8 +98,9 @@ fn rewritten(expression: &str, model: FpModel) -> (Vec<Arith>, Vec<&'static str>
     );
     let mut program = program(&kernel, model);
     let passes = pipeline::PASSES.split_inclusive(|pass| pass.name == "quotients").next().unwrap();
-    program.run_observed(passes, &nc::target("sse2").unwrap(), |_, _, _| {}).unwrap();
-    let function = &program.module.kernels[0];
+    let target = nc::target("sse2").unwrap();
+    program.run_observed(passes, &target, |_, _, _| {}).unwrap();
+    let function = &nc_rewrite::extremes(&program.module.kernels[0], &target);
     let on_floats = function.ops_in(&[function.body]).filter_map(|op| match function[op].kind {
         Kind::Arith(arith) if function.ty(function[op].results[0]).scalar.is_float() => Some(arith),
         _ => None,
@@ -125,6 +126,7 @@ fn each_rewrite_waits_for_its_model_or_its_proof() {
         ("small / small + small * 0", consistent, &[], 0),
         ("abs(small) + 0", consistent, &[Cast, Add], 0),
         ("max(x, w)", fast, &[Max], 0),
+        ("max(x, w)", finite, &[Select], 1),
         ("max(x, small)", consistent, &[Cast, Add, Select], 0),
         ("pow(x, 2)", precise, &[Pow], 0),
         ("pow(x, 2)", fast, &[Mul], 1),

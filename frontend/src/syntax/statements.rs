@@ -87,14 +87,12 @@ impl Tree<'_> {
         self.nesting += extra;
         let body = self.block(children.required());
         self.nesting -= extra;
-        // Only the first range is shared among threads, so only its loop has the keyword.
-        let plain =
-            Span { start: span.start + parallel.map_or(0, |keyword| keyword.as_str().len() as u32), ..span };
-        let enclose = |body, iteration: Iteration| Expr {
-            span: if iteration.parallel { span } else { plain },
+        // The loop of each later range starts at its variable, so that reports can tell them apart.
+        let enclose = |body, (position, iteration): (usize, Iteration)| Expr {
+            span: if position == 0 { span } else { Span { start: iteration.variable.span.start, ..span } },
             kind: ExprKind::For(Box::new(iteration), Box::new(body)),
         };
-        iterations.into_iter().rev().fold(body, enclose)
+        iterations.into_iter().enumerate().rev().fold(body, enclose)
     }
 
     pub(super) fn iterations(&mut self, children: &mut Children) -> Vec<Iteration> {

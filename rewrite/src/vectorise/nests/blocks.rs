@@ -175,15 +175,17 @@ impl<'a> Blocked<'a> {
         let panels: Vec<(Value, Panel)> =
             values.iter().map(|&value| (value, self.panel(rewriter, value, axes, spare))).collect();
         let ops = self.nest.band.slice(values);
-        if let Some(&last) = ops.last() {
+        if !ops.is_empty() {
             let point = |rewriter: &mut Rewriter| {
                 for &op in &ops {
                     rewriter.locate(op);
                     rewriter.copy(op, &mut Verbatim);
                 }
                 panels.iter().for_each(|(value, panel)| panel.store(rewriter, *value));
+                // Nobody wrote these loops, so they are the kernel's, and reports leave them out.
+                rewriter.new.span = rewriter.old.span;
             };
-            rewriter.locate(last);
+            rewriter.new.span = rewriter.old.span;
             self.sweep(rewriter, axes, group, &point);
         }
         panels

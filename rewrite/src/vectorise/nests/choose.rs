@@ -1,6 +1,6 @@
 //! The cost model for nests: it weighs how each access moves along each loop, to pick the order and the lanes.
 
-use nc_dialects::{Control, Demand, Kind, Op, Target, Type};
+use nc_dialects::{Control, Demand, Function, Kind, Op, Target, Type};
 
 use super::band::{Band, body_of, is_counted, is_plain};
 use super::motion::Motion;
@@ -49,7 +49,12 @@ pub fn interchange(band: &Band) -> Option<NestSchedule> {
         let motions = accesses.iter().map(|&access| band.motion(access, band.loops[position]));
         motions.into_iter().any(|motion| matches!(motion, Motion::Contiguous | Motion::Near))
     };
-    let gains = band.inner_loops().is_empty() && streams(order[band.last()]) && !streams(band.last());
+    let stays_in_lanes =
+        band.is_free[order[band.last()]] || !band.loops.iter().any(|&op| is_demanded(function, op));
+    let gains = stays_in_lanes
+        && band.inner_loops().is_empty()
+        && streams(order[band.last()])
+        && !streams(band.last());
     Some(NestSchedule { order, ..NestSchedule::default() }).filter(|schedule| gains && band.allows(schedule))
 }
 
@@ -192,13 +197,12 @@ impl Study<'_> {
     /// and their updates of a row that each comes back to.
     fn shared_accesses(&self) -> Option<NestSchedule> {
         let (band, function, last) = (self.band, self.band.function(), self.band.last());
-        let is_demanded = |op: &Op| matches!(function[*op].kind, Kind::Control(Control::For(form)) if form.demand == Demand::MustVectorise);
         let rows = (self.target.vector_registers / 4 / self.accumulators()).min(SHARING_ROWS);
         let streams = |op: Op| self.inner.iter().any(|&along| band.motion(op, along) != Motion::None);
         let gains = rows > 1
             && self.is_light()
             && self.shares_all(last)
-            && !self.inner.iter().any(is_demanded)
+            && !self.inner.iter().any(|&op| is_demanded(function, op))
             && self.hot.iter().any(|&op| self.is_shared(op, last) && streams(op))
             && self
                 .hot
@@ -221,6 +225,10 @@ impl NestSchedule {
             ..NestSchedule::default()
         }
     }
+}
+
+fn is_demanded(function: &Function, op: Op) -> bool {
+    matches!(function[op].kind, Kind::Control(Control::For(form)) if form.demand == Demand::MustVectorise)
 }
 
 /// The rows of a whole tile, and of those for what is left.
