@@ -172,7 +172,7 @@ fn telling(verdicts: &[Verdict]) -> Vec<Verdict> {
     for verdict in verdicts {
         match (&verdict.fate, kept.last_mut().map(|last| &mut last.fate)) {
             (Fate::Outer, _) if is_in_lanes || is_rescheduled => {}
-            (Fate::Scalar(_) | Fate::Vectorised(_) | Fate::Packed { .. }, _) if is_in_lanes => {}
+            (Fate::Scalar(_) | Fate::Packed { .. }, _) if is_in_lanes => {}
             (Fate::Rescheduled(more), Some(Fate::Rescheduled(changes))) => changes.extend(more),
             _ => kept.push(verdict.clone()),
         }

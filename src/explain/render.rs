@@ -72,8 +72,11 @@ impl Explanation {
 
     fn loop_summary(&self) -> String {
         let mut counts: Vec<(&str, usize)> = Vec::new();
-        for verdict in self.loops.iter().filter(|verdict| !verdict.is_spare && is_loop(verdict)) {
-            let word = wording::fate(&verdict.fate);
+        let verdicts = self.loops.iter().filter(|verdict| !verdict.is_spare && is_loop(verdict));
+        let mut words: Vec<(Span, &str)> =
+            verdicts.map(|verdict| (verdict.span, wording::fate(&verdict.fate))).collect();
+        words.dedup();
+        for (_, word) in words {
             match counts.iter_mut().find(|(known, _)| *known == word) {
                 Some((_, count)) => *count += 1,
                 None => counts.push((word, 1)),

@@ -77,8 +77,8 @@ fn each_loop_has_a_verdict() {
             &["needs the value of `s` from the one before", "`s * a + x[i]` on line 3"],
         ),
         (
-            "for i in 1..n { y[i] = y[i - 1] * a; }",
-            &["reads an element of `y` that an earlier", "`y[i - 1]`"],
+            "for i in 1..n { y[i] = y[i / 2] * a; }",
+            &["reads an element of `y` that an earlier", "`y[i / 2]`"],
         ),
         ("let mut top = a; for i in 0..n { if x[i] > top { top = x[i]; y[i] = a; } }", &["value of `top`"]),
         ("y[0] = a;", &["There are no loops."]),

@@ -83,7 +83,7 @@ fn must_vectorize_refuses_a_scalar_loop_and_says_why() {
         ("for i in 1..n { y[i] = y[i / 2] * x[i]; }", "an earlier iteration"),
         ("for i in 0..n { y[0] += x[i]; }", "written order"),
         ("for i in 0..n { if y[i / 2] < 0.0 { break; } y[i] = x[i]; }", "stops early"),
-        ("for i in 0..n { while y[i] > 1.0 { y[i] /= 2.0; } }", "`while` loop"),
+        ("for i in 1..n { while y[i] > y[i / 2] { y[i] /= 2.0; } }", "`while` loop"),
         ("for j in 0..n, i in 1..n { y[i] = y[i / 2] * x[j]; }", "an earlier iteration"),
     ] {
         let errors = errors("", PARAMETERS, &format!("#[must_vectorize] {statements}"));
@@ -92,6 +92,7 @@ fn must_vectorize_refuses_a_scalar_loop_and_says_why() {
     for statements in [
         "for i in 0..n { y[i] = 2.0 * x[i]; }",
         "for i in 0..4 { y[i] = x[i]; }",
+        "for i in 0..n { while y[i] > 1.0 { y[i] /= 2.0; } }",
         "for j in 0..n, i in 0..n { y[i] += x[j]; }",
         "for i in 0..n, c in 0..3 { y[i] += bytes[i, c] as f32; }",
         "for i in 0..n { if x[i] > 0.0 { y[i + k] = (7 / bytes[i, 0]) as f32; } }",

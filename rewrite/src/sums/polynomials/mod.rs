@@ -58,9 +58,11 @@ fn best_form(
     {
         return None;
     }
-    // Where two terms have a factor that is a constant, they may be a rotation by 45 degrees, which has to stay
-    // like the rotations that it is packed with.
-    if sums.function.constant(*variable).is_some() && written.multiplications <= 2 {
+    // Two terms with a constant factor whose operands are used again may be half of a rotation by 45 degrees,
+    // which has to stay like the rotations that it is packed with.
+    let summands = coefficients.iter().flat_map(|(_, summands)| summands).filter_map(|&(summand, _)| summand);
+    let is_used_again = summands.chain(polynomial.parts.iter().copied()).any(|value| sums.uses[value] > 1);
+    if sums.function.constant(*variable).is_some() && written.multiplications <= 2 && is_used_again {
         return None;
     }
     let is_awaited =

@@ -64,7 +64,8 @@ pub fn schedule(band: &Band, target: &Target) -> Option<NestSchedule> {
         return None;
     }
     let study = Study { band, target, hot: band.accesses(&inner), inner };
-    let candidates = (0..band.loops.len()).rev().filter_map(|position| study.with_lanes_along(position));
+    let columns = (0..band.loops.len()).rev().filter(|_| !study.is_left_to_the_vectoriser());
+    let candidates = columns.filter_map(|position| study.with_lanes_along(position));
     match candidates.min_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((cost, schedule)) if cost < study.inner_cost() => Some(schedule),
         _ => study.shared_accesses().or_else(|| study.jammed_rows()),
@@ -101,6 +102,16 @@ impl Study<'_> {
             Motion::Near => PERMUTED,
             Motion::Far | Motion::Irregular => self.lanes() as f32,
         }
+    }
+
+    /// Whether the inner loops carry nothing and can run in lanes themselves, if need be in tiles that transpose.
+    fn is_left_to_the_vectoriser(&self) -> bool {
+        let (band, function) = (self.band, self.band.function());
+        self.inner.iter().all(|&op| {
+            band.ops.contains(&op)
+                && function[op].results.is_empty()
+                && Body::of(function, band.facts, op).is_ok()
+        })
     }
 
     /// For as many iterations as there are lanes, if the innermost loops get them where they can.
