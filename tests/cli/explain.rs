@@ -78,7 +78,7 @@ fn each_loop_has_a_verdict() {
         ),
         (
             "for i in 1..n { y[i] = y[i / 2] * a; }",
-            &["reads an element of `y` that an earlier", "`y[i / 2]`"],
+            &["read an element of `y` that an earlier", "`y[i / 2]`"],
         ),
         ("let mut top = a; for i in 0..n { if x[i] > top { top = x[i]; y[i] = a; } }", &["value of `top`"]),
         ("y[0] = a;", &["There are no loops."]),
