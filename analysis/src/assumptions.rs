@@ -26,6 +26,15 @@ impl Assumptions {
         &self.atoms
     }
 
+    pub fn is_same_as(&self, other: &Assumptions) -> bool {
+        self.consists_of(&other.atoms)
+    }
+
+    /// Whether these are its atoms, in any order.
+    pub fn consists_of(&self, atoms: &[Claim]) -> bool {
+        atoms.len() == self.atoms.len() && atoms.iter().all(|atom| self.atoms.contains(atom))
+    }
+
     pub fn truth(&self, function: &Function, condition: Value) -> Option<bool> {
         match function.operands_of(condition, Arith::Not) {
             Some(&[opposite]) => self.truth(function, opposite).map(|truth| !truth),

@@ -120,6 +120,8 @@ pub enum Detail {
     Transposed { array: Option<String> },
     /// Each lane is loaded or stored apart, at even steps or at computed indices.
     Scattered { array: Option<String>, stores: bool, is_strided: bool },
+    /// Each lane computes and checks its index as a scalar, and makes an access of its own.
+    Apart { array: Option<String> },
     /// Each lane takes its own entry of a constant table.
     Table,
     /// One of the function's notes on its integers.

@@ -150,6 +150,7 @@ pub fn detail(detail: &Detail) -> String {
                 "each lane computes its own index"
             }
         ),
+        Detail::Apart { array } => format!("each lane computes its index into {} as a scalar", named(array)),
         Detail::Table => "each lane looks up an entry of a constant table".into(),
         Detail::Integers(note) => (*note).into(),
         Detail::Masked => "lanes may disagree, so the branches run under masks".into(),

@@ -40,6 +40,8 @@ fn plain_loops_run_in_lanes_on_every_target() {
         "let mut at = 0; for i in 1..n { if abs(x[i]) >= abs(x[at]) { at = i; } } y[0] = at as f32;",
         "let mut best: f32 = 0.0; for i in 0..n { if y[i] > 0.0 && x[i] > best { best = x[i]; } } y[0] = best;",
         "let mut at = 0; for i in 0..n { if x[i] < 0.0 { at = i; } } y[0] = at as f32;",
+        "let mut at = -1; for i in 0..n { if at < 0 && x[i] < 0.0 { at = i; } } y[0] = at as f32;",
+        "let mut at = -1; for i in 0..n { if at < 0 || x[i] < x[at] { at = i; } } y[0] = at as f32;",
         "for i in 0..n { if x[i] < 0.0 { break; } y[i] = x[i]; }",
         "let mut i = 0; while i < n && x[i] != 0.0 { i += 1; } y[0] = i as f32;",
         "let mut total: i32 = 0; for i in 0..n { y[i] = total as f32; total += to_bits(x[i]) as i32; }",

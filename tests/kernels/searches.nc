@@ -100,3 +100,14 @@ kernel last_nonzero(n: size, x: [T; n]) -> i64 {
     }
     at
 }
+
+// run: n=40 x=0*20,3,0,5,5,0*16 -> 20 22
+// run: n=0 -> -1 -1
+kernel with_no_index_yet(n: size, x: [T; n]) -> (i64, i64) {
+    let (mut first, mut high) = (-1, -1);
+    for i in 0..n {
+        if first < 0 && x[i] != 0 { first = i; }
+        if high < 0 || x[i] > x[high] { high = i; }
+    }
+    (first, high)
+}

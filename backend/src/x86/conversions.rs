@@ -85,7 +85,12 @@ fn cross_classes(selector: &mut Selector, node: &Node) -> Register {
 }
 
 fn widen(selector: &mut Selector, node: &Node) -> Register {
-    scalars::extended(selector, node.operands[0], node.ty.bytes().max(4))
+    let (value, bytes) = (node.operands[0], node.ty.bytes().max(4));
+    if bytes < 8 {
+        return scalars::extended(selector, value, bytes);
+    }
+    // An index is widened to `u64` for its check, and to `i64` for its address.
+    selector.derived(value, |selector, _| scalars::extended(selector, value, bytes))
 }
 
 /// One in each true lane.

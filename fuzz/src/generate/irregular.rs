@@ -12,6 +12,7 @@ const FORMS: &[(u32, Form)] = &[
     (6, Generator::stop),
     (6, Generator::contest),
     (2, Generator::contest_by_index),
+    (2, Generator::first_where),
     (2, Generator::last_where),
     (6, Generator::running_total),
     (2, Generator::delay),
@@ -123,12 +124,17 @@ impl Generator {
             (self.accumulator(ty), self.term(ty, index), self.order(), self.prize(index));
         let extreme = if order.starts_with('>') { "max" } else { "min" };
         let wins = format!("{key} {order} {best}");
-        match self.choices.below(7) {
+        match self.choices.below(9) {
             0 => format!("if {wins} {{ {prize} }} {best} = {extreme}({best}, {key});"),
             1 => format!("if {} && {wins} {{ {best} = {key}; {prize} }}", self.sieve(ty, index)),
             2 => format!("if {wins} && {} {{ {best} = {key}; {prize} }}", self.sieve(ty, index)),
             3 => format!("if {key} * {key} {order} {best} * {best} {{ {best} = {key}; {prize} }}"),
             4 => format!("if {wins} {{ {best} = {key}; }}"),
+            5 => format!("if {index} == 0 || {wins} {{ {best} = {key}; {prize} }}"),
+            6 => {
+                let (open, close) = self.latch(index);
+                format!("if {open} || {wins} {{ {best} = {key}; {close} {prize} }}")
+            }
             _ => format!("if {wins} {{ {best} = {key}; {prize} {} }}", self.prize(index)),
         }
     }
@@ -137,6 +143,21 @@ impl Generator {
         let (key, at) = (self.series(ty, index, false), self.accumulator(Type::I64));
         let incumbent = key.replace(&format!("[{index}]"), &format!("[{at}]"));
         format!("if {key} {} {incumbent} {{ {at} = {index}; }}", self.order())
+    }
+
+    /// A condition, and a statement after which it is false.
+    fn latch(&mut self, index: &str) -> (String, String) {
+        if self.choices.percent(50) {
+            let found = self.accumulator(Type::BOOL);
+            return (format!("!{found}"), format!("{found} = true;"));
+        }
+        let at = self.accumulator(Type::I64);
+        (format!("{at} {}", self.choices.pick(&["< 0", "== -1", "< 1"])), format!("{at} = {index};"))
+    }
+
+    fn first_where(&mut self, ty: Type, index: &str) -> String {
+        let (open, close) = self.latch(index);
+        format!("if {open} && {} {{ {close} {} }}", self.sieve(ty, index), self.prize(index))
     }
 
     fn last_where(&mut self, ty: Type, index: &str) -> String {

@@ -38,6 +38,8 @@ pub struct Body<'f> {
     progressions: FxHashMap<Value, Progression>,
     /// The index and the extent of each test that needs no 64-bit lanes.
     pub narrow_bounds: FxHashMap<Op, [Value; 2]>,
+    /// The ops that run in scalars, for each lane apart.
+    pub apart: FxHashSet<Op>,
 }
 
 /// A number that grows by a constant from each lane to the next, so one addition gives all lanes.
@@ -135,10 +137,24 @@ impl<'f> Body<'f> {
             widened,
             progressions,
             narrow_bounds,
+            apart: FxHashSet::default(),
         };
-        body.widened.extend(body.outputs.iter().chain(body.scans.iter().map(|scan| &scan.next)));
-        body.find_widened(facts, region);
+        body.widen_outputs(facts);
         Ok(body)
+    }
+
+    /// The same loop, if it has gathers or scatters that each lane can do apart.
+    pub fn with_indices_apart(&self, facts: &Facts) -> Option<Body<'f>> {
+        let mut body =
+            Body { apart: self.indexing_ops(facts)?, ..Body::of(self.function, facts, self.op).ok()? };
+        body.widen_outputs(facts);
+        Some(body)
+    }
+
+    fn widen_outputs(&mut self, facts: &Facts) {
+        (self.progressions, self.narrow_bounds) = Default::default();
+        self.widened = self.outputs.iter().copied().chain(self.scans.iter().map(|scan| scan.next)).collect();
+        self.find_widened(facts, self.region);
     }
 
     /// The nest of this loop in `outer`, with lanes along that. Whether they may run together is not asked.
@@ -160,6 +176,7 @@ impl<'f> Body<'f> {
             widened: FxHashSet::default(),
             progressions: FxHashMap::default(),
             narrow_bounds: FxHashMap::default(),
+            apart: FxHashSet::default(),
             ..*self
         };
         body.find_widened(facts, self.region);
@@ -255,6 +272,8 @@ impl<'f> Body<'f> {
                 let regions = data.regions.iter().map(|&inner| &function[inner]);
                 self.widened.extend(data.operands.iter().chain(regions.flat_map(|inner| &inner.yields)));
                 data.regions.iter().rev().for_each(|&inner| self.find_widened(facts, inner));
+            } else if self.apart.contains(&op) && self.is_only_apart(op) {
+                self.widened.extend((data.kind == Memory::Store.into()).then(|| data.operands[0]));
             } else if data.results.first().is_some_and(|&result| !self.is_widened(result)) {
                 continue;
             } else if let Some(pattern) = self.accesses.pattern(op) {

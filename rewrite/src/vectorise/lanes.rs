@@ -27,6 +27,8 @@ pub struct Lanes<'a, 'v, 'f> {
     pub condition: Option<Value>,
     pub rare: Rare,
     pub vectors: FxHashMap<Value, Value>,
+    /// What each lane has of the values that are computed apart.
+    pub scalars: FxHashMap<Value, Vec<Value>>,
     /// The vectors that each scan carries.
     pub states: Vec<Vec<Value>>,
 }

@@ -6,6 +6,7 @@
 //! Whatever is left stays scalar, with its indices turned into addresses.
 
 mod accesses;
+mod apart;
 mod body;
 mod carried;
 mod cycles;
@@ -113,7 +114,9 @@ impl Vectoriser<'_> {
 
     fn one_at_a_time(&mut self, rewriter: &mut Rewriter, op: Op, obstacle: &Obstacle) {
         let packed = pack::carry(self, rewriter, op).or_else(|| {
-            rewriter.copy(op, self);
+            if !apart::unroll(self, rewriter, op) {
+                rewriter.copy(op, self);
+            }
             rewriter.old[op].regions.iter().find_map(|&body| self.packing.lanes_in(rewriter.old, body))
         });
         self.record(rewriter, op, packed.map(|lanes| Fate::Packed { lanes, is_loop: true }).ok_or(obstacle));
@@ -153,8 +156,8 @@ impl Rewrite for Vectoriser<'_> {
             Kind::Control(Control::For(_)) if grids::emit(self, rewriter, op) => {}
             Kind::Control(Control::For(_)) if tiles::emit(self, rewriter, op) => {}
             Kind::Control(Control::For(_)) => {
-                let planned = Body::of(old, self.facts, op)
-                    .and_then(|body| Ok((schedule::choose(self, rewriter, &body)?, body)));
+                let planned =
+                    Body::of(old, self.facts, op).and_then(|body| schedule::plan(self, rewriter, body));
                 match planned {
                     Ok((schedule, body)) => {
                         self.record(rewriter, op, Ok(verdicts::scheduled(self.facts, &body, schedule)));

@@ -4,6 +4,7 @@ use nc_dialects::{Access, Arith, Kind, Memory, Obstacle, Op, RegionRole, Rewrite
 
 use super::Vectoriser;
 use super::accesses::Pattern;
+use super::apart::is_ragged;
 use super::body::Body;
 use super::cycles::{LOOP_OVERHEAD, region_cycles, spill_cycles};
 use super::lanes::Strip;
@@ -15,6 +16,10 @@ use super::widen::widen;
 const UNROLLED_CYCLES: f32 = 160.0;
 /// The most cycles that a vector of cheap keys takes.
 const CHEAP_KEYS: f32 = 2.0;
+/// The lengths of a vector whose lanes each keep an index in a general register.
+const APART_LANES: [u32; 2] = [4, 8];
+/// The cycles that masked gathers and wide partial results add to each iteration of a loop that runs a few times.
+const SHORT_GATHERS: f32 = 2.0;
 /// A longer body stays packed, since an instruction for each op would overflow the instruction cache.
 const MOST_WIDENED_OPS: usize = 4096;
 
@@ -49,6 +54,38 @@ pub enum Tail {
 pub enum Leftover {
     Masked,
     Scalar,
+}
+
+/// The schedule of an innermost loop, and the way to run its body that it is for.
+pub fn plan<'f>(
+    vectoriser: &mut Vectoriser,
+    rewriter: &mut Rewriter,
+    body: Body<'f>,
+) -> Result<(Schedule, Body<'f>), Obstacle> {
+    let usual = choose(vectoriser, rewriter, &body);
+    let most = body.max_lanes.min(most_iterations(vectoriser, &body));
+    let Some(apart) = body.with_indices_apart(vectoriser.facts).filter(|_| most >= APART_LANES[1]) else {
+        return Ok((usual?, body));
+    };
+    let is_short = is_ragged(vectoriser.facts, body.op);
+    let rival = match usual {
+        Ok(Schedule { lanes, .. }) => {
+            Trial::Whole(lanes).cycles(vectoriser, rewriter, &body) / lanes as f32
+                + if is_short { SHORT_GATHERS } else { 0.0 }
+        }
+        Err(_) => {
+            Trial::Scalar.cycles(vectoriser, rewriter, &body).max(reduction_latency(vectoriser, &body, 1))
+        }
+    };
+    let options = APART_LANES[..if is_short { 1 } else { 2 }].iter();
+    let priced = options
+        .map(|&lanes| (Trial::Whole(lanes).cycles(vectoriser, rewriter, &apart) / lanes as f32, lanes));
+    match priced.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|&(cycles, _)| cycles < rival) {
+        Some((_, lanes)) => {
+            Ok((Schedule { lanes, unroll: 1, tail: Tail::Separate(Leftover::Scalar) }, apart))
+        }
+        None => Ok((usual?, body)),
+    }
 }
 
 pub fn choose(
@@ -117,7 +154,9 @@ pub fn for_quest(
     let has_room = unroll == 4 && most_iterations(vectoriser, body) / lanes >= 8;
     let is_cheap =
         has_keys && has_room && Trial::Whole(lanes).cycles(vectoriser, rewriter, body) <= CHEAP_KEYS;
-    let tail = if tail == Tail::Masked { tail } else { Tail::Overlapped(Leftover::Scalar) };
+    // A contest ends in two loops of single vectors, where a mask would be half of the work.
+    let is_masked = tail == Tail::Masked && (!has_keys || lanes > 16);
+    let tail = if is_masked { tail } else { Tail::Overlapped(Leftover::Scalar) };
     Ok(Schedule { lanes, unroll: if is_cheap { 8 } else { unroll }, tail })
 }
 

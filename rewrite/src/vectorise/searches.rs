@@ -7,6 +7,7 @@ use nc_dialects::{
     Arith, Builder, Control, Detail, For, FpModel, Op, RegionRole, Rewriter, Scalar, Type, Value, Vector,
 };
 
+use super::accesses::Group;
 use super::body::Body;
 use super::carried::{Contest, Looped, Nan, Quest};
 use super::lanes::{Strip, both};
@@ -14,7 +15,10 @@ use super::scans::Join;
 use super::schedule::{self, Schedule, Tail};
 use super::strips::{repeat, round_down, trip_count};
 use super::widen::widen;
-use super::{Vectoriser, verdicts};
+use super::{Vectoriser, offset_address, verdicts};
+
+/// Reads that would take so many times as long where they fall are moved to where they are aligned.
+const WORTH_ALIGNING: f32 = 1.4;
 
 /// Replaces a `For` op, if it is a quest.
 pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op) -> bool {
@@ -124,11 +128,59 @@ impl Search<'_, '_> {
         if unroll == 1 {
             return zero;
         }
-        let end = round_down(&mut rewriter.new, self.trips, lanes * unroll);
-        until(rewriter, [zero, end], lanes * unroll, |rewriter, position| {
-            let passes = self.look(rewriter, position, unroll).passes.expect("it has guards");
-            (passes, Box::new(move |_| position))
-        })
+        let [head, end] = self.unrolled(rewriter);
+        let mut pass_over = |rewriter: &mut Rewriter, range: [Value; 2], vectors: u32| {
+            until(rewriter, range, lanes * vectors, |rewriter, position| {
+                let passes = self.look(rewriter, position, vectors).passes.expect("it has guards");
+                (passes, Box::new(move |_| position))
+            })
+        };
+        let reached = if head == zero { zero } else { pass_over(rewriter, [zero, head], 1) };
+        let is_clear = rewriter.new.arith(Arith::Eq, &[reached, head]);
+        Builder::if_else_in(rewriter, is_clear, |rewriter, is_clear| {
+            vec![if is_clear { pass_over(rewriter, [head, end], unroll) } else { zero }]
+        })[0]
+    }
+
+    /// The positions between which unrolled strips run. Looking twice does no harm, so after one vector they
+    /// start where an array is aligned, and none of its reads straddles two lines of the cache.
+    fn unrolled(&mut self, rewriter: &mut Rewriter) -> [Value; 2] {
+        let (Schedule { lanes, unroll, .. }, zero) = (self.schedule, rewriter.new.index(0));
+        if unroll == 1 {
+            return [zero; 2];
+        }
+        let head = self.misalignment(rewriter).unwrap_or(zero);
+        let builder = &mut rewriter.new;
+        let is_short = builder.arith_with(Arith::Lt, self.trips, (2 * lanes * unroll).into());
+        let head = builder.select(is_short, zero, head);
+        let rest = builder.arith(Arith::Sub, &[self.trips, head]);
+        let whole = round_down(builder, rest, lanes * unroll);
+        [head, builder.arith(Arith::Add, &[head, whole])]
+    }
+
+    /// How many positions come before the first at which the first contiguous read is aligned.
+    fn misalignment(&mut self, rewriter: &mut Rewriter) -> Option<Value> {
+        let (body, lanes, target) = (self.body, self.schedule.lanes, self.vectoriser.target);
+        let is_wide = |group: &&Group| {
+            let register = group.family.element.by(lanes);
+            group.stride.abs() == 1
+                && target.slowdown_of_misaligned_reads(register) > WORTH_ALIGNING
+                && group.family.offset.symbols().all(|symbol| {
+                    symbol == body.index || !self.vectoriser.facts.nesting().defines(body.op, symbol)
+                })
+        };
+        let group = body.accesses.groups.iter().find(is_wide)?;
+        // Going down, it is the end of the first element that counts.
+        let (rises, builder) = ((group.stride > 0) != self.quest.is_last, &mut rewriter.new);
+        let last = builder.arith_with(Arith::Sub, self.trips, 1);
+        let first =
+            if self.quest.is_last { builder.arith(Arith::Add, &[self.start, last]) } else { self.start };
+        rewriter.set(body.index, first);
+        let offset = group.family.offset.clone() + i128::from(group.lowest() + i64::from(!rises));
+        let (address, builder) = (offset_address(rewriter, group.family.view, &offset), &mut rewriter.new);
+        let bytes = if rises { builder.arith(Arith::Neg, &[address]) } else { address };
+        let elements = builder.arith_with(Arith::Shr, bytes, group.family.element.bytes().ilog2().into());
+        Some(builder.arith_with(Arith::And, elements, (lanes - 1).into()))
     }
 
     /// The offset of the first iteration from a position on that passes the guards and has the `wanted` key.
@@ -191,6 +243,7 @@ impl Search<'_, '_> {
 
     /// The best of the keys and the first incumbent, and a position before which no key equals that.
     fn peak(&mut self, rewriter: &mut Rewriter, contest: Contest, first: Value) -> (Value, Value) {
+        let [head, done] = self.unrolled(rewriter);
         let (Schedule { lanes, unroll, .. }, builder) = (self.schedule, &mut rewriter.new);
         let scalar = builder.ty(first).scalar;
         let is_picked = scalar.is_float() && contest.nan == Nan::Loses;
@@ -219,13 +272,12 @@ impl Search<'_, '_> {
         };
         let builder = &mut rewriter.new;
         let (zero, seeds) = (builder.index(0), [builder.splat(first, lanes), builder.int(mark.by(lanes), 0)]);
-        let done = if unroll > 1 { round_down(builder, trips, lanes * unroll) } else { zero };
-        let state = repeat(rewriter, [zero, done], lanes * unroll, &seeds, |rewriter, position, state| {
-            round(rewriter, position, unroll, state)
-        });
-        let state = repeat(rewriter, [done, trips], lanes, &state, |rewriter, position, state| {
-            round(rewriter, position, 1, state)
-        });
+        let mut state = seeds.to_vec();
+        for (range, vectors) in [([zero, head], 1), ([head, done], unroll), ([done, trips], 1)] {
+            state = repeat(rewriter, range, lanes * vectors, &state, |rewriter, position, state| {
+                round(rewriter, position, vectors, state)
+            });
+        }
         let builder = &mut rewriter.new;
         builder.model = FpModel::default();
         let peak = join.halve(builder, state[0], 1);

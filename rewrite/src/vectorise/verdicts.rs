@@ -104,6 +104,9 @@ pub fn details(body: &Body, is_wanted: impl Fn(Op) -> bool) -> BTreeSet<(Span, D
             (_, Some(Pattern::Strided { .. })) => {
                 Detail::Scattered { array: array(), stores, is_strided: true }
             }
+            (_, Some(Pattern::Indexed { .. })) if body.apart.contains(&op) => {
+                Detail::Apart { array: array() }
+            }
             (_, Some(Pattern::Indexed { .. })) if reads_table(body.function, op) => Detail::Table,
             (_, Some(Pattern::Indexed { .. })) => {
                 Detail::Scattered { array: array(), stores, is_strided: false }

@@ -41,7 +41,17 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
         let vectors = parameters.iter().copied().zip(partials.iter().copied()).collect();
         let states =
             scans::states(&rewriter.new, &body.scans, states).into_iter().map(<[Value]>::to_vec).collect();
-        Lanes { vectoriser, rewriter, body, strip, condition: None, rare: Rare::InPlace, vectors, states }
+        Lanes {
+            vectoriser,
+            rewriter,
+            body,
+            strip,
+            condition: None,
+            rare: Rare::InPlace,
+            vectors,
+            scalars: Default::default(),
+            states,
+        }
     }
 
     pub(super) fn ops(&mut self, ops: &[Op]) {
@@ -60,7 +70,12 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
 
     fn op(&mut self, op: Op) {
         let data = &self.body.function[op];
+        let is_apart = self.body.apart.contains(&op);
+        if is_apart {
+            self.apart(op);
+        }
         match &data.kind {
+            _ if is_apart && self.body.is_only_apart(op) => {}
             _ if self.body.is_uniform(op) => lower_scalar(self.vectoriser, self.rewriter, op),
             _ if self.scan_step(op) => {}
             kind if kind.is_loop() => self.inner_loop(op),

@@ -53,6 +53,7 @@ impl<'a> Excerpt<'a> {
     /// then mapped.
     pub fn run(&mut self, rewriter: &mut Rewriter, index: Value, carried: &[Value]) -> Vec<Value> {
         self.holds = None;
+        rewriter.set_all(self.looped.carried, carried);
         for &claim in self.tested.iter().filter(|claim| self.looped.source(claim.condition).is_none()) {
             self.test(rewriter, claim);
         }

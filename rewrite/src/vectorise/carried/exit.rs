@@ -26,8 +26,8 @@ impl Exit {
 
     pub fn apply(&self, rewriter: &mut Rewriter, looped: &Looped) -> Vec<Value> {
         let excerpt = |effects| Excerpt::new(looped, effects, &self.decisive).firm_in(&self.decisive);
-        let ([_, end, _], initial) = (looped.bounds(rewriter), rewriter.get_all(looped.initial()));
-        let last = looped.like(rewriter, end, &[end], |rewriter, index, found| {
+        let ([start, end], initial) = (looped.range(rewriter), rewriter.get_all(looped.initial()));
+        let last = looped.like(rewriter, [start, end], &[end], |rewriter, index, found| {
             let mut probe = excerpt(Effects::Probed);
             probe.run(rewriter, index, &initial);
             let (stop, builder) = (looped.stop.map(|stop| rewriter.get(stop)), &mut rewriter.new);
@@ -38,7 +38,7 @@ impl Exit {
         })[0];
         // The prover cannot tell that the search stays within the range.
         let bound = rewriter.new.arith(Arith::Min, &[last, end]);
-        let reached = looped.like(rewriter, bound, &initial, |rewriter, index, carried| {
+        let reached = looped.like(rewriter, [start, bound], &initial, |rewriter, index, carried| {
             excerpt(Effects::OutsideSlice).knowing(&self.goes_on).run(rewriter, index, carried)
         });
         let is_found = rewriter.new.arith(Arith::Lt, &[last, end]);

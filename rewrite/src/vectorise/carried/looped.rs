@@ -204,15 +204,15 @@ impl<'a> Looped<'a> {
         slice
     }
 
-    /// A loop like this one that ends at `end`. It exits early if `body` gives one value more than it carries.
+    /// A loop like this one over another range. It exits early if `body` gives one value more than it carries.
     pub fn like(
         &self,
         rewriter: &mut Rewriter,
-        end: Value,
+        [start, end]: [Value; 2],
         initial: &[Value],
         body: impl FnOnce(&mut Rewriter, Value, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
-        let [start, _, step] = self.bounds(rewriter);
+        let step = rewriter.new.index(1);
         let types = rewriter.new.types(initial);
         let parameters = rewriter.new.open(RegionRole::Loop, &[&[Type::I64], &types[..]].concat());
         let yields = body(rewriter, parameters[0], &parameters[1..]);
@@ -221,9 +221,9 @@ impl<'a> Looped<'a> {
         rewriter.new.push_with_regions(form, &[&[start, end, step], initial].concat(), &[region], &types)
     }
 
-    /// Its start, end and step, as new values.
-    pub fn bounds(&self, rewriter: &Rewriter) -> [Value; 3] {
-        [0, 1, 2].map(|position| rewriter.get(self.function[self.op].operands[position]))
+    /// Its start and its end, as new values.
+    pub fn range(&self, rewriter: &Rewriter) -> [Value; 2] {
+        [0, 1].map(|position| rewriter.get(self.function[self.op].operands[position]))
     }
 }
 

@@ -4,13 +4,15 @@
 //! |---|---|
 //! | reads what the iteration before stored (`recurrence`) | one that carries the value |
 //! | may stop, or fail in several ways (`exit`) | a search for that iteration, a plain loop up to it, and the iteration |
-//! | keeps what its best or last iteration gives (`selection`) | a search for that iteration, the iteration, and a loop of the rest |
+//! | lets its first iteration win regardless (`latch`) | that iteration, and a loop of the others |
+//! | keeps what its best, first or last iteration gives (`selection`) | a search for that iteration, the iteration, and a loop of the rest |
 //! | uses a running total, or a value of the iteration before (`running`) | one that computes each such value before it uses it |
 //!
 //! All of this is exact, and stays scalar IR. The vectoriser knows the searches as [`Quest`]s.
 
 mod excerpt;
 mod exit;
+mod latch;
 mod looped;
 mod quest;
 mod recurrence;
@@ -24,6 +26,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{dce, normalise};
 use exit::Exit;
+use latch::Opening;
 pub(super) use looped::{Looped, dependents};
 pub(super) use quest::Quest;
 use recurrence::Recurrence;
@@ -63,6 +66,7 @@ fn round(function: &Function) -> Option<Function> {
 enum Change {
     Recurrence(Recurrence),
     Exit(Exit),
+    Opening(Opening),
     Winner(Box<Winner>),
     Running(Running),
 }
@@ -75,6 +79,8 @@ impl Change {
             None
         } else if looped.stop.is_some() || looped.fails_in_several_ways() {
             Exit::of(looped).map(Change::Exit)
+        } else if let Some(opening) = Opening::of(looped) {
+            Some(Change::Opening(opening))
         } else {
             let winner = Winner::of(looped).map(|winner| Change::Winner(Box::new(winner)));
             winner.or_else(|| Running::of(looped).map(Change::Running))
@@ -90,6 +96,7 @@ impl Rewrite for Untangle<'_> {
         let results = match change {
             Change::Recurrence(recurrence) => recurrence.apply(rewriter, looped),
             Change::Exit(exit) => exit.apply(rewriter, looped),
+            Change::Opening(opening) => opening.apply(rewriter, looped),
             Change::Winner(winner) => winner.apply(rewriter, looped),
             Change::Running(running) => running.apply(rewriter, looped),
         };

@@ -37,7 +37,7 @@ impl Recurrence {
     }
 
     pub fn apply(&self, rewriter: &mut Rewriter, looped: &Looped) -> Vec<Value> {
-        let ([start, end, _], mut initial) = (looped.bounds(rewriter), rewriter.get_all(looped.initial()));
+        let ([start, end], mut initial) = (looped.range(rewriter), rewriter.get_all(looped.initial()));
         let (loaded, count) = (looped.function[self.load].results[0], initial.len());
         let runs = rewriter.new.arith(Arith::Lt, &[start, end]);
         let first = Builder::if_else_in(rewriter, runs, |rewriter, runs| {
@@ -48,7 +48,7 @@ impl Recurrence {
             vec![rewriter.get(loaded)]
         });
         initial.extend(first);
-        let mut results = looped.like(rewriter, end, &initial, |rewriter, index, carried| {
+        let mut results = looped.like(rewriter, [start, end], &initial, |rewriter, index, carried| {
             let mut body = Excerpt::new(looped, Effects::All, &self.first);
             body.replaced.insert(loaded, carried[count]);
             let next = body.run(rewriter, index, &carried[..count]);

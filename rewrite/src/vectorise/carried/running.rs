@@ -61,10 +61,11 @@ impl Running {
             order.iter().zip(values).for_each(|(&slot, &value)| restored[slot] = value);
             restored
         };
-        let ([_, end, _], initial) = (looped.bounds(rewriter), rewriter.get_all(looped.initial()));
-        let results = looped.like(rewriter, end, &reordered(&initial), |rewriter, index, carried| {
-            reordered(&self.body(rewriter, looped, index, &restored(carried)))
-        });
+        let ([start, end], initial) = (looped.range(rewriter), rewriter.get_all(looped.initial()));
+        let results =
+            looped.like(rewriter, [start, end], &reordered(&initial), |rewriter, index, carried| {
+                reordered(&self.body(rewriter, looped, index, &restored(carried)))
+            });
         restored(&results)
     }
 

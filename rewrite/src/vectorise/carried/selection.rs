@@ -1,10 +1,11 @@
 //! Recognises the carried values that some iterations replace and the others leave, so that only one
-//! iteration matters: the last to pass some guards, or the one with the best key.
+//! iteration matters: the first or the last to pass some guards, or the one with the best key.
 
 use nc_analysis::{Assumptions, Claim, choice};
 use nc_dialects::{Arith, Builder, Function, Kind, Memory, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
+use super::latch::is_latch;
 use super::looped::{Looped, dependents};
 
 /// How many ops of two expressions are compared.
@@ -13,8 +14,10 @@ const MOST_COMPARED: u32 = 256;
 pub struct Selection {
     /// What is true of an iteration that replaces the values.
     pub known: Assumptions,
-    /// As much of that as no carried value has a say in.
+    /// As much of that as no carried value has a say in, and the latch.
     pub guards: Vec<Claim>,
+    /// Whether a guard that holds only until then lets no iteration but the first replace them.
+    pub has_latch: bool,
     pub contest: Option<Contest>,
     /// The position of each of the carried values, and what replaces it.
     pub members: Vec<(usize, Value)>,
@@ -47,10 +50,14 @@ impl Selection {
         let function = looped.function;
         let tainted = dependents(function, looped.region, looped.carried);
         let known = replacement(looped, slot)?.0;
-        let (rest, guards): (Vec<Claim>, Vec<Claim>) =
+        let (mut rest, mut guards): (Vec<Claim>, Vec<Claim>) =
             known.atoms().iter().partition(|claim| tainted.contains(&claim.condition));
+        let has_latch = matches!(rest[..], [claim] if is_latch(looped, claim, &known));
+        if has_latch {
+            guards.append(&mut rest);
+        }
         let contest = if rest.is_empty() { None } else { Some(Contest::of(function, &rest, &tainted)?) };
-        let mut selection = Selection { known, guards, contest, members: Vec::new() };
+        let mut selection = Selection { known, guards, has_latch, contest, members: Vec::new() };
         for other in 0..looped.carried.len() {
             let member = selection.member(looped, other, &tainted);
             selection.members.extend(member.map(|value| (other, value)));
@@ -80,10 +87,7 @@ impl Selection {
     /// What a winner puts in a slot, if the other iterations leave that alone.
     fn member(&mut self, looped: &Looped, slot: usize, tainted: &FxHashSet<Value>) -> Option<Value> {
         let (known, value) = replacement(looped, slot)?;
-        let has_atoms = |atoms: &[Claim]| {
-            atoms.len() == known.atoms().len() && atoms.iter().all(|atom| known.atoms().contains(atom))
-        };
-        if has_atoms(self.known.atoms()) {
+        if known.is_same_as(&self.known) {
             let is_fresh = !tainted.contains(&value) || self.known.truth(looped.function, value).is_some();
             return (is_fresh && self.can_see(looped, value)).then_some(value);
         }
@@ -93,7 +97,7 @@ impl Selection {
         let is_extreme = operands.contains(&contest.incumbent)
             && !tainted.contains(&key)
             && is_same(looped, key, contest.key, &mut { MOST_COMPARED }, &mut |_, _, _| None);
-        if !(is_extreme && has_atoms(&self.guards) && contest.nan == Nan::Loses) {
+        if !(is_extreme && known.consists_of(&self.guards) && contest.nan == Nan::Loses) {
             return None;
         }
         let nan = if looped.function.ty(key).scalar.is_float() { Nan::Spoils } else { Nan::Loses };
@@ -146,7 +150,7 @@ fn is_same(
 }
 
 /// When an iteration replaces a carried value, and with what.
-fn replacement(looped: &Looped, slot: usize) -> Option<(Assumptions, Value)> {
+pub fn replacement(looped: &Looped, slot: usize) -> Option<(Assumptions, Value)> {
     let (function, kept) = (looped.function, looped.carried[slot]);
     let (mut known, mut value) = (Assumptions::default(), looped.next[slot]);
     while let Some((condition, arms)) = choice(function, value).filter(|(_, arms)| arms.contains(&kept)) {

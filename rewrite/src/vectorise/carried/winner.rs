@@ -57,15 +57,15 @@ impl Winner {
             && criteria.ops.iter().all(is_safe)
             && (incumbent.ops.iter().all(is_pure)
                 || incumbent.ops.iter().all(|&op| looped.is_unconditional(op)))
-            && [&criteria, &prizes]
-                .iter()
-                .all(|slice| slice.carried.is_empty() && looped.can_run_ahead(slice));
+            && criteria.carried.iter().all(|value| selection.has_latch && own.contains(value))
+            && prizes.carried.is_empty()
+            && [&criteria, &prizes].iter().all(|slice| looped.can_run_ahead(slice));
         is_sound.then_some(Winner { selection, criteria, prizes, incumbent, settled })
     }
 
     pub fn apply(&self, rewriter: &mut Rewriter, looped: &Looped) -> Vec<Value> {
         let Selection { known, members, .. } = &self.selection;
-        let ([_, end, _], initial) = (looped.bounds(rewriter), rewriter.get_all(looped.initial()));
+        let ([start, end], initial) = (looped.range(rewriter), rewriter.get_all(looped.initial()));
         let (is_found, winner, best) = self.search(rewriter, looped, &initial);
         let prizes = Builder::if_else_in(rewriter, is_found, |rewriter, is_found| {
             if is_found {
@@ -76,7 +76,7 @@ impl Winner {
                 |&(slot, value): &(usize, Value)| if is_found { rewriter.get(value) } else { initial[slot] };
             members.iter().map(prize).collect()
         });
-        let mut results = looped.like(rewriter, end, &initial, |rewriter, index, carried| {
+        let mut results = looped.like(rewriter, [start, end], &initial, |rewriter, index, carried| {
             let mut next =
                 Excerpt::new(looped, Effects::OutsideSlice, &self.settled).run(rewriter, index, carried);
             members.iter().for_each(|&(slot, _)| next[slot] = carried[slot]);
@@ -96,15 +96,15 @@ impl Winner {
         looped: &Looped,
         initial: &[Value],
     ) -> (Value, Value, Option<Value>) {
-        let Selection { known, guards, contest, .. } = &self.selection;
-        let [start, end, _] = looped.bounds(rewriter);
+        let Selection { known, guards, has_latch, contest, .. } = &self.selection;
+        let [start, end] = looped.range(rewriter);
         let runs = rewriter.new.arith(Arith::Lt, &[start, end]);
         if guards.is_empty() && contest.is_none() {
             return (runs, rewriter.new.arith_with(Arith::Sub, end, 1), None);
         }
         let mut first = vec![end];
         first.extend(contest.map(|contest| self.first_incumbent(rewriter, looped, contest.incumbent, runs)));
-        let results = looped.like(rewriter, end, &first, |rewriter, index, carried| {
+        let results = looped.like(rewriter, [start, end], &first, |rewriter, index, carried| {
             let mut probe =
                 Excerpt::new(looped, Effects::Probed, &self.criteria).knowing(known).firm_in(&self.criteria);
             probe.tested = guards;
@@ -114,7 +114,8 @@ impl Winner {
             builder.model = FpModel::default();
             let enters = probe.holds(builder);
             let Some((contest, key)) = contest else {
-                return vec![builder.select(enters, index, carried[0])];
+                let winner = builder.select(enters, index, carried[0]);
+                return [winner].into_iter().chain(has_latch.then_some(enters)).collect();
             };
             let wins = contest.wins(builder, carried[1], key);
             let takes = builder.arith(Arith::And, &[enters, wins]);
@@ -139,7 +140,7 @@ impl Winner {
         if let Some(slot) = self.selection.incumbent_slot(looped) {
             return rewriter.get(looped.initial()[slot]);
         }
-        let ([start, ..], initial) = (looped.bounds(rewriter), rewriter.get_all(looped.initial()));
+        let ([start, _], initial) = (looped.range(rewriter), rewriter.get_all(looped.initial()));
         Builder::if_else_in(rewriter, runs, |rewriter, runs| {
             if !runs {
                 return vec![rewriter.new.bits(looped.function.ty(incumbent), 0)];
