@@ -45,6 +45,10 @@ impl Generator {
             if is_while {
                 let ty = generator.type_that(|ty| ty.ordered().is_some());
                 let goes_on = format!("{} != {}", generator.series(ty, &index, false), generator.literal(ty));
+                if generator.choices.percent(25) {
+                    generator.scope().lines.insert(0, format!("if !({test}) {{ break; }}"));
+                    test = "true".into();
+                }
                 test = generator.choices.pick(&[test.clone(), format!("{test} && {goes_on}"), goes_on]);
                 generator.line(format!("{index} += 1;"));
             }
@@ -124,14 +128,15 @@ impl Generator {
             (self.accumulator(ty), self.term(ty, index), self.order(), self.prize(index));
         let extreme = if order.starts_with('>') { "max" } else { "min" };
         let wins = format!("{key} {order} {best}");
-        match self.choices.below(9) {
+        match self.choices.below(10) {
             0 => format!("if {wins} {{ {prize} }} {best} = {extreme}({best}, {key});"),
             1 => format!("if {} && {wins} {{ {best} = {key}; {prize} }}", self.sieve(ty, index)),
             2 => format!("if {wins} && {} {{ {best} = {key}; {prize} }}", self.sieve(ty, index)),
             3 => format!("if {key} * {key} {order} {best} * {best} {{ {best} = {key}; {prize} }}"),
             4 => format!("if {wins} {{ {best} = {key}; }}"),
             5 => format!("if {index} == 0 || {wins} {{ {best} = {key}; {prize} }}"),
-            6 => {
+            6 => format!("if !({best} {order} {key}) {{ {best} = {key}; {prize} }}"),
+            7 => {
                 let (open, close) = self.latch(index);
                 format!("if {open} || {wins} {{ {best} = {key}; {close} {prize} }}")
             }

@@ -13,16 +13,10 @@ pub(super) struct Searching {
     counted: Counted,
     /// The position of each carried `bool` that ends the loop, and what it is while that goes on.
     flags: Vec<(usize, bool)>,
-    limit: Limit,
-}
-
-#[derive(Clone, Copy)]
-enum Limit {
-    Condition(Claim),
-    /// A check that fails, should the loop get that far.
-    Check {
-        is_in_body: bool,
-    },
+    /// The condition that gives the limit, unless a check does.
+    condition: Option<Claim>,
+    /// Whether it is the body that finds out about the limit, and not the test.
+    is_in_body: bool,
 }
 
 impl Searching {
@@ -51,22 +45,19 @@ impl Searching {
             known.and(function, Claim::new(body.yields[slot], truth))
         })?;
         let counted = |position: usize, clause| Counted::of(facts, looped, position, clause, &stays);
-        let by_condition = goes_on
-            .atoms()
-            .iter()
-            .find_map(|&claim| Some((counted(0, claim.clause(function))?, Limit::Condition(claim))));
+        let by_condition = [&goes_on, &stays].into_iter().enumerate().find_map(|(position, known)| {
+            let mut claims = known.atoms().iter();
+            claims
+                .find_map(|&claim| Some((counted(position, claim.clause(function))?, Some(claim), position)))
+        });
         let by_check = || {
-            let ops = [test, body]
-                .into_iter()
-                .enumerate()
-                .flat_map(|(k, region)| region.ops.iter().map(move |&op| (k, op)));
-            ops.into_iter().find_map(|(position, op)| {
-                let counted = counted(position, below_extent(facts, op)?).filter(Counted::rises)?;
-                Some((counted, Limit::Check { is_in_body: position == 1 }))
+            [test, body].into_iter().enumerate().find_map(|(position, region)| {
+                let bounded = |&op: &Op| counted(position, below_extent(facts, op)?).filter(Counted::rises);
+                Some((region.ops.iter().find_map(bounded)?, None, position))
             })
         };
-        let (counted, limit) = by_condition.or_else(by_check)?;
-        Some(Searching { counted, flags, limit })
+        let (counted, condition, position) = by_condition.or_else(by_check)?;
+        Some(Searching { counted, flags, condition, is_in_body: position == 1 })
     }
 
     pub fn rewrite(&self, rewriter: &mut Rewriter, op: Op) -> Vec<Value> {
@@ -78,10 +69,10 @@ impl Searching {
         let mut carried = parameters[1..].to_vec();
         self.counted.count(&mut rewriter.new, parameters[0], bounds[0], &initial, &mut carried);
         self.flags.iter().for_each(|&(slot, _)| carried[slot] = initial[slot]);
-        let goes_on = rewriter.inline(data.regions[0], &carried, &mut WithinLimit(self.limit))[0];
+        let goes_on = rewriter.inline(data.regions[0], &carried, &mut WithinLimit(self.condition))[0];
         let yields = Builder::if_else_in(rewriter, goes_on, |rewriter, goes_on| {
             let next = if goes_on {
-                rewriter.inline(data.regions[1], &carried, &mut Verbatim)
+                rewriter.inline(data.regions[1], &carried, &mut WithinLimit(self.condition))
             } else {
                 carried.clone()
             };
@@ -96,17 +87,24 @@ impl Searching {
         let form = Control::For(For { exits_early: true, ..For::default() });
         let results =
             rewriter.new.push_with_regions(form, &[&bounds, &initial[..]].concat(), &[body], &types);
-        let goes_on = rewriter.inline(data.regions[0], &results, &mut Verbatim)[0];
-        if let Limit::Check { is_in_body: true } = self.limit {
-            Builder::if_else_in(rewriter, goes_on, |rewriter, goes_on| {
-                if goes_on {
-                    rewriter.inline(data.regions[1], &results, &mut Verbatim)
-                } else {
-                    results.clone()
-                }
-            });
+        self.at_limit(rewriter, op, results)
+    }
+
+    /// Runs what the loop still does once the `for` has ended. That stops it, or fails.
+    fn at_limit(&self, rewriter: &mut Rewriter, op: Op, carried: Vec<Value>) -> Vec<Value> {
+        let [test, body] = [0, 1].map(|position| rewriter.old[op].regions[position]);
+        let goes_on = rewriter.inline(test, &carried, &mut Verbatim)[0];
+        if !self.is_in_body {
+            return carried;
         }
-        results
+        Builder::if_else_in(rewriter, goes_on, |rewriter, goes_on| {
+            if !goes_on {
+                return carried.clone();
+            }
+            let last = rewriter.inline(body, &carried, &mut Verbatim);
+            rewriter.inline(test, &last, &mut Verbatim);
+            last
+        })
     }
 }
 
@@ -127,17 +125,17 @@ fn below_extent(facts: &Facts, op: Op) -> Option<Clause> {
     })
 }
 
-/// Copies the test for a counter that has not reached the limit.
-struct WithinLimit(Limit);
+/// Copies the test or the body for a counter that has not reached the limit.
+struct WithinLimit(Option<Claim>);
 
 impl Rewrite for WithinLimit {
     fn op(&mut self, rewriter: &mut Rewriter, op: Op) {
         match self.0 {
-            Limit::Condition(Claim { condition, truth }) if rewriter.old[op].results[..] == [condition] => {
+            Some(Claim { condition, truth }) if rewriter.old[op].results[..] == [condition] => {
                 let known = rewriter.new.boolean(truth);
                 rewriter.set(condition, known);
             }
-            Limit::Condition(_) | Limit::Check { .. } => rewriter.copy(op, self),
+            _ => rewriter.copy(op, self),
         }
     }
 }

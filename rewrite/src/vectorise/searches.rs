@@ -208,7 +208,7 @@ impl Search<'_, '_> {
         let first = self.initial[slot];
         let (peak, from) = self.peak(rewriter, contest, first);
         let builder = &mut rewriter.new;
-        // One comparison cannot follow a NaN that wins or spoils.
+        // One comparison cannot follow a NaN that does not simply lose.
         let is_spoilt = if contest.nan == Nan::Loses {
             builder.boolean(false)
         } else {

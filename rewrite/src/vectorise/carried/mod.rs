@@ -47,6 +47,15 @@ pub fn untangle(function: &Function) -> Function {
     function
 }
 
+/// Whether a loop that cannot run in lanes as it stands is likely to once this pass is done.
+pub(super) fn can_untangle(facts: &Facts, op: Op) -> bool {
+    Looped::of(facts, op).is_some_and(|looped| match Change::of(&looped) {
+        Some(Change::Recurrence(_)) => false,
+        Some(Change::Exit(_) | Change::Opening(_) | Change::Winner(_) | Change::Running(_)) => true,
+        None => Quest::of(&looped).is_some(),
+    })
+}
+
 /// `None` if there is nothing left to do.
 fn round(function: &Function) -> Option<Function> {
     let loops: Vec<Op> =

@@ -35,11 +35,13 @@ pub struct Contest {
     pub nan: Nan,
 }
 
-/// What a key that is a NaN does. No key beats an incumbent that is one.
+/// What a key that is a NaN does. Unless it upsets, no key beats an incumbent that is one.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Nan {
     Loses,
     Wins,
+    /// It wins, and then any key beats it.
+    Upsets,
     /// It loses, but becomes the incumbent, as `min` or `max` is what updates that.
     Spoils,
 }
@@ -186,6 +188,7 @@ impl Contest {
         let takes_ties = (op == Arith::Le) == order.truth;
         let nan = match numbers[..] {
             [] if order.truth || !function.ty(key).scalar.is_float() => Nan::Loses,
+            [] => Nan::Upsets,
             [number] if !order.truth && function.producer(number.condition)?.operands[0] == incumbent => {
                 Nan::Wins
             }
@@ -197,11 +200,15 @@ impl Contest {
     /// Whether a key wins, on new values.
     pub fn wins(self, builder: &mut Builder, incumbent: Value, key: Value) -> Value {
         let [low, high] = if self.extreme == Arith::Max { [incumbent, key] } else { [key, incumbent] };
-        if self.nan != Nan::Wins {
+        if matches!(self.nan, Nan::Loses | Nan::Spoils) {
             return builder.arith(if self.takes_ties { Arith::Le } else { Arith::Lt }, &[low, high]);
         }
         let loses = builder.arith(if self.takes_ties { Arith::Lt } else { Arith::Le }, &[high, low]);
-        let parts = [builder.arith(Arith::Not, &[loses]), builder.arith(Arith::Eq, &[incumbent, incumbent])];
-        builder.arith(Arith::And, &parts)
+        let wins = builder.arith(Arith::Not, &[loses]);
+        if self.nan == Nan::Upsets {
+            return wins;
+        }
+        let is_number = builder.arith(Arith::Eq, &[incumbent, incumbent]);
+        builder.arith(Arith::And, &[wins, is_number])
     }
 }

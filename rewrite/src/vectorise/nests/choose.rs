@@ -9,6 +9,7 @@ use super::sharing::Sharing;
 use super::writes::within;
 use super::{NestSchedule, OuterLanes};
 use crate::vectorise::body::Body;
+use crate::vectorise::carried::can_untangle;
 use crate::vectorise::strips::length;
 
 /// What a vector of an access costs, in contiguous ones: the same element in all lanes, a small stride, a panel
@@ -119,7 +120,8 @@ impl Study<'_> {
         let (band, function) = (self.band, self.band.function());
         let cost = |&op: &Op| {
             let accesses = band.accesses(&[op]);
-            if function[op].kind == Control::While.into() || Body::of(function, band.facts, op).is_err() {
+            let has_lanes = || Body::of(function, band.facts, op).is_ok() || can_untangle(band.facts, op);
+            if function[op].kind == Control::While.into() || !has_lanes() {
                 return self.lanes() as f32 * (accesses.len() as f32 * BROADCAST + 1.0);
             }
             let across = if function[op].results.is_empty() { 0.0 } else { ACROSS_LANES };

@@ -19,6 +19,7 @@ use super::ranges::{Range, in_blocks};
 use super::spare::Spare;
 use super::writes::{Writes, can_move, few_within, within};
 use crate::vectorise::body::Body;
+use crate::vectorise::carried::can_untangle;
 
 /// The iterations in a block. Its scratch fits the first cache, and a nest still has rows enough to share a panel.
 const BLOCK: u32 = 256;
@@ -58,7 +59,9 @@ pub fn isolate_recurrences(function: &Function, judge: &mut Judge) -> Option<Fun
             && (!function[op].results.is_empty() || Writes::of(function, &all).by_space().any(is_reread))
     };
     distribute(function, is_candidate, |graph| {
-        Body::of(function, graph.facts, graph.looped).err()?;
+        Body::of(function, graph.facts, graph.looped)
+            .err()
+            .filter(|_| !can_untangle(graph.facts, graph.looped))?;
         let cycles: Vec<Node> =
             graph.components.iter().filter(|nodes| nodes.len() > 1).flatten().copied().collect();
         let split = graph.split(&cycles);
