@@ -76,10 +76,7 @@ fn each_loop_has_a_verdict() {
             "let mut s = a; for i in 0..n {\ns = s * a + x[i]; y[i] = s; }",
             &["needs the value of `s` from the one before", "`s * a + x[i]` on line 3"],
         ),
-        (
-            "for i in 1..n { y[i] = y[i / 2] * a; }",
-            &["read an element of `y` that an earlier", "`y[i / 2]`"],
-        ),
+        ("for i in 1..n { y[i] = y[i / 2] * a; }", &["read an element of `y` that an earlier", "`y[i / 2]`"]),
         ("let mut top = a; for i in 0..n { if x[i] > top { top = x[i]; y[i] = a; } }", &["value of `top`"]),
         ("y[0] = a;", &["There are no loops."]),
     ] {

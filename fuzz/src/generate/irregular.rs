@@ -68,15 +68,7 @@ impl Generator {
 
     /// An element of an array that is one longer than the loop.
     fn series(&mut self, ty: Type, index: &str, is_written: bool) -> String {
-        let shape = [Extent::LONG.plus(1)];
-        let suits =
-            |array: &Variable| array.ty == ty && array.shape == shape && (array.is_writable || !is_written);
-        let array = self.existing(40, suits).unwrap_or_else(|| {
-            let array = Variable::new(self.name(if is_written { "y" } else { "x" }), ty, &shape, is_written);
-            self.add_parameter(array.clone());
-            array
-        });
-        array.at(&[index.into()])
+        self.array_of(ty, &[Extent::LONG.plus(1)], is_written).at(&[index.into()])
     }
 
     fn term(&mut self, ty: Type, index: &str) -> String {

@@ -42,19 +42,24 @@ impl Generator {
         self.line(guard.map_or(line.clone(), |guard| format!("if {guard} {{ {line} }}")));
     }
 
+    /// An array in scope, or else a new parameter.
+    pub fn array_of(&mut self, ty: Type, shape: &[Extent], is_written: bool) -> Variable {
+        let suits =
+            |array: &Variable| array.ty == ty && array.shape == shape && (array.is_writable || !is_written);
+        self.existing(40, suits).unwrap_or_else(|| {
+            let array = Variable::new(self.name(if is_written { "y" } else { "x" }), ty, shape, is_written);
+            self.add_parameter(array.clone());
+            array
+        })
+    }
+
     /// Each axis may run backwards or start late, and the last may have gaps.
     fn matrix_element(&mut self, ty: Type, counters: &[Subscript; 2], is_written: bool) -> String {
         let mut counters = counters.to_vec();
         counters.rotate_left(self.choices.below(2));
         let stride = self.choices.weighted(&[(10, 1), (1, 2), (1, 3)]);
         let shape = [counters[0].bound.plus(1), counters[1].bound.plus(1).times(stride)];
-        let suits =
-            |array: &Variable| array.ty == ty && array.shape == shape && (array.is_writable || !is_written);
-        let array = self.existing(40, suits).unwrap_or_else(|| {
-            let array = Variable::new(self.name(if is_written { "y" } else { "x" }), ty, &shape, is_written);
-            self.add_parameter(array.clone());
-            array
-        });
+        let array = self.array_of(ty, &shape, is_written);
         let index = |(Subscript { text, bound }, stride): (&Subscript, usize)| match self.choices.weighted(&[
             (6, 0),
             (1, 1),
