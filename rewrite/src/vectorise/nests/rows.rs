@@ -47,6 +47,7 @@ impl Study<'_> {
         let (looped, operands) = (band.loops[last], &function[band.loops[last]].operands);
         let trips = length(band.facts, looped, Some(operands[0]), operands[1]).high;
         rows[0] = trips.clamp(1, rows[0].into()) as u32;
+        let longest_row = longest_row.map(|longest| (self.inner[0], longest));
         rows.push(1);
         rows.dedup_by(|later, earlier| later >= earlier);
         let schedule =
@@ -64,7 +65,7 @@ impl Study<'_> {
     }
 
     /// The rows that run together, and the longest inner loop for which the first figure is the best.
-    fn stencil_rows(&self, inner: Op) -> Option<(Vec<u32>, Option<(Op, u32)>)> {
+    fn stencil_rows(&self, inner: Op) -> Option<(Vec<u32>, Option<u32>)> {
         let (band, function) = (self.band, self.band.function());
         let (row, reads) = (band.index(band.last()), self.moving_reads(inner));
         let distinct = |rows: u32, part: fn(&Poly) -> Poly| {
@@ -86,7 +87,7 @@ impl Study<'_> {
             slides && body_of(function, inner).iter().any(|&op| function[op].model.may_reorder());
         let is_always_best = 2 * together <= apart && !shifts_sums;
         let rows = [tall].into_iter().chain(slides.then_some(2)).collect();
-        Some((rows, (!is_always_best).then(|| (inner, LONG_ROW * self.target.lanes(bytes)))))
+        Some((rows, (!is_always_best).then(|| LONG_ROW * self.target.lanes(bytes))))
     }
 
     /// The view and the offset of each load that steps evenly along an inner loop, and moves with the rows.
