@@ -11,7 +11,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::machine::Layout;
-use crate::{FpModel, Kind, MathLibrary, Remark, Signature, Span, Type, Verdict};
+use crate::{FpModel, Kind, MathLibrary, Remark, Signature, Span, Traced, Type, Verdict};
 
 /// An SSA value. A [`Builder`](crate::Builder) numbers each after those that it is computed from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -64,6 +64,9 @@ pub struct Function {
     pub notes: BTreeSet<(Span, &'static str)>,
     /// For messages: the target, as written, of the assignment whose store or value has this span.
     pub assignments: Arc<BTreeMap<Span, String>>,
+    /// Only if the front end was asked to trace constants, and only until the first pass: for the result of a `Const`
+    /// its one element, and for that of a `Table` all of them.
+    pub origins: BTreeMap<Value, Arc<[Traced]>>,
     values: PrimaryMap<Value, (Type, Definition)>,
     ops: PrimaryMap<Op, OpData>,
     regions: PrimaryMap<Region, RegionData>,
@@ -128,6 +131,7 @@ impl Function {
             verdicts,
             notes,
             assignments,
+            origins: BTreeMap::new(),
             values,
             ops,
             regions,

@@ -17,6 +17,7 @@ pub mod machine;
 mod math;
 mod model;
 mod ops;
+mod origin;
 mod remark;
 mod rewriter;
 mod signature;
@@ -40,6 +41,7 @@ pub use ops::{
     LIBRARY_FUNCTIONS, Memory, Ownership, Reliance, Shield, Space, Status, THREAD_FUNCTIONS, Vector, View,
     ViewParts, can_scale, combine_by_halving, partial_sums, scale_operands, two_to,
 };
+pub use origin::{Origin, Tolerance, Tolerances, Traced};
 pub use remark::Remark;
 pub use rewriter::{Rewrite, Rewriter, Verbatim, rebuild};
 pub use signature::{

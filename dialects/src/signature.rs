@@ -1,8 +1,9 @@
 //! A kernel as its callers see it. The header, `nc run` and the tests all work from this.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Scalar, Struct, Type};
+use crate::{Scalar, Struct, Tolerances, Type};
 
 /// The most that a size used in a shape, an extent, or the bytes of one array may be.
 /// It leaves index arithmetic room to be exact in 64 bits.
@@ -15,6 +16,8 @@ pub struct Signature {
     pub doc: String,
     /// The parameters of the C function: those of the source, then one for each result.
     pub parameters: Vec<Parameter>,
+    /// By the position of each parameter of which the source says something.
+    pub tolerances: BTreeMap<usize, Tolerances>,
     /// The kernel promises never to use the heap.
     pub no_alloc: bool,
     /// Subnormal operands and results count as zeros, for the length of the call.

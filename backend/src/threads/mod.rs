@@ -152,7 +152,7 @@ fn worker(kernel: &Function, name: String, parameters: &[&str], span: Span) -> B
     };
     let parameters = parameters.iter().map(parameter).collect();
     Builder::new(
-        Signature { name, doc: String::new(), parameters, ..kernel.signature },
+        Signature { name, doc: String::new(), parameters, ..kernel.signature.clone() },
         span,
         Dialect::Vector,
     )

@@ -143,7 +143,11 @@ pub(super) fn parse(scanner: &mut Scanner, doc: String) -> Parsed<Function> {
             shape.iter_mut().for_each(|extent| resolve(extent, &mentioned));
         }
     }
-    Ok(Function::new(Signature { name, doc, parameters, no_alloc, ftz, strict }, span, dialect))
+    Ok(Function::new(
+        Signature { name, doc, parameters, no_alloc, ftz, strict, ..Signature::default() },
+        span,
+        dialect,
+    ))
 }
 
 fn parameter_type<'t>(

@@ -254,6 +254,7 @@ impl<'p> Lowering<'p> {
             Ok(Parameter { name, ty, mode: port.mode(), layout })
         })?;
         Ok(Signature {
+            tolerances: Default::default(),
             name: kernel.name.text.clone(),
             doc: kernel.doc.clone(),
             parameters,

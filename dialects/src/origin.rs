@@ -1,0 +1,51 @@
+//! What a float constant stands for when the source is read in real numbers, and what the source promises of errors.
+
+use std::sync::Arc;
+
+use crate::{Arith, FpModel, Function, Scalar, Span};
+
+/// A constant, and how it came about. With no origin it stands for just its own value.
+#[derive(Clone, Debug)]
+pub struct Traced {
+    pub scalar: Scalar,
+    pub bits: u64,
+    pub origin: Option<Arc<Origin>>,
+}
+
+/// Only floats have one. An integer or a `bool` that is computed from constants is what the compiler makes it.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    /// In decimal or hexadecimal, with its sign, and with no suffix or underscore.
+    Literal(String),
+    Pi,
+    /// The op was folded. Its result has the constant's type.
+    Op {
+        op: Arith,
+        model: FpModel,
+        span: Span,
+        operands: Vec<Traced>,
+    },
+    /// The interpreter ran a function that has only `out` arrays, and this is an element of one of them.
+    Run {
+        function: Arc<Function>,
+        parameter: usize,
+        position: usize,
+    },
+}
+
+/// An error of at most `absolute + relative * |exact|`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tolerance {
+    pub absolute: f64,
+    pub relative: f64,
+    pub span: Span,
+}
+
+/// What the source says of a parameter's errors.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerances {
+    /// That which each float of it has on entry.
+    pub carries: Option<Tolerance>,
+    /// That which each float that the kernel writes to it has to stay within.
+    pub within: Option<Tolerance>,
+}
