@@ -62,3 +62,22 @@ kernel largest_gap(n: size, a: [u8; n], b: [u8; n]) -> i32 {
     for i in 0..n { most = max(most, abs(a[i] as i32 - b[i] as i32)); }
     most
 }
+
+// Four steps of a register tile share a dot product, and the fifth is left over.
+// run: m=7 n=70 k=5 a=221..256 b=-128*70,127*70,-3*70,50*70,9*70 -> c=12462*70,12737*70,13012*70,13287*70,13562*70,13837*70,14112*70
+// sweep: none
+kernel product(m: size, n: size, k: size, a: [u8; m, k], b: [i8; k, n], c: out [i32; m, n]) {
+    for i in 0..m, j in 0..n { c[i, j] = sum((a[i] as i32) * (b[.., j] as i32)); }
+}
+
+// Jammed rows share what they take from each row of the input.
+// run: m=7 n=70 x=0..72,3..75,9..81,20..92,100..172,101..173,150..222,7..79,8..80 -> y=44*70,76*70,255*140,208*70,255*140
+// sweep: none
+kernel edges(m: size, n: size, x: [u8; m + 2, n + 2], y: out [u8; m, n]) {
+    for i in 0..m, j in 0..n {
+        let p = x[i..i + 3, j..j + 3] as i32;
+        let across = sum(p * [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]]);
+        let down = sum(p * [[-1, -2, -1], [0, 0, 0], [1, 2, 1]]);
+        y[i, j] = min(abs(across) + abs(down), 255) as u8;
+    }
+}

@@ -362,3 +362,22 @@ fn taking_vectors_apart_is_exact() {
         trial.check(rows, |count| vec![trial.expanded(count, Some(retype::lane_by_lane), &target).unwrap()]);
     }
 }
+
+#[test]
+fn a_pack_expands_to_clamps_and_a_permute() {
+    for narrow in [Scalar::I8, Scalar::U8, Scalar::I16, Scalar::U16] {
+        let wide = Scalar::integer(2 * narrow.bits(), true);
+        let mut builder = kernel([wide; 2]);
+        let arrays = builder.arguments();
+        let halves = [0, 1].map(|side| builder.value(Memory::Read(ACCESS), &[arrays[side]], wide.by(64)));
+        let packed = builder.value(nc_dialects::Vector::Pack, &halves, narrow.by(128));
+        builder.statement(Memory::Write(ACCESS), &[packed, arrays[1]]);
+        let status = builder.int(Type::I32, 0);
+        let plain = builder.finish(status);
+        let lanes = |skipped| wide.special_values().into_iter().cycle().skip(skipped).take(300);
+        let arguments = [0, 7].map(|skipped| Argument::from_lanes(wide, lanes(skipped)));
+        let legal = legalise(&plain, &mock::target(0, 1));
+        verify(&legal).unwrap();
+        compare(&plain, &legal, &arguments).unwrap();
+    }
+}
