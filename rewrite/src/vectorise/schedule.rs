@@ -139,7 +139,10 @@ pub fn choose(
     } else {
         Tail::Separate(leftover)
     };
-    Ok(Schedule { lanes: lanes * parts, unroll, tail })
+    // Vectors that may move back cannot share their windows, so they get an unrolled loop before them.
+    let may_double = parts > 1 && !body.is_jammed() && whole * (2 * parts) as f32 <= 2.0 * UNROLLED_CYCLES;
+    let least = if may_double && matches!(tail, Tail::Overlapped(_)) { 2 } else { 1 };
+    Ok(Schedule { lanes: lanes * parts, unroll: unroll.max(least).min(most / lanes / parts), tail })
 }
 
 /// For a loop that only looks for one iteration. Keys are compared with the best once in each unrolled strip, so
