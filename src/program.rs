@@ -33,6 +33,8 @@ pub struct Program {
     sources: Sources,
     /// What [`Program::add_prefix`] has put before each kernel's name.
     prefix: String,
+    /// Those that the source was lowered with. IR text has none.
+    options: Option<Options>,
 }
 
 impl Program {
@@ -67,7 +69,14 @@ impl Program {
             if errors.is_empty() { Ok(module) } else { Err(errors) }
         });
         let module = module.map_err(|errors| Error::located(errors, &sources))?;
-        Ok(Program { module, higher_levels: Vec::new(), verify_each, sources, prefix: String::new() })
+        Ok(Program {
+            module,
+            higher_levels: Vec::new(),
+            verify_each,
+            sources,
+            prefix: String::new(),
+            options: Some(options.clone()),
+        })
     }
 
     /// Parses and verifies what [`Program::text`] gives. `path` is only for messages.
@@ -80,7 +89,36 @@ impl Program {
             pipeline::for_each_kernel(&module, nc_dialects::verify).map(|_| module)
         });
         let module = module.map_err(|errors| Error::located(errors, &sources))?;
-        Ok(Program { module, higher_levels: Vec::new(), verify_each: true, sources, prefix: String::new() })
+        Ok(Program {
+            module,
+            higher_levels: Vec::new(),
+            verify_each: true,
+            sources,
+            prefix: String::new(),
+            options: None,
+        })
+    }
+
+    /// The kernels as the front end makes them, with the origins of their constants, and before any pass.
+    pub fn traced(&self) -> Result<Module> {
+        let Some(options) = &self.options else {
+            let file = &self.sources.files()[0].name;
+            return Err(Error::input(format!(
+                "`{file}` is IR, which does not say what its constants stand for"
+            ))
+            .help("give the source file"));
+        };
+        let options = Options { traces_constants: true, ..options.clone() };
+        let is_kept = |name: &str| {
+            self.module
+                .kernels
+                .iter()
+                .any(|kernel| kernel.signature.name.strip_prefix(&self.prefix) == Some(name))
+        };
+        let module = with_large_stack(|| nc_frontend::compile_again(&self.sources, &options, &is_kept));
+        let mut module = module.map_err(|errors| self.error(errors))?;
+        module.kernels.iter_mut().for_each(|kernel| kernel.signature.name.insert_str(0, &self.prefix));
+        Ok(module)
     }
 
     /// Runs these passes, such as [`pipeline::PASSES`].

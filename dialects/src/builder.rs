@@ -7,6 +7,7 @@ use std::sync::Arc;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use crate::trace::Tracer;
 use crate::{
     Arith, ArithShape, Control, Demand, Dialect, Effect, For, FpModel, Function, Kind, MathLibrary, Memory,
     Op, OpData, Provision, Region, Remark, Scalar, Shield, Signature, Span, Status, Type, Value, Values,
@@ -32,11 +33,12 @@ struct OpenRegion {
 
 /// Adds ops to the end of the innermost open region. It dereferences to the function so far.
 pub struct Builder {
-    function: Function,
+    pub(crate) function: Function,
     open: Vec<OpenRegion>,
     /// The position in `open` of each value's region.
     depth: SecondaryMap<Value, u32>,
     known: FxHashMap<Identity, Op>,
+    pub(crate) tracer: Option<Box<Tracer>>,
     /// Given to each new op.
     pub span: Span,
     /// Given to each new op that computes with floats.
@@ -56,7 +58,7 @@ impl Builder {
         let function = Function::new(signature, span, dialect);
         let open = vec![OpenRegion { region: function.body, role: RegionRole::Once, known: Vec::new() }];
         let (depth, known) = Default::default();
-        Builder { function, open, depth, known, span, model: FpModel::default() }
+        Builder { function, open, depth, known, tracer: None, span, model: FpModel::default() }
     }
 
     /// A builder for what a pass makes of `old`.

@@ -31,7 +31,7 @@ fn constant_arith(builder: &mut Builder, op: Arith, operands: &[Value], result: 
     } else {
         settled_lanes(builder, op, from, result.scalar, &constants)?
     };
-    Some(builder.lanes(result.scalar, lanes))
+    Some(builder.folded(op, operands, result.scalar, lanes))
 }
 
 /// The lanes of an op on constants, unless the model leaves them to the caller's mode or wants their flags.

@@ -237,6 +237,13 @@ impl Function {
         if let Kind::Const(lanes) = &self.producer(value)?.kind { Some(lanes) } else { None }
     }
 
+    /// A scalar constant, with its origin if it has one.
+    pub fn traced(&self, value: Value) -> Option<Traced> {
+        let &[bits] = self.constant(value)? else { return None };
+        let origin = self.origins.get(&value).and_then(|traced| traced[0].origin.clone());
+        Some(Traced { scalar: self.ty(value).scalar, bits, origin })
+    }
+
     /// The bits of a constant whose lanes are all the same.
     pub fn uniform_constant(&self, value: Value) -> Option<u64> {
         let lanes = self.constant(value)?;

@@ -24,6 +24,7 @@ mod signature;
 mod structs;
 mod target;
 mod text;
+mod trace;
 mod types;
 mod verdict;
 mod verify;

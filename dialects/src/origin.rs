@@ -33,6 +33,30 @@ pub enum Origin {
     },
 }
 
+/// A chain of folded ops may be as long as the program, so it is taken apart without recursion.
+impl Drop for Origin {
+    fn drop(&mut self) {
+        let mut pending = self.take_sources();
+        while let Some(source) = pending.pop() {
+            pending.extend(Arc::into_inner(source).into_iter().flat_map(|mut last| last.take_sources()));
+        }
+    }
+}
+
+impl Origin {
+    fn take_sources(&mut self) -> Vec<Arc<Origin>> {
+        match self {
+            Origin::Literal(_) | Origin::Pi => Vec::new(),
+            Origin::Op { operands, .. } => operands.drain(..).filter_map(|operand| operand.origin).collect(),
+            Origin::Run { function, .. } => {
+                let origins = Arc::get_mut(function).map(|function| std::mem::take(&mut function.origins));
+                let constants = origins.iter().flatten().flat_map(|(_, constants)| constants.iter());
+                constants.filter_map(|constant| constant.origin.clone()).collect()
+            }
+        }
+    }
+}
+
 /// An error of at most `absolute + relative * |exact|`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tolerance {

@@ -189,11 +189,12 @@ pub enum ExprKind {
     Fail(Box<Expr>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Literal {
     Integer(u128),
-    /// The bits when it is rounded once to each of [`Scalar::FLOATS`](nc_dialects::Scalar::FLOATS).
-    Float([u64; 4]),
+    /// The bits when it is rounded once to each of [`Scalar::FLOATS`](nc_dialects::Scalar::FLOATS), and its text
+    /// with no sign, suffix or underscore.
+    Float([u64; 4], Box<str>),
 }
 
 #[derive(Clone, Debug)]

@@ -25,7 +25,28 @@ pub use program::read_source;
 /// The kernels of `file`, in the numeric dialect. The files that it uses are added to `sources`.
 pub fn compile(sources: &mut Sources, file: FileId, options: &Options) -> Result<Module, Vec<Diagnostic>> {
     options.check().map_err(|error| vec![error])?;
-    let mut program = program::load(sources, file, &options.defines, program::Origin::User)?;
+    lower(program::load(sources, file, &options.defines, program::Origin::User, None)?, sources, options)
+}
+
+/// Some of the kernels that [`compile`] has made of the first file of `sources`, with the same `defines`. It reads no
+/// file, and its spans point into `sources`.
+pub fn compile_again(
+    sources: &Sources,
+    options: &Options,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Result<Module, Vec<Diagnostic>> {
+    let mut copy = Sources::default();
+    let file = copy.add(&sources.files()[0].name, &sources.files()[0].text);
+    let mut program = program::load(&mut copy, file, &options.defines, program::Origin::User, Some(sources))?;
+    program.files[0].kernels.retain(|kernel| is_wanted(&kernel.name.text));
+    lower(program, &copy, options)
+}
+
+fn lower(
+    mut program: program::Program,
+    sources: &Sources,
+    options: &Options,
+) -> Result<Module, Vec<Diagnostic>> {
     program.files[0].kernels.iter_mut().for_each(|kernel| kernel.ftz |= options.ftz);
     lower::lower(&program, sources, options)
 }

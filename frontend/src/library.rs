@@ -73,7 +73,7 @@ fn lower_routine(Routine { op, scalar, accuracy }: Routine) -> Function {
         .map(|(name, value)| (name.to_string(), value.to_string()));
     let mut sources = Sources::default();
     let root = sources.add("routine.nc", kernel);
-    let lowered = program::load(&mut sources, root, &defines, program::Origin::Library)
+    let lowered = program::load(&mut sources, root, &defines, program::Origin::Library, None)
         .and_then(|program| lower::lower(&program, &sources, &Options::default()));
     let mut module = lowered.unwrap_or_else(|errors| {
         let place = errors[0].labels.first().map(|(span, _)| {

@@ -20,6 +20,8 @@ pub struct Options {
     pub ftz: bool,
     /// Code may rest on a declared range without checking it, unless a memory access does.
     pub assume_ranges: bool,
+    /// Each float constant that may not be exactly what the source means gets an entry in `Function::origins`.
+    pub traces_constants: bool,
     /// Names of consts, each with the expression that replaces its value.
     pub defines: Vec<(String, String)>,
 }

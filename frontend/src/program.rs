@@ -94,12 +94,14 @@ impl Origin {
     }
 }
 
-/// Parses `root` and, once each, every file that it reaches by `use`.
+/// Parses `root` and, once each, every file that it reaches by `use`. Those that are among the files read
+/// `earlier` keep the text that they had.
 pub fn load(
     sources: &mut Sources,
     root: FileId,
     defines: &[(String, String)],
     origin: Origin,
+    earlier: Option<&Sources>,
 ) -> Result<Program, Vec<Diagnostic>> {
     let identity = |path: &Path| origin.identity(path);
     let mut positions = FxHashMap::from_iter([(identity(Path::new(&sources.get(root).name)), 0)]);
@@ -116,7 +118,12 @@ pub fn load(
                 used.push(position);
                 continue;
             }
-            match origin.read(&path, sources) {
+            let known =
+                earlier.into_iter().flat_map(Sources::files).find(|file| Path::new(&file.name) == path);
+            match known
+                .map(|file| Ok(sources.add(&file.name, &file.text)))
+                .unwrap_or_else(|| origin.read(&path, sources))
+            {
                 Ok(new) => {
                     positions.insert(identity(&path), queue.len());
                     used.push(queue.len());

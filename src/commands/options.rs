@@ -80,6 +80,7 @@ impl SourceOptions {
             prec_sqrt: choice(self.prec_sqrt, self.no_prec_sqrt),
             protect_parens: self.protect_parens,
             ftz: self.ftz,
+            traces_constants: false,
             assume_ranges: self.assume_ranges,
             defines: self.defines,
         })

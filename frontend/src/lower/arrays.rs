@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use nc_dialects::{Arith, Builder, For, Memory, Scalar, Value};
 
+use super::lanes::Lanes;
 use super::lessons::Lesson;
 use super::memory::Reader;
 use super::value::{Data, DataType, Held, Map, Node, Numeric, Parts, Table};
@@ -144,8 +145,10 @@ impl<'p> Lowering<'p> {
         let Some(position) = self.position(shape, indices) else {
             return Some(self.load_from_table(table, shape, indices));
         };
-        let bits = table.bits.chunks(1 + usize::from(table.complex)).nth(position)?;
-        Some(Parts::of(&bits.iter().map(|&bits| self.builder.bits(table.scalar, bits)).collect::<Vec<_>>()))
+        let parts = 1 + usize::from(table.complex);
+        let first = position.checked_mul(parts).filter(|&first| first < table.lanes.bits.len())?;
+        let mut part = |part| self.builder.traced_constant(table.lanes.get(table.scalar, first + part));
+        Some(Parts { re: part(0), im: table.complex.then(|| part(1)) })
     }
 
     fn apply(&mut self, map: &Map, indices: &[Value], reader: Option<Reader>) -> Parts {
@@ -232,11 +235,13 @@ impl<'p> Lowering<'p> {
             return Ok(Data::scalar(element, elements[0]));
         }
         let values = elements.iter().flat_map(|parts| parts.values());
-        if let Some(bits) =
-            values.map(|value| self.builder.uniform_constant(value)).collect::<Option<Rc<[u64]>>>()
-        {
-            let table =
-                Table { scalar: self.scalar(element), complex: element.complex, bits, view: OnceCell::new() };
+        if let Some(lanes) = Lanes::of(&self.builder, values) {
+            let table = Table {
+                scalar: self.scalar(element),
+                complex: element.complex,
+                lanes,
+                view: OnceCell::new(),
+            };
             return Ok(Data::new(element, shape, Node::Constant(table)));
         }
         let array = Data::new(element, shape, Node::Elements(elements, self.site()));

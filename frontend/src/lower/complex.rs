@@ -27,11 +27,11 @@ pub fn arithmetic(builder: &mut Builder, op: Arith, left: Parts, right: Parts) -
     }
 }
 
-/// A product, unless a factor is missing or a constant zero.
+/// A product, unless a factor is missing or a constant zero. A traced zero may stand for another number.
 fn term(builder: &mut Builder, first: Option<Value>, second: Option<Value>) -> Option<Value> {
     let factors = [first?, second?];
     let is_zero = |&factor: &Value| {
-        builder.uniform_constant(factor).is_some_and(|bits| builder.ty(factor).scalar.to_float(bits) == 0.0)
+        builder.traced(factor).is_some_and(|it| it.origin.is_none() && it.scalar.to_float(it.bits) == 0.0)
     };
     (!factors.iter().any(is_zero)).then(|| builder.arith(Arith::Mul, &factors))
 }

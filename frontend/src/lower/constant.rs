@@ -2,15 +2,17 @@
 
 use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use nc_dialects::{
-    Argument as Input, Builder, Diagnostic, Dialect, Effect, Element, Extent, Fault, Mode, Parameter,
-    ParameterType, Scalar, Signature, Span, Status, Type, interpret_with_fuel,
+    Argument as Input, Builder, Diagnostic, Dialect, Effect, Element, Extent, Fault, Function, Mode, Origin,
+    Parameter, ParameterType, Scalar, Signature, Span, Status, Traced, Type, interpret_with_fuel,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::call::Argument;
 use super::generics::Generic;
+use super::lanes::Lanes;
 use super::loops::contains;
 use super::memory::stored;
 use super::place::Access;
@@ -26,23 +28,20 @@ pub type Constant = Tree<Fixed>;
 #[derive(Clone)]
 pub struct Fixed {
     pub element: Numeric,
-    /// The type of `bits`.
+    /// The type of `lanes`.
     pub scalar: Scalar,
     pub shape: Vec<usize>,
-    pub bits: Rc<[u64]>,
+    pub lanes: Lanes,
 }
 
 impl Constant {
-    fn of(scalar: Scalar, bits: u64) -> Constant {
-        Tree::Leaf(Fixed { element: Numeric::known(scalar), scalar, shape: Vec::new(), bits: [bits].into() })
+    pub fn of(number: Traced) -> Constant {
+        let (scalar, lanes) = (number.scalar, Lanes::from_iter([number]));
+        Tree::Leaf(Fixed { element: Numeric::known(scalar), scalar, shape: Vec::new(), lanes })
     }
 
     pub fn integer(value: i64) -> Constant {
-        Constant::of(Scalar::I64, value as u64)
-    }
-
-    pub fn float(value: f64) -> Constant {
-        Constant::of(Scalar::F64, value.to_bits())
+        Constant::of(Traced { scalar: Scalar::I64, bits: value as u64, origin: None })
     }
 }
 
@@ -91,19 +90,23 @@ impl<'p> Lowering<'p> {
 
     /// The bits of each part of each element, if they are constants.
     pub(super) fn constant_bits(&mut self, data: &Data) -> Option<Rc<[u64]>> {
+        self.constant_lanes(data).map(|lanes| lanes.bits)
+    }
+
+    fn constant_lanes(&mut self, data: &Data) -> Option<Lanes> {
         match &*data.node {
             Node::Constant(table)
                 if (table.scalar, table.complex) == (self.scalar(data.element), data.element.complex) =>
             {
-                Some(table.bits.clone())
+                Some(table.lanes.clone())
             }
             Node::Number(_) if self.is_constant(data) && self.at_most(&data.shape, CONSTANT_SIZE.most) => {
-                let parts = self.number(data).values().map(|value| self.builder.uniform_constant(value));
-                Some(parts.collect::<Option<Vec<u64>>>()?.repeat(self.count(&data.shape)?).into())
+                let parts = self.number(data).values();
+                Some(Lanes::of(&self.builder, parts)?.repeat(self.count(&data.shape)?))
             }
             Node::Constant(_) => {
                 let values = self.elements(data).into_iter().flat_map(Parts::values);
-                values.map(|value| self.builder.uniform_constant(value)).collect()
+                Lanes::of(&self.builder, values)
             }
             _ => None,
         }
@@ -111,23 +114,24 @@ impl<'p> Lowering<'p> {
 
     fn export(&mut self, value: &Val) -> Option<Constant> {
         let mut export = |data: &Data| {
-            let (shape, bits) = self.fixed(&data.shape).zip(self.constant_bits(data)).ok_or(())?;
-            Ok::<Fixed, ()>(Fixed { element: data.element, scalar: self.scalar(data.element), shape, bits })
+            let (shape, lanes) = self.fixed(&data.shape).zip(self.constant_lanes(data)).ok_or(())?;
+            Ok::<Fixed, ()>(Fixed { element: data.element, scalar: self.scalar(data.element), shape, lanes })
         };
         value.try_map(&mut export).ok()
     }
 
     pub(super) fn import(&mut self, constant: &Constant) -> Val {
-        constant.map(|Fixed { element, scalar, shape, bits }| {
+        constant.map(|Fixed { element, scalar, shape, lanes }| {
             if shape.is_empty() {
-                let parts: Vec<_> = bits.iter().map(|&bits| self.builder.bits(*scalar, bits)).collect();
+                let parts: Vec<_> =
+                    lanes.iter(*scalar).map(|part| self.builder.traced_constant(part)).collect();
                 return Data::scalar(*element, Parts::of(&parts));
             }
             let shape = shape.iter().map(|&extent| self.builder.index(extent as i64)).collect();
             let table = Table {
                 scalar: *scalar,
                 complex: element.complex,
-                bits: bits.clone(),
+                lanes: lanes.clone(),
                 view: OnceCell::new(),
             };
             Data::new(*element, shape, Node::Constant(table))
@@ -209,12 +213,21 @@ impl<'p> Lowering<'p> {
         if self.walk.revision != self.lessons.revision {
             return Err(Stop::Reported);
         }
-        let buffers = self.interpret(outputs.iter().map(|(parameter, _)| parameter.clone()).collect())?;
-        let fill = |((_, fixed), buffer): ((Parameter, Fixed), Input)| Fixed {
-            bits: buffer.lanes(stored(fixed.scalar)).into(),
-            ..fixed
+        let (function, buffers) =
+            self.interpret(outputs.iter().map(|(parameter, _)| parameter.clone()).collect())?;
+        let function = self.options.traces_constants.then(|| Arc::new(function));
+        let fill = |(parameter, ((_, fixed), buffer)): (usize, ((Parameter, Fixed), Input))| {
+            let (scalar, bits) = (fixed.scalar, buffer.lanes(stored(fixed.scalar)));
+            let Some(function) = function.as_ref().filter(|_| scalar.is_float()) else {
+                return Fixed { lanes: Lanes::exact(bits), ..fixed };
+            };
+            let traced = |(position, bits)| {
+                let origin = Origin::Run { function: function.clone(), parameter, position };
+                Traced { scalar, bits, origin: Some(origin.into()) }
+            };
+            Fixed { lanes: bits.into_iter().enumerate().map(traced).collect(), ..fixed }
         };
-        Ok(value.with_leaves(outputs.into_iter().zip(buffers).map(fill)))
+        Ok(value.with_leaves(outputs.into_iter().zip(buffers).enumerate().map(fill)))
     }
 
     /// Stores `data` through a new parameter, and gives that and a constant that lacks only its bits.
@@ -239,12 +252,12 @@ impl<'p> Lowering<'p> {
         let ty = ParameterType::Data { element: Element::Scalar(stored(scalar)), shape: vec![length] };
         Ok((
             Parameter { name: String::new(), ty, mode: Mode::Out, layout: Default::default() },
-            Fixed { element: data.element, scalar, shape, bits: Rc::default() },
+            Fixed { element: data.element, scalar, shape, lanes: Lanes::default() },
         ))
     }
 
-    /// Finishes the function under construction, runs it, and gives what it left in its parameters.
-    fn interpret(&mut self, parameters: Vec<Parameter>) -> Lowered<Vec<Input>> {
+    /// Finishes the function under construction, runs it, and gives it with what it left in its parameters.
+    fn interpret(&mut self, parameters: Vec<Parameter>) -> Lowered<(Function, Vec<Input>)> {
         let (span, status) = (self.builder.span, self.builder.int(Type::I32, 0));
         let zeros = |parameter: &Parameter| {
             Input::from_lanes(
@@ -261,7 +274,7 @@ impl<'p> Lowering<'p> {
         for fuel in [1 << 10, 1 << 14, 1 << 18, 1 << 22, CONSTANT_STEPS.most] {
             self.spend(fuel >> 7)?;
             let cause = match interpret_with_fuel(&function, &inputs, fuel as u64) {
-                Ok(outcome) if outcome.status == Status::OK => return Ok(outcome.arguments),
+                Ok(outcome) if outcome.status == Status::OK => return Ok((function, outcome.arguments)),
                 Err(Fault::OutOfFuel) => continue,
                 Ok(outcome) => match Status::NAMED.iter().find(|(status, ..)| *status == outcome.status) {
                     Some((_, symbol, meaning)) => format!("{meaning} (`{symbol}`)"),

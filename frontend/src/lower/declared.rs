@@ -22,12 +22,14 @@ pub struct Declared<End = Value> {
 }
 
 impl Declared {
-    /// States that `value` is in the range.
-    pub(super) fn state(self, builder: &mut Builder, value: Value) {
+    /// States that each part of a number is in the range.
+    pub(super) fn state(self, builder: &mut Builder, number: Parts) {
         let outer = (builder.span, builder.model);
         (builder.span, builder.model) = (self.span, FpModel::CONSISTENT);
-        let holds = self.test(builder, value);
-        builder.statement(Control::Declare(self.reliance), &[holds]);
+        for part in number.values() {
+            let holds = self.test(builder, part);
+            builder.statement(Control::Declare(self.reliance), &[holds]);
+        }
         (builder.span, builder.model) = outer;
     }
 
@@ -136,8 +138,8 @@ impl<'p> Lowering<'p> {
             Cell::Memory(data) => {
                 Cell::Memory(in_memory(data, declared).expect("a cell in memory has a window"))
             }
-            &Cell::Slots(_, slot) => {
-                self.walk.slot_ranges.insert(slot, declared);
+            Cell::Slots(..) => {
+                self.walk.slot_ranges.extend(cell.slots().into_iter().map(|slot| (slot, declared)));
                 cell.clone()
             }
         })
@@ -147,12 +149,12 @@ impl<'p> Lowering<'p> {
         match &*data.node {
             Node::Constant(_) => Ok(data.clone()),
             Node::Number(parts) => {
-                declared.state(&mut self.builder, parts.re);
+                declared.state(&mut self.builder, *parts);
                 Ok(data.clone())
             }
             _ if let Some(array) = in_memory(data, declared) => Ok(array),
             _ => self.map(vec![data.clone()], data.element, false, move |builder, parts: &[Parts]| {
-                declared.state(builder, parts[0].re);
+                declared.state(builder, parts[0]);
                 parts[0]
             }),
         }

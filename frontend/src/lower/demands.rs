@@ -73,8 +73,8 @@ impl<'p> Lowering<'p> {
     fn show_generic(&self, name: &str) -> Option<String> {
         match (self.frame.types.get(name), self.frame.get(name)) {
             (Some(ty), _) => Some(self.show(ty)),
-            (None, Some(Binding::Constant(Tree::Leaf(value), _))) if value.bits.len() == 1 => {
-                Some(value.scalar.format(value.bits[0]))
+            (None, Some(Binding::Constant(Tree::Leaf(value), _))) if value.lanes.bits.len() == 1 => {
+                Some(value.scalar.format(value.lanes.bits[0]))
             }
             _ => None,
         }

@@ -15,7 +15,7 @@ impl<'p> Lowering<'p> {
                 self.access(expr).and_then(|access| self.value_of(access))
             }
             ExprKind::Number(literal, suffix) => {
-                self.literal(*literal, suffix.as_deref(), false).map(Tree::Leaf)
+                self.literal(literal, suffix.as_deref(), false).map(Tree::Leaf)
             }
             ExprKind::Bool(value) => Ok(boolean(self.builder.boolean(*value))),
             ExprKind::Negate(operand) => self.negate(operand).map(Tree::Leaf),

@@ -1,6 +1,6 @@
 //! Literals, and the constants that act as literals: each takes its type from its context.
 
-use nc_dialects::{Arith, Diagnostic, Scalar, Span};
+use nc_dialects::{Arith, Diagnostic, FpModel, Origin, Scalar, Span, Traced};
 
 use super::constant::{Constant, Fixed};
 use super::lessons::{Base, Class};
@@ -11,7 +11,7 @@ use crate::ast::{self, Literal};
 impl<'p> Lowering<'p> {
     pub(super) fn literal(
         &mut self,
-        literal: Literal,
+        literal: &Literal,
         suffix: Option<&'p ast::Type>,
         negative: bool,
     ) -> Lowered<Data> {
@@ -24,15 +24,15 @@ impl<'p> Lowering<'p> {
             (None, Literal::Float(..)) => {
                 Numeric::real(self.lessons.open(self.site(), 0, Class::Float, None))
             }
-            (None, Literal::Integer(value)) => {
+            (None, &Literal::Integer(value)) => {
                 let preferred = (!negative && value > i64::MAX as u128).then_some(Scalar::U64);
                 Numeric::real(self.lessons.open(self.site(), 0, Class::Number, preferred))
             }
         };
         let scalar = self.scalar(element);
         let magnitude = match (literal, Scalar::FLOATS.iter().position(|&float| float == scalar)) {
-            (Literal::Integer(value), Some(_)) => scalar.to_float(scalar.round_scaled(value, 0)),
-            (Literal::Float(rounded), Some(position)) => scalar.to_float(rounded[position]),
+            (&Literal::Integer(value), Some(_)) => scalar.to_float(scalar.round_scaled(value, 0)),
+            (Literal::Float(rounded, _), Some(position)) => scalar.to_float(rounded[position]),
             (Literal::Float(..), None) => {
                 return Err(self.error(
                     span,
@@ -40,7 +40,7 @@ impl<'p> Lowering<'p> {
                     "not an integer",
                 ));
             }
-            (Literal::Integer(value), None) => {
+            (&Literal::Integer(value), None) => {
                 let value = if negative { -(value as i128) } else { value as i128 };
                 self.demand_fit(value, scalar, "this literal");
                 return Ok(Data::scalar(element, self.builder.bits(scalar, scalar.wrap(value))));
@@ -50,7 +50,11 @@ impl<'p> Lowering<'p> {
             let error = Diagnostic::new(format!("this literal is out of range for `{scalar}`"));
             self.report(error.label(span, "too large").help("for infinity, write `INF`"));
         }
-        Ok(Data::scalar(element, self.builder.float(scalar, if negative { -magnitude } else { magnitude })))
+        let origin = (self.options.traces_constants && !literal.is_exactly(magnitude)).then(|| {
+            Origin::Literal(format!("{}{}", if negative { "-" } else { "" }, literal.text())).into()
+        });
+        let bits = scalar.round(if negative { -magnitude } else { magnitude });
+        Ok(Data::scalar(element, self.builder.traced_constant(Traced { scalar, bits, origin })))
     }
 
     /// An error here leaves the walk to go on, since a later use may yet change the type.
@@ -102,19 +106,24 @@ impl<'p> Lowering<'p> {
         if let Some(division) = element.truncated.filter(|_| to.is_float()) {
             self.report_truncation(division);
         }
-        self.spend(fixed.bits.len() / 64).ok();
+        self.spend(fixed.lanes.bits.len() / 64).ok();
         let what = format!("`{name}`");
-        let convert = |&bits: &u64| {
+        let convert = |operand: Traced| {
             if to.is_integer() {
-                self.demand_fit(from.to_integer(bits), to, &what);
+                self.demand_fit(from.to_integer(operand.bits), to, &what);
             }
-            Arith::Cast.evaluate(from, to, &[bits]).expect("a cast cannot fail")
+            let bits = Arith::Cast.evaluate(from, to, &[operand.bits]).expect("a cast cannot fail");
+            if self.options.traces_constants {
+                self.builder.trace_op(Arith::Cast, FpModel::CONSISTENT, vec![operand], to, bits)
+            } else {
+                Traced { scalar: to, bits, origin: None }
+            }
         };
         Fixed {
             element,
             scalar: to,
             shape: fixed.shape.clone(),
-            bits: fixed.bits.iter().map(convert).collect(),
+            lanes: fixed.lanes.iter(from).map(convert).collect(),
         }
     }
 

@@ -273,7 +273,7 @@ impl Lowering<'_> {
         let indices = self.source_indices(&window.axes, indices);
         let parts = self.view_indices(window, indices);
         let loaded = self.load_parts(window.view, &parts, self.scalar(element), reader);
-        window.range.into_iter().for_each(|range| range.state(&mut self.builder, loaded.re));
+        window.range.into_iter().for_each(|range| range.state(&mut self.builder, loaded));
         loaded
     }
 
@@ -286,9 +286,11 @@ impl Lowering<'_> {
     fn table_view(&mut self, table: &Table, shape: &[Value]) -> Value {
         let element = stored(table.scalar);
         let bytes_of = |bits: &u64| bits.to_le_bytes().into_iter().take(element.bytes() as usize);
-        let bytes: Arc<[u8]> = table.bits.iter().flat_map(bytes_of).collect();
-        self.spend(table.bits.len() / 64).ok();
-        let address = self.builder.value(Memory::Table(bytes), &[], Type::I64);
+        let bytes: Arc<[u8]> = table.lanes.bits.iter().flat_map(bytes_of).collect();
+        self.spend(table.lanes.bits.len() / 64).ok();
+        let traced =
+            if table.lanes.has_origins() { table.lanes.iter(table.scalar).collect() } else { Vec::new() };
+        let address = self.builder.traced_table(bytes, &traced);
         let operands = self.layout(address, shape, table.complex);
         let view = View { element, space: self.walk.memory.new_space() };
         let known = self.walk.memory.tables.entry((address, element, operands.clone()));

@@ -25,6 +25,7 @@ mod generics;
 mod integers;
 mod intermediate;
 mod kernel;
+mod lanes;
 mod layout;
 mod lessons;
 mod literal;
@@ -199,8 +200,9 @@ impl<'p> Lowering<'p> {
         let (steps, mut exhausted_before) = (self.steps, self.exhausted);
         for _ in 0..INFERENCE_ROUNDS.most {
             let revision = self.lessons.revision;
-            let builder =
-                Builder::new(Signature::default(), span, Dialect::Numeric).with_library(crate::math_library);
+            let builder = Builder::new(Signature::default(), span, Dialect::Numeric)
+                .with_library(crate::math_library)
+                .tracing(self.options.traces_constants);
             let outer = (std::mem::replace(&mut self.builder, builder), std::mem::take(&mut self.walk));
             self.walk.revision = revision;
             self.start_function();

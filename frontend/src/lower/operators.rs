@@ -24,7 +24,7 @@ impl<'p> Lowering<'p> {
 
     pub(super) fn negate(&mut self, origin: &'p Expr) -> Lowered<Data> {
         if let ExprKind::Number(literal, suffix) = &origin.kind {
-            return self.literal(*literal, suffix.as_deref(), true);
+            return self.literal(literal, suffix.as_deref(), true);
         }
         let operand = self.intermediate_operand(origin, "an operand")?;
         let element = operand.element;

@@ -158,7 +158,7 @@ impl<'p> Lowering<'p> {
                     .slot_ranges
                     .get(slot)
                     .into_iter()
-                    .for_each(|range| range.state(&mut self.builder, parts.re));
+                    .for_each(|range| range.state(&mut self.builder, parts));
                 Ok(Data::scalar(*element, parts))
             }
             Cell::Memory(data) if data.is_scalar() => self.unroll(data),

@@ -1,6 +1,6 @@
 //! The names that the code being lowered can see.
 
-use nc_dialects::{Diagnostic, Span};
+use nc_dialects::{Diagnostic, Scalar, Span, Traced};
 use rustc_hash::FxHashMap;
 
 use super::call::{FunctionArgument, Returns};
@@ -120,7 +120,9 @@ impl<'p> Lowering<'p> {
             return Ok((self.constant_item(item, span)?, is_literal));
         }
         if let Some(&(_, value)) = BUILT_IN_CONSTANTS.iter().find(|&&(known, _)| known == name) {
-            return Ok((Constant::float(value), true));
+            let origin =
+                (name == "PI" && self.options.traces_constants).then(|| nc_dialects::Origin::Pi.into());
+            return Ok((Constant::of(Traced { scalar: Scalar::F64, bits: value.to_bits(), origin }), true));
         }
         let error = if self.is_function(name) {
             Diagnostic::new(format!("`{name}` is a function, not a value")).label(span, "not called")

@@ -101,11 +101,13 @@ impl<'p> Lowering<'p> {
         range: &'p Range,
     ) -> Lowered<Vec<Option<Value>>> {
         let element = match *subject {
-            Tree::Leaf(element) if !element.complex && self.scalar(element) != Scalar::Bool => element,
+            Tree::Leaf(element) if self.scalar(element) != Scalar::Bool => {
+                Numeric { complex: false, ..element }
+            }
             _ => {
                 return Err(self.error(
                     range.span,
-                    "only real numbers, and arrays of them, can have an `in` range",
+                    "only numbers, and arrays of them, can have an `in` range",
                     "this range",
                 ));
             }
@@ -135,11 +137,13 @@ impl<'p> Lowering<'p> {
         let subject = self.value_of(subject)?;
         let ends = self.range_bounds(&subject.map(|data| data.element), range)?;
         let Some(data) = subject.leaves().into_iter().find(|data| data.is_scalar()) else { return Ok(()) };
-        let (value, below) = (self.number(data).re, if range.inclusive { Arith::Le } else { Arith::Lt });
+        let (number, below) = (self.number(data), if range.inclusive { Arith::Le } else { Arith::Lt });
         self.at(range.span, |this| {
             this.with_model(Some(nc_dialects::FpModel::CONSISTENT), |this| {
-                ends[0].into_iter().for_each(|low| this.require(Arith::Le, low, value, Status::RANGE));
-                ends[1].into_iter().for_each(|high| this.require(below, value, high, Status::RANGE));
+                for value in number.values() {
+                    ends[0].into_iter().for_each(|low| this.require(Arith::Le, low, value, Status::RANGE));
+                    ends[1].into_iter().for_each(|high| this.require(below, value, high, Status::RANGE));
+                }
             });
             Ok(())
         })

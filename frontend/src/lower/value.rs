@@ -7,6 +7,7 @@ use std::sync::Arc;
 use nc_dialects::{Builder, FpModel, Scalar, Span, Struct, Value};
 
 use super::declared::Declared;
+use super::lanes::Lanes;
 use super::lessons::{Base, Site};
 use super::memory::Reader;
 use super::packed::Packing;
@@ -257,8 +258,7 @@ pub enum Node {
 pub struct Table {
     pub scalar: Scalar,
     pub complex: bool,
-    /// The parts of a complex number are side by side.
-    pub bits: Rc<[u64]>,
+    pub lanes: Lanes,
     /// Made when the table is first indexed at run time.
     pub view: OnceCell<Value>,
 }

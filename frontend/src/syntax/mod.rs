@@ -5,7 +5,7 @@ mod comments;
 mod errors;
 mod expressions;
 mod items;
-mod number;
+pub mod number;
 mod statements;
 
 use std::iter::Peekable;

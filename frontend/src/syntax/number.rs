@@ -33,7 +33,10 @@ pub fn parse(text: &str) -> Result<(Literal, Option<&'static str>), &'static str
 
 fn decimal_float(digits: &str) -> Option<Literal> {
     digits.parse::<f64>().ok()?;
-    Some(Literal::Float(Scalar::FLOATS.map(|scalar| scalar.parse(digits).expect("all floats read alike"))))
+    Some(Literal::Float(
+        Scalar::FLOATS.map(|scalar| scalar.parse(digits).expect("all floats read alike")),
+        digits.into(),
+    ))
 }
 
 fn hexadecimal_float(text: &str) -> Option<Literal> {
@@ -52,5 +55,35 @@ fn hexadecimal_float(text: &str) -> Option<Literal> {
         }
     }
     let rounded = Scalar::FLOATS.map(|scalar| scalar.round_scaled(mantissa, exponent));
-    (!whole.is_empty()).then_some(Literal::Float(rounded))
+    (!whole.is_empty()).then(|| Literal::Float(rounded, format!("0x{text}").into()))
+}
+
+impl Literal {
+    /// In decimal or hexadecimal.
+    pub fn text(&self) -> String {
+        match self {
+            Literal::Integer(value) => value.to_string(),
+            Literal::Float(_, text) => text.to_string(),
+        }
+    }
+
+    /// Whether rounding it to `rounded` lost nothing. The two are less than a factor of 2 apart, unless one is zero, so
+    /// it is enough to compare their digits.
+    pub fn is_exactly(&self, rounded: f64) -> bool {
+        /// No `f64` has more decimal digits than this.
+        const MOST_DIGITS: usize = 767;
+        let significant = |text: &str, exponent: [char; 2]| {
+            text.split(exponent).next().unwrap_or_default().replace('.', "").trim_matches('0').to_string()
+        };
+        let text = self.text();
+        let Some(hexadecimal) = text.strip_prefix("0x") else {
+            let expansion = format!("{rounded:.MOST_DIGITS$e}");
+            return significant(&text, ['e', 'E']) == significant(&expansion, ['e', 'E']);
+        };
+        let digits = significant(hexadecimal, ['p', 'P']);
+        let hidden = u64::from(rounded.is_normal()) << 52;
+        let odd_part = |mantissa: u64| mantissa.unbounded_shr(mantissa.trailing_zeros());
+        let written = u64::from_str_radix(&format!("0{digits}"), 16).map(odd_part);
+        rounded.is_finite() && written == Ok(odd_part(rounded.to_bits() & ((1 << 52) - 1) | hidden))
+    }
 }

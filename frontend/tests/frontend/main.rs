@@ -11,6 +11,7 @@ mod functions;
 mod guesses;
 mod limits;
 mod literals;
+mod origins;
 mod reductions;
 mod scalars;
 mod shape_of_ir;

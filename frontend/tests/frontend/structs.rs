@@ -173,7 +173,7 @@ fn wrong_structs_are_refused() {
     refused("struct Q { q: Q }", "in terms of itself", "Q");
     refused("struct Q { a: [f32; 0] }", "above zero", "[f32; 0]");
     refused("struct Q { a: [f64; 1 << 40, 1 << 40] }", "larger than", "Q");
-    refused("struct Q { a: bool in 0..1 }", "only real numbers", "0..1");
+    refused("struct Q { a: bool in 0..1 }", "only numbers", "0..1");
     refused("struct Q { x: f32, y: f32 } kernel k(q: Q) -> P { q }", "expected `P`, found `Q`", "q");
     refused("kernel k(p: P) -> P { p + 1 }", "found `P`", "p");
     refused("kernel k(p: P) -> f32 { p[0] }", "cannot index `P`", "p");
