@@ -79,7 +79,11 @@ pub(crate) trait Isa: Copy {
 
 #[derive(Clone, Copy)]
 pub(crate) enum ModeChange {
-    Flush,
+    /// For the length of a call. With no `flush`, that mode stays as it is.
+    Call {
+        flush: Option<bool>,
+        nearest: bool,
+    },
     Shield(Shield),
 }
 

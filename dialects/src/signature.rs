@@ -18,10 +18,17 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
     /// By the position of each parameter of which the source says something.
     pub tolerances: BTreeMap<usize, Tolerances>,
+    /// If it has a `within`: the ranges and conditions of its parameters, as text.
+    pub premises: Vec<String>,
     /// The kernel promises never to use the heap.
     pub no_alloc: bool,
     /// Subnormal operands and results count as zeros, for the length of the call.
     pub ftz: bool,
+    /// They do not, whatever the caller's mode.
+    pub unflushed: bool,
+    /// It rounds to nearest, whatever the caller's mode. A kernel with a `within` does, unless its own model obeys the
+    /// caller's rounding. Then any of its ops may round in any direction.
+    pub nearest: bool,
     /// Some of its code has a [strict](crate::FpModel::is_strict) model, so its integer ops may neither count on
     /// a rounding mode nor raise a flag. The builder sets this.
     pub strict: bool,

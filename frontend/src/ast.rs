@@ -61,6 +61,8 @@ pub struct Routine {
     pub bounds: Vec<(Name, Bound)>,
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,
+    /// Each `within` on the result, with the position of the part of a tuple that it is on.
+    pub promises: Vec<(Option<usize>, Tolerance)>,
     /// The conditions after `where`.
     pub conditions: Vec<Expr>,
     pub body: Expr,
@@ -75,6 +77,16 @@ pub struct Parameter {
     /// With the span of the whole clause.
     pub strides: Option<(Vec<Expr>, Span)>,
     pub may_be: Option<Name>,
+    pub within: Option<Tolerance>,
+    pub carries: Option<Tolerance>,
+}
+
+/// `abs A rel R`, with the span of its whole clause.
+#[derive(Debug)]
+pub struct Tolerance {
+    pub absolute: Option<Expr>,
+    pub relative: Option<Expr>,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]
@@ -261,6 +273,12 @@ macro_rules! operators {
 operators! {
     Add "+" Sub "-" Mul "*" Div "/" Rem "%" And "&" Or "|" Xor "^" Shl "<<" Shr ">>"
     Eq "==" Ne "!=" Lt "<" Le "<=" Gt ">" Ge ">="
+}
+
+impl Routine {
+    pub fn has_promise(&self) -> bool {
+        !self.promises.is_empty() || self.parameters.iter().any(|parameter| parameter.within.is_some())
+    }
 }
 
 impl Range {

@@ -25,10 +25,6 @@ pub fn not_found<'a>(
     }
 }
 
-pub fn unsupported(what: &str, span: Span) -> Diagnostic {
-    Diagnostic::new(format!("{what} is not supported yet")).label(span, "not supported yet")
-}
-
 /// `1 axis`, `2 axes`.
 pub fn counted(count: usize, one: &str, several: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { several })

@@ -4,7 +4,9 @@ mod names;
 mod structs;
 mod symbols;
 
-use nc_dialects::{Element, Function, Mode, Parameter, ParameterType, Scalar, Signature, Status};
+use nc_dialects::{
+    Element, Function, Mode, Parameter, ParameterType, Scalar, Signature, Status, Tolerance, Tolerances,
+};
 
 pub(crate) use symbols::check_symbols;
 
@@ -110,6 +112,7 @@ fn declaration(signature: &Signature, has_threads: bool) -> String {
     lines.extend(
         has_threads.then(|| "@note Runs on OpenMP's threads. Link its object file with -lgomp.".into()),
     );
+    lines.extend(promise(signature, &names));
     lines.extend(named().map(|(parameter, name)| parameter_doc(parameter, name, &names)));
     lines.push("@return NC_OK, or the nc_status that says why the kernel stopped".into());
     let comment: String =
@@ -118,6 +121,37 @@ fn declaration(signature: &Signature, has_threads: bool) -> String {
     let parameters: Vec<String> = named().map(|(parameter, name)| c_type(parameter) + name).collect();
     let list = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
     format!("/**\n{comment} */\nNC_MUST_CHECK int {}({list});\n", signature.name)
+}
+
+/// What `within` promises, and on what terms.
+fn promise(signature: &Signature, names: &[String]) -> Vec<String> {
+    let stated = |verb: &str, pick: fn(&Tolerances) -> Option<Tolerance>, as_written: fn(f64) -> f64| {
+        let line = |(&position, tolerances): (&usize, &Tolerances)| {
+            let Tolerance { absolute, relative, .. } = pick(tolerances)?;
+            let terms =
+                [(absolute, ""), (relative, " * |exact|")].into_iter().filter(|&(term, _)| term > 0.0);
+            let terms: Vec<String> =
+                terms.map(|(term, unit)| shortest(term, as_written(term)) + unit).collect();
+            let bound = if terms.is_empty() { "0".into() } else { terms.join(" + ") };
+            Some(format!("- {} {verb} {bound}", names[position]))
+        };
+        signature.tolerances.iter().filter_map(line).collect::<Vec<_>>()
+    };
+    let promises = stated("is off by at most", |tolerances| tolerances.within, f64::next_up);
+    if promises.is_empty() {
+        return Vec::new();
+    }
+    let mut premises: Vec<String> =
+        signature.premises.iter().map(|text| comment_text(&format!("- {text}"))).collect();
+    premises.extend(stated("comes in off by at most", |tolerances| tolerances.carries, f64::next_down));
+    let heading = "Against the source read in real numbers, it is proved that".to_string();
+    let terms = (!premises.is_empty()).then(|| "provided that".to_string());
+    [heading].into_iter().chain(promises).chain(terms).chain(premises).chain([String::new()]).collect()
+}
+
+/// A tolerance has been rounded a step away from what the source says, unless that is a float.
+fn shortest(tolerance: f64, neighbour: f64) -> String {
+    std::cmp::min_by_key(format!("{tolerance:e}"), format!("{neighbour:e}"), String::len)
 }
 
 fn parameter_doc(parameter: &Parameter, name: &str, names: &[String]) -> String {

@@ -39,3 +39,48 @@ fn flushing_does_not_leak_to_the_host() {
         assert_eq!(output, "0 0x0p+0 0x1p-127");
     }
 }
+
+#[test]
+fn a_promise_holds_on_threads_whatever_the_callers_rounding() {
+    let source = "kernel k(n: size, x: mut [f32; n] in 0.0..=1.0 within abs 1e-6) {
+        parallel for i in 0..n { x[i] += 0x1p-30; }
+    }";
+    let main = r#"static float x[1 << 21];
+    int main(void) {
+        int n = 1 << 21, wrong = 0, status;
+        for (int i = 0; i < n; i++) x[i] = 1;
+        fesetround(FE_UPWARD);
+        status = k(n, x);
+        for (int i = 0; i < n; i++) wrong += x[i] != 1;
+        volatile float after = x[0];
+        after += 0x1p-30f;
+        x[n - 2] = 2;
+        printf("%d %d %d %d", status, wrong, after > 1, k(n, x));
+    }"#;
+    if let Some(output) = run_c(source, "", main) {
+        assert_eq!(output, "0 0 1 5");
+    }
+}
+
+#[test]
+fn the_header_states_a_promise_and_its_terms() {
+    let sandbox = Sandbox::with(
+        "const TOP = 4; struct P { m: f32 in 0.5..2.0 }
+         kernel k(n: size in 1..=TOP, p: P, x: [f32; n] in -1.0..=1.0 carries rel 1e-7) -> f32 within abs 1e-4 rel 0.5
+         where n % 2
+            == 0 { x[0] * p.m }",
+    );
+    sandbox.nc("compile k.nc").succeeds();
+    let promise = "\
+ * Against the source read in real numbers, it is proved that
+ * - result is off by at most 1e-4 + 5e-1 * |exact|
+ * provided that
+ * - n in 1..=4
+ * - x in -1.0..=1.0
+ * - p.m in 0.5..2.0
+ * - n % 2 == 0
+ * - x comes in off by at most 1e-7 * |exact|
+";
+    let header = sandbox.shell("cat k.h").succeeds();
+    assert!(header.contains(promise), "{header}");
+}

@@ -137,3 +137,28 @@ fn code_that_the_source_does_not_reach_raises_nothing() {
         }
     }
 }
+
+#[test]
+fn a_promise_sets_the_modes_that_it_rests_on() {
+    // The first result shows the rounding, and the second whether subnormals are flushed.
+    let (nearest, up, tiny) = (1f32.to_bits(), 1f32.next_up().to_bits(), (f32::MIN_POSITIVE / 2.0).to_bits());
+    for (attribute, expected) in
+        [("", [nearest, tiny]), ("#[ftz]", [nearest, 0]), ("#[fp_model(strict)]", [up, tiny])]
+    {
+        let source = format!(
+            "{attribute} kernel k(x: [f32; 2] in 0.0..=1.0, y: out [f32; 2] within abs 1e-6) {{
+                y[0] = x[0] + 0x1p-30; y[1] = x[1] * 0.5;
+            }}"
+        );
+        let call = outcomes(&source, &Options::default());
+        let arguments =
+            |first: f32| [Argument::array(&[first, f32::MIN_POSITIVE]), Argument::array(&[9f32; 2])];
+        for flush in [false, true] {
+            let caller = Environment { flush, ..rounding(Rounding::Up) };
+            for (outcome, _) in call(&arguments(1.0), caller) {
+                assert_eq!(last_lanes(&outcome), expected, "{attribute}");
+            }
+            assert!(call(&arguments(2.0), caller).iter().all(|(outcome, _)| outcome.status == Status::RANGE));
+        }
+    }
+}

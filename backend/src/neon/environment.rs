@@ -17,12 +17,18 @@ const FLUSH: i64 = 1 << 24;
 
 pub(super) fn change(selector: &mut Selector, change: ModeChange) -> Register {
     let modes = selector.op("mrs.fpcr", Type::I64, []);
-    let (logic, bits) = match change {
-        ModeChange::Flush => ("orr", FLUSH),
-        ModeChange::Shield(Shield::Nearest) => ("and", !ROUNDING),
-        ModeChange::Shield(Shield::Unflushed) => ("and", !(ROUNDING | FLUSH)),
+    let (flush, nearest) = match change {
+        ModeChange::Call { flush, nearest } => (flush, nearest),
+        ModeChange::Shield(shield) => ((shield == Shield::Unflushed).then_some(false), true),
     };
-    let changed = selector.op(logic, Type::I64, operands![modes, bits]);
+    let cleared = if nearest { ROUNDING } else { 0 } | if flush == Some(false) { FLUSH } else { 0 };
+    let mut changed = modes;
+    if cleared != 0 {
+        changed = selector.op("and", Type::I64, operands![changed, !cleared]);
+    }
+    if flush == Some(true) {
+        changed = selector.op("orr", Type::I64, operands![changed, FLUSH]);
+    }
     selector.emit_strict(Instruction::new("msr.fpcr", operands![changed]));
     let flags = selector.op("mrs.fpsr", Type::I64, []);
     selector.op("orr.lsl", Type::I64, operands![modes, flags, 32])

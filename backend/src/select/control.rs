@@ -33,11 +33,10 @@ impl From<Edge<'_>> for Operand {
 
 impl<I: Isa> Selector<'_, I> {
     pub(super) fn body(&mut self) -> Result<(), Diagnostic> {
-        let saved = self
-            .source
-            .signature
-            .ftz
-            .then(|| self.apart(|selector| I::change_modes(selector, ModeChange::Flush)));
+        let &nc_dialects::Signature { ftz, unflushed, nearest, .. } = &self.source.signature;
+        let flush = (ftz || unflushed).then_some(ftz);
+        let saved = (flush.is_some() || nearest)
+            .then(|| self.apart(|selector| I::change_modes(selector, ModeChange::Call { flush, nearest })));
         self.attempt(self.source.body, |selector, status| {
             if let Some(saved) = saved {
                 selector.apart(|selector| I::restore_modes(selector, saved, true));

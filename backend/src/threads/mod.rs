@@ -152,7 +152,14 @@ fn worker(kernel: &Function, name: String, parameters: &[&str], span: Span) -> B
     };
     let parameters = parameters.iter().map(parameter).collect();
     Builder::new(
-        Signature { name, doc: String::new(), parameters, ..kernel.signature.clone() },
+        Signature {
+            name,
+            doc: String::new(),
+            parameters,
+            unflushed: false,
+            nearest: false,
+            ..kernel.signature.clone()
+        },
         span,
         Dialect::Vector,
     )

@@ -10,6 +10,7 @@ use crate::select::operands;
 const FLAGS: i64 = 0x3f;
 /// With these set, no exception traps.
 const MASKS: i64 = 0x1f80;
+const ROUNDING: i64 = 0x6000;
 /// Flush to zero, and denormals are zeros.
 const FLUSH: i64 = 0x8040;
 
@@ -17,7 +18,10 @@ pub(super) fn change(selector: &mut Selector, change: ModeChange) -> Register {
     let slot = Address::at(selector.slot(4, 4));
     let saved = read(selector, slot);
     let (kept, set) = match change {
-        ModeChange::Flush => (!0, FLUSH),
+        ModeChange::Call { flush, nearest } => {
+            let bits = |bits: i64, are_wanted: bool| if are_wanted { bits } else { 0 };
+            (!(bits(FLUSH, flush == Some(false)) | bits(ROUNDING, nearest)), bits(FLUSH, flush == Some(true)))
+        }
         ModeChange::Shield(Shield::Nearest) => (FLAGS | FLUSH, MASKS),
         ModeChange::Shield(Shield::Unflushed) => (FLAGS, MASKS),
     };

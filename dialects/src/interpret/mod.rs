@@ -14,7 +14,9 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use crate::{Argument, Dialect, Environment, Function, Kind, Op, Outcome, Region, Span, Status, Value};
+use crate::{
+    Argument, Dialect, Environment, Function, Kind, Op, Outcome, Region, Rounding, Span, Status, Value,
+};
 use address_space::AddressSpace;
 
 /// Calls a function that [`verify`](crate::verify) accepts.
@@ -47,6 +49,12 @@ fn run(
 ) -> Result<Outcome, Fault> {
     if function.signature.ftz {
         environment.get_or_insert_default().flush = true;
+    }
+    if let Some(environment) = environment {
+        environment.flush &= !function.signature.unflushed;
+        if function.signature.nearest {
+            environment.rounding = Rounding::Nearest;
+        }
     }
     let whole_kernel = |cause| Fault::Undefined { cause, span: function.span };
     if function.dialect == Dialect::Machine {

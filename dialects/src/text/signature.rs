@@ -59,7 +59,13 @@ pub(super) fn print(function: &Function, names: &mut Names, out: &mut fmt::Forma
             layout_text(&parameter.layout, &labels)
         )
     });
-    let words = [(signature.no_alloc, " no_alloc"), (signature.ftz, " ftz"), (signature.strict, " strict")];
+    let words = [
+        (signature.no_alloc, " no_alloc"),
+        (signature.ftz, " ftz"),
+        (signature.unflushed, " unflushed"),
+        (signature.nearest, " nearest"),
+        (signature.strict, " strict"),
+    ];
     let promise: String = words.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect();
     write!(out, "{} kernel{promise} @{}({})", function.dialect, signature.name, list(parameters))
 }
@@ -114,7 +120,8 @@ pub(super) fn parse(scanner: &mut Scanner, doc: String) -> Parsed<Function> {
     let dialect =
         eat(scanner, &DIALECTS).ok_or_else(|| scanner.expected("`numeric`, `vector` or `machine`"))?;
     scanner.expect("kernel")?;
-    let [no_alloc, ftz, strict] = ["no_alloc", "ftz", "strict"].map(|word| scanner.eat(word));
+    let [no_alloc, ftz, unflushed, nearest, strict] =
+        ["no_alloc", "ftz", "unflushed", "nearest", "strict"].map(|word| scanner.eat(word));
     let start = scanner.here();
     scanner.expect("@")?;
     let name = scanner.take_while(is_word_character).into();
@@ -144,7 +151,17 @@ pub(super) fn parse(scanner: &mut Scanner, doc: String) -> Parsed<Function> {
         }
     }
     Ok(Function::new(
-        Signature { name, doc, parameters, no_alloc, ftz, strict, ..Signature::default() },
+        Signature {
+            name,
+            doc,
+            parameters,
+            no_alloc,
+            ftz,
+            unflushed,
+            nearest,
+            strict,
+            ..Signature::default()
+        },
         span,
         dialect,
     ))

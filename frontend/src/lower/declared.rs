@@ -76,6 +76,13 @@ impl<'p> Lowering<'p> {
         Ok(declared.with_ends(declared.ends.map(|end| self.builder.uniform_constant(end?))))
     }
 
+    pub(super) fn show_field_range(&self, layout: &Arc<Struct>, position: usize) -> Option<String> {
+        let range = self.field_ranges.get(&(Arc::as_ptr(layout), position))?;
+        let scalar = layout.fields[position].element.lane_type();
+        let [low, high] = range.ends.map(|end| end.map_or(String::new(), |bits| scalar.format(bits)));
+        Some(format!("{low}{}{high}", if range.inclusive { "..=" } else { ".." }))
+    }
+
     /// Gives a field that has just been picked from a struct its range.
     pub(super) fn declare_field(
         &mut self,

@@ -2,11 +2,12 @@
 
 use nc_dialects::{
     Arith, Builder, Definition, Diagnostic, Dialect, Element, Extent, ExtentOp, Function, Layout, MAX_EXTENT,
-    Mode, Parameter, ParameterType, Scalar, Signature, Span, Status, Value,
+    Mode, Parameter, ParameterType, Provision, Scalar, Signature, Span, Status, Value,
 };
 
 use super::place::{Cell, Place};
 use super::scope::{Binding, Origin};
+use super::tolerances::check_declared_ranges;
 use super::value::{Data, DataType, Numeric, Tree, Type, Val};
 use super::{Lowered, Lowering, Stop};
 use crate::ast::{self, ExprKind, Routine, TypeKind};
@@ -81,9 +82,12 @@ impl<'p> Lowering<'p> {
             );
         }
         self.builder.set_ftz(kernel.ftz);
+        self.walk.premises = kernel.has_promise().then(Vec::new);
         let (ports, result) = self.ports(kernel);
         let signature = self.signature(kernel, &ports);
         self.enter(kernel, &ports);
+        let signature =
+            signature.and_then(|signature| self.with_promises(signature, kernel, &ports, &result));
 
         // Scalars that go by pointer may overlap anything, so they are read first and written last.
         let mut results = Vec::new();
@@ -129,7 +133,32 @@ impl<'p> Lowering<'p> {
         let spare = Builder::new(Signature::default(), kernel.name.span, Dialect::Numeric);
         let mut function = std::mem::replace(&mut self.builder, spare).finish(status);
         function.signature = Signature { strict: function.signature.strict, ..signature? };
+        // The analysis reads the ranges as they are declared.
+        if kernel.has_promise() && !self.options.traces_constants {
+            check_declared_ranges(&mut function);
+        }
         Ok(function)
+    }
+
+    fn with_promises(
+        &mut self,
+        signature: Signature,
+        kernel: &'p Routine,
+        ports: &[Port],
+        result: &Lowered<Type>,
+    ) -> Lowered<Signature> {
+        let result = result.as_ref().map_err(|&stop| stop)?;
+        if ports.iter().filter(|port| port.source.is_some()).count() < kernel.parameters.len() {
+            return Err(Stop::Reported);
+        }
+        let types: Vec<&Type> = ports.iter().map(|port| &port.ty).collect();
+        Ok(Signature {
+            tolerances: self.tolerances(kernel, &types, result)?,
+            premises: self.premises(kernel, &types),
+            nearest: kernel.has_promise() && !self.builder.model.has(Provision::Rounding),
+            unflushed: kernel.has_promise() && !kernel.ftz,
+            ..signature
+        })
     }
 
     fn bind_value(&mut self, parameter: &'p ast::Parameter, value: Val) {
@@ -254,13 +283,12 @@ impl<'p> Lowering<'p> {
             Ok(Parameter { name, ty, mode: port.mode(), layout })
         })?;
         Ok(Signature {
-            tolerances: Default::default(),
             name: kernel.name.text.clone(),
             doc: kernel.doc.clone(),
             parameters,
             no_alloc: kernel.no_alloc,
             ftz: kernel.ftz,
-            strict: false,
+            ..Signature::default()
         })
     }
 

@@ -43,6 +43,7 @@ mod slice;
 mod statement;
 mod structs;
 mod template;
+mod tolerances;
 mod types;
 mod value;
 
@@ -105,6 +106,8 @@ struct Walk {
     revision: u64,
     /// For messages.
     parameter_names: Vec<String>,
+    /// The ranges of the kernel's parameters, as text. `None` unless it has a promise that rests on them.
+    premises: Option<Vec<String>>,
     /// The calls being inlined, outermost first.
     calls: Vec<(Item, Span)>,
     flow: branch::Flow,

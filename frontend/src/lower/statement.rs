@@ -136,6 +136,7 @@ impl<'p> Lowering<'p> {
         let subject = self.variable(&parameter.text, parameter.span)?;
         let subject = self.value_of(subject)?;
         let ends = self.range_bounds(&subject.map(|data| data.element), range)?;
+        self.note_premise(&parameter.text, range, [ends[0], ends[1]]);
         let Some(data) = subject.leaves().into_iter().find(|data| data.is_scalar()) else { return Ok(()) };
         let (number, below) = (self.number(data), if range.inclusive { Arith::Le } else { Arith::Lt });
         self.at(range.span, |this| {

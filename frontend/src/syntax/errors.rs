@@ -33,9 +33,10 @@ pub fn token(rule: Rule) -> Option<&'static str> {
 /// phrase, such as operators, are left out.
 fn expectations(tried: &[Rule]) -> Vec<String> {
     let any = |rules: &[Rule]| rules.iter().any(|rule| tried.contains(rule));
-    let phrases: [(&[Rule], &str); 7] = [
+    let phrases: [(&[Rule], &str); 8] = [
         (&[Rule::statement, Rule::let_statement], "a statement"),
         (&[Rule::expression, Rule::number, Rule::subscript], "an expression"),
+        (&[Rule::measure], "`abs` or `rel`"),
         (&[Rule::range], "a range"),
         (&[Rule::ty], "a type"),
         (&[Rule::string], "text in quotes"),
@@ -53,7 +54,12 @@ fn expectations(tried: &[Rule]) -> Vec<String> {
         ),
         (&[Rule::EOI], "the end"),
     ];
-    let phrase = phrases.iter().find(|(rules, _)| any(rules)).map(|(_, phrase)| phrase.to_string());
+    // Where the list may also end, another `abs` or `rel` would only lengthen it.
+    let is_optional = |rules: &[Rule]| rules == [Rule::measure] && tried.len() > 1;
+    let phrase = phrases
+        .iter()
+        .find(|(rules, _)| any(rules) && !is_optional(rules))
+        .map(|(_, phrase)| phrase.to_string());
     let phrase_found = phrase.is_some();
     let mut expected: Vec<String> = phrase.into_iter().collect();
     let block = (any(&[Rule::block]) && expected.is_empty()).then_some("{");

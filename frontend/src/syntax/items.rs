@@ -34,6 +34,7 @@ impl Tree<'_> {
                 let is_kernel = children.required().as_str() == "kernel";
                 let doc = comments::documentation(&self.source[previous_end..span.start as usize]);
                 let routine = self.routine(children, doc, attributes);
+                self.place_tolerances(&routine, is_kernel);
                 if is_kernel { &mut file.kernels } else { &mut file.functions }.push(routine);
             }
         }
@@ -113,14 +114,24 @@ impl Tree<'_> {
         }
         let parameters =
             children.several(Rule::parameter).into_iter().map(|pair| self.parameter(pair)).collect();
-        let result = children.accept(Rule::ty).map(|ty| self.ty(ty));
-        if let Some(within) = children.accept(Rule::within) {
-            self.unsupported("`within`", &within);
-        }
+        let (result, promises) = self.result(&mut children);
         let conditions = children.accept(Rule::conditions).into_iter().flat_map(Children::of);
         let conditions = conditions.map(|condition| self.expression(condition)).collect();
         let body = self.block(children.required());
-        Routine { name, doc, model, no_alloc, ftz, generics, bounds, parameters, result, conditions, body }
+        Routine {
+            name,
+            doc,
+            model,
+            no_alloc,
+            ftz,
+            generics,
+            bounds,
+            parameters,
+            result,
+            promises,
+            conditions,
+            body,
+        }
     }
 
     fn parameter(&mut self, pair: Pair) -> Parameter {
@@ -144,6 +155,8 @@ impl Tree<'_> {
             range: None,
             strides: None,
             may_be: None,
+            within: None,
+            carries: None,
         };
         for clause in children {
             match clause.as_rule() {
@@ -155,7 +168,10 @@ impl Tree<'_> {
                 Rule::may_be if parameter.may_be.is_none() => {
                     parameter.may_be = Some(self.name(&Children::of(clause).required()));
                 }
-                Rule::within => self.unsupported("`within`", &clause),
+                Rule::within if parameter.within.is_none() => parameter.within = Some(self.tolerance(clause)),
+                Rule::carries if parameter.carries.is_none() => {
+                    parameter.carries = Some(self.tolerance(clause))
+                }
                 repeated => {
                     let clause_name = if repeated == Rule::in_range {
                         "`in` range".into()

@@ -7,6 +7,7 @@ mod expressions;
 mod items;
 pub mod number;
 mod statements;
+mod tolerances;
 
 use std::iter::Peekable;
 
@@ -16,7 +17,6 @@ use pest::iterators::Pairs;
 
 use crate::ast::{Expr, File, Import, Name};
 use crate::limits::{Limit, NESTING, SOURCE_SIZE};
-use crate::spelling::unsupported;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "syntax/grammar.pest"]
@@ -107,10 +107,6 @@ impl<'s> Tree<'s> {
         let span = Span { start: path.span.end - text.len() as u32, ..path.span };
         self.imports.push(Import { item: Name { text: text.into(), span }, is_used });
         true
-    }
-
-    fn unsupported(&mut self, what: &str, pair: &Pair) {
-        self.errors.push(unsupported(what, self.span(pair)));
     }
 
     /// Builds something one level further in, unless that is too deep.

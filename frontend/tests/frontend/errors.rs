@@ -157,20 +157,6 @@ fn a_leading_block_does_not_lose_its_value() {
 }
 
 #[test]
-fn later_features_say_so() {
-    for source in [
-        "kernel k(y: out [f32; 2] within abs 1e-4 rel 1e-3) {}",
-        "kernel k(a: f64 in 1.0..=9.0) -> f64 within rel 1e-15 where a <= 2 { a }",
-    ] {
-        let messages = messages(source);
-        assert!(
-            messages.len() == 1 && messages[0].ends_with("is not supported yet"),
-            "{source}: {messages:?}"
-        );
-    }
-}
-
-#[test]
 fn a_range_that_holds_nothing() {
     for range in ["2.0..=1.0", "NAN..=1.0", "1.0..1.0"] {
         assert_eq!(messages(&format!("kernel k(x: f32 in {range}) {{}}")), ["no value is in this range"]);

@@ -17,6 +17,7 @@ mod scalars;
 mod shape_of_ir;
 mod standard;
 mod structs;
+mod tolerances;
 mod values;
 
 use nc_dialects::{Argument, Diagnostic, Function, Module, Scalar, Sources, Status, interpret, verify};
