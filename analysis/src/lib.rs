@@ -2,11 +2,12 @@
 //!
 //! [`Facts`] reads integer values as [`Poly`]s and proves inequalities between them at a given op.
 //! [`Dependences`] uses it to find which accesses in a loop must keep their order.
-//! [`Ranges`] bounds every value, floats included.
+//! [`Ranges`] bounds every value, floats included, and [`errors`] the round-off of each output.
 
 mod assumptions;
 mod claim;
 mod dependence;
+pub mod errors;
 mod facts;
 mod interval;
 mod nesting;
