@@ -19,10 +19,12 @@
 //! # Ok::<(), nc::Error>(())
 //! ```
 
+mod analyse;
 mod call;
 mod data;
 mod describe;
 mod error;
+mod excerpts;
 mod explain;
 mod header;
 mod library;
@@ -37,6 +39,7 @@ pub use nc_dialects::{
 };
 pub use nc_frontend::{Options, fp_model};
 
+pub use analyse::{Analysis, json};
 pub use call::{Call, Input};
 pub use data::Array;
 pub use error::{Error, Fault, Result, quoted_list};

@@ -12,6 +12,7 @@ use nc_dialects::{
 };
 use nc_frontend::Options;
 
+use crate::analyse::{Analysis, analyse, annotated, broken_promises};
 use crate::explain::{Explanation, explain};
 use crate::pipeline::{self, Pass};
 use crate::{Error, Result, header, quoted_list};
@@ -35,6 +36,8 @@ pub struct Program {
     prefix: String,
     /// Those that the source was lowered with. IR text has none.
     options: Option<Options>,
+    /// It is source on which no pass has run, so its promises are yet to be proved.
+    is_fresh: bool,
 }
 
 impl Program {
@@ -76,6 +79,7 @@ impl Program {
             sources,
             prefix: String::new(),
             options: Some(options.clone()),
+            is_fresh: true,
         })
     }
 
@@ -96,6 +100,7 @@ impl Program {
             sources,
             prefix: String::new(),
             options: None,
+            is_fresh: false,
         })
     }
 
@@ -133,6 +138,9 @@ impl Program {
         target: &Target,
         mut observe: impl FnMut(&Pass, &Module, Duration) + Send,
     ) -> Result<()> {
+        if std::mem::take(&mut self.is_fresh) {
+            self.prove(passes, target)?;
+        }
         let levels = nc_backend::levels(target);
         if self.higher_levels.is_empty() && !self.is_selected() {
             self.higher_levels = levels[1..].iter().map(|level| (level.name, self.module.clone())).collect();
@@ -144,6 +152,50 @@ impl Program {
             })
         })
         .map_err(|errors| self.error(errors))
+    }
+
+    /// The ranges and errors of each kernel, as it would be compiled for the target. No pass may have run yet.
+    pub fn analyse(&self, target: &Target) -> Result<Vec<Analysis>> {
+        self.kernels()?;
+        self.analyse_those(|_| true, pipeline::PASSES, target)
+    }
+
+    /// Refuses each `within` that is not proved of the code that these passes would make. [`Program::run`] starts with this.
+    pub fn prove(&self, passes: &[Pass], target: &Target) -> Result<()> {
+        let promises =
+            |kernel: &Function| kernel.signature.tolerances.values().any(|all| all.within.is_some());
+        let errors: Vec<Diagnostic> =
+            self.analyse_those(promises, passes, target)?.iter().flat_map(broken_promises).collect();
+        if errors.is_empty() { Ok(()) } else { Err(self.error(errors)) }
+    }
+
+    fn analyse_those(
+        &self,
+        is_wanted: fn(&Function) -> bool,
+        passes: &[Pass],
+        target: &Target,
+    ) -> Result<Vec<Analysis>> {
+        if !self.module.kernels.iter().any(is_wanted) {
+            return Ok(Vec::new());
+        }
+        let pairs = self
+            .traced()?
+            .kernels
+            .into_iter()
+            .zip(&self.module.kernels)
+            .filter(|(_, kernel)| is_wanted(kernel));
+        let each = |(traced, kernel)| {
+            analyse(traced, kernel, passes, target, &self.sources).map_err(|errors| self.error(errors))
+        };
+        with_large_stack(|| pairs.map(each).collect())
+    }
+
+    /// As [`Program::text`] for the numeric dialect, with comments from what [`Program::analyse`] gave before the passes.
+    pub fn annotated_text(&self, analyses: &[Analysis]) -> String {
+        self.text_with(|position, kernel| match analyses[position].report.inputs.is_empty() {
+            true => kernel.to_string(),
+            false => annotated(kernel, &analyses[position].report),
+        })
     }
 
     /// What compiling would do to each kernel, on each level of the target. No pass may have run yet.
@@ -183,12 +235,26 @@ impl Program {
 
     /// The IR as text. A kernel's versions for higher levels follow, with names such as `saxpy_avx2`.
     pub fn text(&self) -> String {
+        self.text_with(|_, kernel| kernel.to_string())
+    }
+
+    fn text_with(&self, print: impl Fn(usize, &Function) -> String + Sync) -> String {
         let renamed = self.higher_levels.iter().map(|(level, module)| {
             let mut module = module.clone();
             module.kernels.iter_mut().for_each(|kernel| kernel.signature.name += &format!("_{level}"));
-            format!("\n{module}")
+            Cow::Owned(module)
         });
-        with_large_stack(|| once(self.module.to_string()).chain(renamed).collect())
+        let kernels = |module: Cow<Module>| {
+            module
+                .kernels
+                .iter()
+                .enumerate()
+                .map(|(position, kernel)| print(position, kernel))
+                .collect::<Vec<_>>()
+        };
+        with_large_stack(|| {
+            once(Cow::Borrowed(&self.module)).chain(renamed).flat_map(kernels).collect::<Vec<_>>().join("\n")
+        })
     }
 
     /// The machine code as assembly text, once the program has been through every pass.

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use nc::{Program, Result};
+use nc::{Program, Result, pipeline};
 
-use super::options::SourceOptions;
+use super::options::{SourceOptions, TargetOption};
 
 #[derive(Args)]
 pub struct Check {
@@ -13,10 +13,12 @@ pub struct Check {
     file: PathBuf,
     #[command(flatten)]
     source: SourceOptions,
+    #[command(flatten)]
+    on: TargetOption,
 }
 
 impl Check {
     pub fn run(self) -> Result<()> {
-        Program::read(&self.file, &self.source.options()?).map(drop)
+        Program::read(&self.file, &self.source.options()?)?.prove(pipeline::PASSES, &self.on.target)
     }
 }

@@ -53,6 +53,9 @@ impl Compile {
         let mut program = Program::read(&self.file, &self.source.options()?)?;
         program.add_prefix(self.prefix.as_deref().unwrap_or_default())?;
         let dialect = if let Form::Ir(dialect) = self.emit { dialect } else { Dialect::Machine };
+        let analyses = (dialect == Dialect::Numeric && !program.module.kernels.is_empty())
+            .then(|| program.analyse(&self.passes.on.target))
+            .transpose()?;
         self.passes.run(&mut program, pipeline::through(dialect))?;
         let text = match self.emit {
             Form::Library(linkage) => {
@@ -63,7 +66,9 @@ impl Compile {
                     header.as_deref(),
                 );
             }
-            Form::Ir(_) => program.text(),
+            Form::Ir(_) => {
+                analyses.map_or_else(|| program.text(), |analyses| program.annotated_text(&analyses))
+            }
             Form::Assembly => program.assembly()?,
         };
         let Some(path) = self.output else { return super::print(|out| out.write_all(text.as_bytes())) };

@@ -1,5 +1,6 @@
 //! One file for each command, and what they share.
 
+mod analyze;
 mod check;
 mod compile;
 mod explain;
@@ -20,6 +21,8 @@ pub enum Command {
     Run(run::Run),
     /// Show the rewrites that may change a value, and how each loop is vectorised or why not
     Explain(explain::Explain),
+    /// Prove a bound on the round-off error of each output, and search for the worst real one
+    Analyze(analyze::Analyze),
     /// Report the errors in a source file, and write nothing
     Check(check::Check),
     /// Run named passes on IR text
@@ -32,6 +35,7 @@ impl Command {
             Command::Compile(command) => command.run(),
             Command::Run(command) => command.run(),
             Command::Explain(command) => command.run(),
+            Command::Analyze(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Opt(command) => command.run(),
         }

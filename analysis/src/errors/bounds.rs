@@ -98,7 +98,8 @@ impl Bounds {
     pub fn sqrt(self) -> Bounds {
         let root = |value: f64, outwards: fn(f64) -> f64| {
             let root = value.max(0.0).sqrt();
-            let is_exact = root == 0.0 || root.is_infinite() || value > TINY && root.mul_add(root, -value) == 0.0;
+            let is_exact =
+                root == 0.0 || root.is_infinite() || value > TINY && root.mul_add(root, -value) == 0.0;
             if is_exact { root } else { outwards(root) }
         };
         Bounds::new(root(self.low, f64::next_down), root(self.high, f64::next_up))

@@ -43,7 +43,9 @@ pub fn range(op: Arith, [x, y, z]: Operands, is_doubled: bool) -> Bounds {
         Arith::CopySign => x.abs() * sign(y),
         Arith::Cast => x,
         Arith::Exp => rising(x, libm::exp).meet(if x.high <= 0.0 { Bounds::UNIT } else { Bounds::POSITIVE }),
-        Arith::Exp2 => rising(x, libm::exp2).meet(if x.high <= 0.0 { Bounds::UNIT } else { Bounds::POSITIVE }),
+        Arith::Exp2 => {
+            rising(x, libm::exp2).meet(if x.high <= 0.0 { Bounds::UNIT } else { Bounds::POSITIVE })
+        }
         Arith::Expm1 => rising(x, libm::expm1).meet(Bounds::new(-1.0, f64::INFINITY)),
         Arith::Log => rising(from(0.0), libm::log),
         Arith::Log2 => rising(from(0.0), libm::log2),
@@ -107,7 +109,9 @@ pub fn partials(op: Arith, operands @ [x, y, _]: Operands) -> Operands {
             if whole.as_point().is_some() { two(one, -whole) } else { [Bounds::ALL; 3] }
         }
         Arith::Sqrt => only(Bounds::point(0.5) / x.sqrt()),
-        Arith::Floor | Arith::Ceil | Arith::Trunc | Arith::Round | Arith::RoundEven if is_smooth() => only(Bounds::ZERO),
+        Arith::Floor | Arith::Ceil | Arith::Trunc | Arith::Round | Arith::RoundEven if is_smooth() => {
+            only(Bounds::ZERO)
+        }
         Arith::CopySign => two(sign(x) * sign(y), if y.contains(0.0) { Bounds::ALL } else { Bounds::ZERO }),
         Arith::Exp => only(of(op)),
         Arith::Exp2 => only(of(op) * constant(LN_2)),
@@ -116,7 +120,9 @@ pub fn partials(op: Arith, operands @ [x, y, _]: Operands) -> Operands {
         Arith::Log2 => only(one / x / constant(LN_2)),
         Arith::Log10 => only(one / x / constant(LN_10)),
         Arith::Log1p => only(one / (one + x)),
-        Arith::Pow => two(y * power(x, y - one), if x.low > 0.0 { of(op) * of(Arith::Log) } else { Bounds::ALL }),
+        Arith::Pow => {
+            two(y * power(x, y - one), if x.low > 0.0 { of(op) * of(Arith::Log) } else { Bounds::ALL })
+        }
         Arith::Cbrt => only(one / (Bounds::point(3.0) * of(op).squared())),
         Arith::Hypot => two((x / of(op)).meet(EITHER_SIGN), (y / of(op)).meet(EITHER_SIGN)),
         Arith::Sin => only(of(Arith::Cos)),
@@ -164,7 +170,8 @@ pub fn passes_through_zero(op: Arith) -> bool {
 /// The true value of a function whose result from `libm` is this. A zero keeps its side.
 fn about(value: f64) -> Bounds {
     let size = value.abs().min(f64::MAX);
-    let size = Bounds::new((size * (1.0 - SLACK)).next_down().max(0.0), (value.abs() * (1.0 + SLACK)).next_up());
+    let size =
+        Bounds::new((size * (1.0 - SLACK)).next_down().max(0.0), (value.abs() * (1.0 + SLACK)).next_up());
     if value.is_sign_negative() { -size } else { size }
 }
 
@@ -175,7 +182,11 @@ fn constant(nearest: f64) -> Bounds {
 /// Each of these functions is exact at 0, unless its result there is a part of pi, and a logarithm is at 1.
 fn at(x: f64, function: fn(f64) -> f64) -> Bounds {
     let value = function(x);
-    if x == 0.0 && value != FRAC_PI_2 || x == 1.0 && value == 0.0 { Bounds::point(value) } else { about(value) }
+    if x == 0.0 && value != FRAC_PI_2 || x == 1.0 && value == 0.0 {
+        Bounds::point(value)
+    } else {
+        about(value)
+    }
 }
 
 fn rising(x: Bounds, function: fn(f64) -> f64) -> Bounds {
@@ -219,8 +230,12 @@ fn wave(x: Bounds, phase: Bounds, function: fn(f64) -> f64) -> Bounds {
 }
 
 fn with_crests(ends: Bounds, phase: Bounds) -> Bounds {
-    let crests = [0.0, 1.0].map(|offset| phase.low.ceil() + offset).into_iter().filter(|&turn| turn <= phase.high);
-    crests.map(|turn| Bounds::point(if turn % 2.0 == 0.0 { 1.0 } else { -1.0 })).fold(ends, Bounds::hull).meet(EITHER_SIGN)
+    let crests =
+        [0.0, 1.0].map(|offset| phase.low.ceil() + offset).into_iter().filter(|&turn| turn <= phase.high);
+    crests
+        .map(|turn| Bounds::point(if turn % 2.0 == 0.0 { 1.0 } else { -1.0 }))
+        .fold(ends, Bounds::hull)
+        .meet(EITHER_SIGN)
 }
 
 /// `cos(pi * (x - shift))`, for a shift of 0 or a half.
@@ -232,7 +247,11 @@ fn half_turns(x: Bounds, shift: f64) -> Bounds {
         let quarter = (2.0 * x).round();
         let (rest, turn) = (x - quarter / 2.0, (quarter - 2.0 * shift).rem_euclid(4.0));
         let angle = Bounds::point(rest) * constant(PI);
-        let size = if turn % 2.0 == 0.0 { at(angle.most(), libm::cos).hull(at(angle.least(), libm::cos)) } else { rising(angle, libm::sin) };
+        let size = if turn % 2.0 == 0.0 {
+            at(angle.most(), libm::cos).hull(at(angle.least(), libm::cos))
+        } else {
+            rising(angle, libm::sin)
+        };
         if turn == 1.0 || turn == 2.0 { -size } else { size }
     };
     with_crests(value(x.low).hull(value(x.high)), x - Bounds::point(shift))

@@ -52,7 +52,9 @@ pub fn find(tape: &mut Tape, id: Id, found: &mut BTreeSet<Warning>) {
     let whole = cone.whole();
     cone.forward(&whole);
     let hazards = |cone: &Cone| -> Vec<Warning> {
-        let of = |position: usize| Some(Warning { span: cone.nodes[position].span, hazard: cone.locals[position].hazard? });
+        let of = |position: usize| {
+            Some(Warning { span: cone.nodes[position].span, hazard: cone.locals[position].hazard? })
+        };
         cone.live().into_iter().filter_map(of).filter(|warning| warning.hazard != Hazard::Flip).collect()
     };
     found.extend(hazards(&cone));
@@ -60,7 +62,10 @@ pub fn find(tape: &mut Tape, id: Id, found: &mut BTreeSet<Warning>) {
         let point = |(input, &range): (usize, &Bounds)| Bounds::point(pick(range, sample, input));
         cone.forward(&whole.iter().enumerate().map(point).collect::<Vec<_>>());
         let cancelling = cone.live().into_iter().filter(|&position| cancels(&cone, position));
-        found.extend(cancelling.map(|position| Warning { span: cone.nodes[position].span, hazard: Hazard::Cancellation }));
+        found.extend(
+            cancelling
+                .map(|position| Warning { span: cone.nodes[position].span, hazard: Hazard::Cancellation }),
+        );
     }
     tape.work += cone.work;
 }

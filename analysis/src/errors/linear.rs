@@ -24,7 +24,10 @@ impl Form {
     }
 
     pub fn scaled(&self, factor: Bounds) -> Form {
-        Form { constant: self.constant * factor, terms: self.terms.iter().map(|(&id, &own)| (id, own * factor)).collect() }
+        Form {
+            constant: self.constant * factor,
+            terms: self.terms.iter().map(|(&id, &own)| (id, own * factor)).collect(),
+        }
     }
 
     pub fn plus(mut self, other: &Form) -> Form {
@@ -86,7 +89,8 @@ impl Forms {
     }
 
     fn product(&mut self, tape: &Tape, a: Id, b: Id) -> Option<Form> {
-        let (factor, variable) = [(a, b), (b, a)].into_iter().find_map(|(a, b)| Some((self.coefficient(tape, a, b)?, b)))?;
+        let (factor, variable) =
+            [(a, b), (b, a)].into_iter().find_map(|(a, b)| Some((self.coefficient(tape, a, b)?, b)))?;
         Some(self.of(tape, variable).scaled(factor))
     }
 

@@ -35,8 +35,13 @@ pub struct Liberties {
 }
 
 impl Liberties {
-    pub const NONE: Liberties =
-        Liberties { fuses: false, fused: BTreeSet::new(), reorders: false, factors: false, loosens_quotients: false };
+    pub const NONE: Liberties = Liberties {
+        fuses: false,
+        fused: BTreeSet::new(),
+        reorders: false,
+        factors: false,
+        loosens_quotients: false,
+    };
 }
 
 #[derive(Clone, Debug, Default)]

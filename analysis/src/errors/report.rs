@@ -25,13 +25,20 @@ pub fn analyse(function: &Function, liberties: &Liberties) -> Report {
     let mut walker = Walker::run(&facts, liberties);
     let parameters = function.signature.parameters.iter().enumerate();
     let written = parameters.filter(|(_, parameter)| parameter.mode != Mode::In);
-    let (mut report, mut roots, mut warnings) = (Report::default(), walker.summarised.clone(), BTreeSet::new());
+    let (mut report, mut roots, mut warnings) =
+        (Report::default(), walker.summarised.clone(), BTreeSet::new());
     for (position, parameter) in written {
         let values = walker.written(position);
         let summary = walker.tape.summarise(&values, BUDGET);
         let tolerance = function.signature.tolerances.get(&position).and_then(|all| all.within);
         let (state, range) = (summary.state, summary.state.exact.hull(summary.state.computed));
-        let range = if state.is_dead() { Bounds::ZERO } else if state.is_bounded() { range } else { state.exact };
+        let range = if state.is_dead() {
+            Bounds::ZERO
+        } else if state.is_bounded() {
+            range
+        } else {
+            state.exact
+        };
         report.outputs.push(Output {
             parameter: position,
             name: parameter.name.clone(),
@@ -49,16 +56,23 @@ pub fn analyse(function: &Function, liberties: &Liberties) -> Report {
     }
     // Where every output has a bound, smaller boxes have ruled out all that would have prevented one.
     let is_bounded = report.outputs.iter().all(|output| output.absolute.is_some());
-    let stands = |warning: &Warning| !is_bounded || matches!(warning.hazard, Hazard::Subnormal | Hazard::Cancellation);
+    let stands =
+        |warning: &Warning| !is_bounded || matches!(warning.hazard, Hazard::Subnormal | Hazard::Cancellation);
     report.warnings = warnings.into_iter().filter(stands).collect();
     for &id in &walker.recorded {
         let (span, state) = (walker.tape[id].span, walker.tape.state(id));
         if !state.is_dead() {
-            let ([low, high], error) = report.lines.entry(span).or_insert(([f64::INFINITY, f64::NEG_INFINITY], 0.0));
-            (*low, *high, *error) = (low.min(state.exact.low + 0.0), high.max(state.exact.high + 0.0), error.max(state.error));
+            let ([low, high], error) =
+                report.lines.entry(span).or_insert(([f64::INFINITY, f64::NEG_INFINITY], 0.0));
+            (*low, *high, *error) =
+                (low.min(state.exact.low + 0.0), high.max(state.exact.high + 0.0), error.max(state.error));
         }
     }
-    report.inputs = walker.input_ranges().into_iter().map(|(position, range)| (position, [range.low, range.high])).collect();
+    report.inputs = walker
+        .input_ranges()
+        .into_iter()
+        .map(|(position, range)| (position, [range.low, range.high]))
+        .collect();
     report
 }
 
@@ -73,12 +87,18 @@ fn is_within(tape: &mut Tape, values: &[Id], summary: &Summary, tolerance: Toler
     goal.of(state) <= tolerance.absolute || is_relative || values.iter().all(is_kept)
 }
 
-fn obstacle(function: &Function, output: &str, Fault { span, hazard }: Fault, summary: &Summary) -> Diagnostic {
+fn obstacle(
+    function: &Function,
+    output: &str,
+    Fault { span, hazard }: Fault,
+    summary: &Summary,
+) -> Diagnostic {
     let parameters = &function.signature.parameters;
     let is_size = |position: &usize| parameters[*position].ty == ParameterType::Size;
     let (sizes, data): (Vec<usize>, Vec<usize>) = summary.unranged.iter().copied().partition(is_size);
     let ranges = |positions: &[usize], range: &str| {
-        let names: Vec<String> = positions.iter().map(|&position| format!("`{}`", parameters[position].name)).collect();
+        let names: Vec<String> =
+            positions.iter().map(|&position| format!("`{}`", parameters[position].name)).collect();
         format!("give {} a range, such as `in {range}`", names.join(" and "))
     };
     let help = match hazard {
@@ -93,5 +113,7 @@ fn obstacle(function: &Function, output: &str, Fault { span, hazard }: Fault, su
         Hazard::Overflow => "narrow the ranges of the inputs, or compute in a wider type".into(),
         _ => "rule that out with narrower ranges or a `where`, or state the operand's range with `let x: T in …`".into(),
     };
-    Diagnostic::new(format!("the error of `{output}` has no bound")).label(span, hazard.to_string()).help(help)
+    Diagnostic::new(format!("the error of `{output}` has no bound"))
+        .label(span, hazard.to_string())
+        .help(help)
 }

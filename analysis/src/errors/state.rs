@@ -91,7 +91,8 @@ impl State {
     /// A value of some type that has no error.
     pub fn exactly(range: Bounds, scalar: Scalar) -> State {
         let grain = range.as_point().filter(|value| value.is_finite()).map_or(0.0, lowest_bit);
-        State { exact: range, computed: range, grain, parts: Parts::alone(range), ..State::DEAD }.in_type(scalar)
+        State { exact: range, computed: range, grain, parts: Parts::alone(range), ..State::DEAD }
+            .in_type(scalar)
     }
 
     /// A value of which nothing is known.
@@ -195,5 +196,9 @@ pub fn values_of(scalar: Scalar) -> Bounds {
 
 fn lowest_bit(value: f64) -> f64 {
     let digits = value.to_bits() | 1 << 52;
-    if value == 0.0 { f64::INFINITY } else { spacing(Scalar::F64, value.abs()) * (1_u64 << digits.trailing_zeros()) as f64 }
+    if value == 0.0 {
+        f64::INFINITY
+    } else {
+        spacing(Scalar::F64, value.abs()) * (1_u64 << digits.trailing_zeros()) as f64
+    }
 }

@@ -37,17 +37,24 @@ impl System {
     pub fn new(matrix: &[Bounds], size: usize, steps: f64) -> Option<System> {
         let middle: Vec<f64> = matrix.iter().map(|entry| entry.middle()).collect();
         let slack = 4.0 * size as f64 * f64::EPSILON;
-        let doubt = matrix.iter().zip(&middle).map(|(entry, &middle)| entry.distance(Bounds::point(middle)) + slack * middle.abs());
+        let doubt = matrix
+            .iter()
+            .zip(&middle)
+            .map(|(entry, &middle)| entry.distance(Bounds::point(middle)) + slack * middle.abs());
         let mut power: Vec<f64> = (0..size * size).map(|entry| f64::from(entry % (size + 1) == 0)).collect();
         let (mut powers, mut rest) = (Vec::new(), 1.0);
         while rest > NEGLIGIBLE && powers.len() < MOST_ENTRIES && rest < 1e200 {
             powers.extend_from_slice(&power);
-            let entry = |entry: usize| (0..size).map(|k| middle[entry / size * size + k] * power[k * size + entry % size]).sum();
+            let entry = |entry: usize| {
+                (0..size).map(|k| middle[entry / size * size + k] * power[k * size + entry % size]).sum()
+            };
             power = (0..size * size).map(entry).collect();
-            let norm = power.chunks(size).map(|row| row.iter().map(|entry| entry.abs()).sum()).fold(0.0, f64::max);
+            let norm =
+                power.chunks(size).map(|row| row.iter().map(|entry| entry.abs()).sum()).fold(0.0, f64::max);
             rest = if (powers.len() / power.len()) as f64 > steps { 0.0 } else { norm * MARGIN };
         }
-        let over_powers = |entry: usize| powers.iter().skip(entry).step_by(size * size).map(|value: &f64| value.abs());
+        let over_powers =
+            |entry: usize| powers.iter().skip(entry).step_by(size * size).map(|value: &f64| value.abs());
         let sums = (0..size * size).map(|entry| over_powers(entry).sum()).collect();
         let peaks = (0..size * size).map(|entry| over_powers(entry).fold(0.0, f64::max)).collect();
         let is_finite = powers.iter().all(|entry| entry.is_finite());
@@ -67,10 +74,12 @@ impl System {
         }
         let mut extra = vec![0.0; self.size];
         for _ in 0..4096 {
-            let sizes: Vec<f64> = ranges.iter().zip(&extra).map(|(range, extra)| range.most() + extra).collect();
+            let sizes: Vec<f64> =
+                ranges.iter().zip(&extra).map(|(range, extra)| range.most() + extra).collect();
             let needed = self.with_tail(times(&self.sums, &times(&self.doubt, &sizes)));
             if needed.iter().zip(&extra).all(|(needed, extra)| needed <= extra) {
-                let ranges: Vec<Bounds> = ranges.into_iter().zip(extra).map(|(range, extra)| range.widened(extra)).collect();
+                let ranges: Vec<Bounds> =
+                    ranges.into_iter().zip(extra).map(|(range, extra)| range.widened(extra)).collect();
                 return ranges.iter().all(|range| range.most().is_finite()).then_some(ranges);
             }
             extra = needed.into_iter().map(|needed| needed * (1.0 + 1e-5)).collect();
@@ -82,7 +91,10 @@ impl System {
     pub fn response(&self, Source { column, range }: &Source) -> Vec<Bounds> {
         let middle: Vec<f64> = column.iter().map(|entry| entry.middle()).collect();
         let slack = 4.0 * self.size as f64 * f64::EPSILON;
-        let doubt = column.iter().zip(&middle).map(|(entry, &middle)| entry.distance(Bounds::point(middle)) + slack * middle.abs());
+        let doubt = column
+            .iter()
+            .zip(&middle)
+            .map(|(entry, &middle)| entry.distance(Bounds::point(middle)) + slack * middle.abs());
         let doubt = times(&self.sums, &doubt.collect::<Vec<f64>>());
         let mut parts = vec![Bounds::ZERO; self.size];
         for (row, entries) in self.powers.chunks(self.size).enumerate() {
@@ -90,7 +102,8 @@ impl System {
             let part = &mut parts[row % self.size];
             (part.low, part.high) = (part.low + value.min(0.0), part.high + value.max(0.0));
         }
-        let sizes: Vec<f64> = parts.iter().zip(&doubt).map(|(part, doubt)| part.high - part.low + doubt).collect();
+        let sizes: Vec<f64> =
+            parts.iter().zip(&doubt).map(|(part, doubt)| part.high - part.low + doubt).collect();
         let (totals, input) = (self.with_tail(sizes), range.hull(Bounds::ZERO));
         let each = |(part, total): (Bounds, f64)| {
             let beyond = Bounds::around(total - (part.high - part.low)) * input;

@@ -20,13 +20,26 @@ impl fmt::Display for Module {
 
 impl fmt::Display for Function {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.print(&|_| None, out)
+    }
+}
+
+/// What to say after an op that has no regions, or after the last of them.
+type Comments<'a> = &'a dyn Fn(Op) -> Option<String>;
+
+impl Function {
+    pub fn with_comments<'a>(&'a self, comments: Comments<'a>) -> impl fmt::Display + 'a {
+        fmt::from_fn(move |out| self.print(comments, out))
+    }
+
+    fn print(&self, comments: Comments, out: &mut fmt::Formatter) -> fmt::Result {
         let mut names = Names::new(self);
         signature::print(self, &mut names, out)?;
         if self.dialect == Dialect::Machine {
             machine::print(self, names, out)?;
             return self.layout.workers.iter().try_for_each(|worker| write!(out, "worker {worker}"));
         }
-        Printer { function: self, names, out }.region(self.body, 0)?;
+        Printer { function: self, names, comments, out }.region(self.body, 0)?;
         writeln!(out)
     }
 }
@@ -72,6 +85,7 @@ pub(crate) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
 struct Printer<'a, 'b> {
     function: &'a Function,
     names: Names,
+    comments: Comments<'a>,
     out: &'a mut fmt::Formatter<'b>,
 }
 
@@ -120,6 +134,7 @@ impl Printer<'_, '_> {
             }
             self.region(region, indent)?;
         }
+        (self.comments)(op).iter().try_for_each(|comment| write!(self.out, "  // {comment}"))?;
         writeln!(self.out)
     }
 }

@@ -22,7 +22,10 @@ const LOOKAHEAD: usize = 6;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
     /// The error, less this many times the size of the exact value. The search may end once it is below `enough`.
-    Excess { relative: f64, enough: f64 },
+    Excess {
+        relative: f64,
+        enough: f64,
+    },
     Relative,
     /// The exact value times this sign.
     End(f64),
@@ -36,7 +39,8 @@ impl Goal {
             _ if state.is_dead() => f64::NEG_INFINITY,
             Goal::Excess { relative, .. } => {
                 let Mixed { relative: own, floor } = state.mixed;
-                let (allowed, beyond) = (Bounds::point(relative), Bounds::point(own) - Bounds::point(relative));
+                let (allowed, beyond) =
+                    (Bounds::point(relative), Bounds::point(own) - Bounds::point(relative));
                 let by_size = dot_up([(floor, 1.0), (beyond.high.max(0.0), state.exact.most())]);
                 (Bounds::point(state.error) - allowed * state.exact.abs()).high.min(by_size)
             }
@@ -57,7 +61,11 @@ impl Cone {
     pub fn search(&mut self, whole: &[Bounds], goal: Goal, budget: usize) -> (f64, Vec<Bounds>) {
         let limit = self.work + budget;
         let enough = if let Goal::Excess { enough, .. } = goal { enough } else { f64::NEG_INFINITY };
-        let mut heap = BinaryHeap::from([Candidate { value: self.measure(whole, goal), depth: 0, parts: whole.to_vec() }]);
+        let mut heap = BinaryHeap::from([Candidate {
+            value: self.measure(whole, goal),
+            depth: 0,
+            parts: whole.to_vec(),
+        }]);
         let (mut reached, scale) = (f64::NEG_INFINITY, self.scale(goal));
         loop {
             let worst = heap.pop().expect("a box is replaced by its halves");
@@ -97,18 +105,29 @@ impl Cone {
     fn halves(&mut self, worst: &Candidate, whole: &[Bounds], goal: Goal) -> Option<[Candidate; 2]> {
         let cuts: Vec<f64> = self.middles(&worst.parts).collect();
         let share = |input: usize| (worst.parts[input].width() / whole[input].width()).min(1.0);
-        let mut inputs: Vec<usize> = (0..whole.len()).filter(|&input| cuts[input] < worst.parts[input].high).collect();
-        inputs.retain(|&input| cuts[input] > worst.parts[input].low || !self.nodes[self.inputs[input]].scalar.is_float());
+        let mut inputs: Vec<usize> =
+            (0..whole.len()).filter(|&input| cuts[input] < worst.parts[input].high).collect();
+        inputs.retain(|&input| {
+            cuts[input] > worst.parts[input].low || !self.nodes[self.inputs[input]].scalar.is_float()
+        });
         inputs.sort_by(|&a, &b| share(b).total_cmp(&share(a)));
         // An input that does nothing for the bound by itself may do so with the next cut.
         inputs.truncate(if worst.depth % 4 == 3 { 1 } else { LOOKAHEAD });
         let split = |input: usize| {
             let step = f64::from(!self.nodes[self.inputs[input]].scalar.is_float());
             let Bounds { low, high } = worst.parts[input];
-            [Bounds::new(low, cuts[input]), Bounds::new((Bounds::point(cuts[input]) + Bounds::point(step)).low, high)].map(|half| {
+            [
+                Bounds::new(low, cuts[input]),
+                Bounds::new((Bounds::point(cuts[input]) + Bounds::point(step)).low, high),
+            ]
+            .map(|half| {
                 let mut parts = worst.parts.clone();
                 parts[input] = half;
-                Candidate { value: self.measure(&parts, goal).min(worst.value), depth: worst.depth + 1, parts }
+                Candidate {
+                    value: self.measure(&parts, goal).min(worst.value),
+                    depth: worst.depth + 1,
+                    parts,
+                }
             })
         };
         let rank = |[a, b]: &[Candidate; 2]| {
@@ -122,7 +141,11 @@ impl Cone {
 /// Where to split a range: in the middle, or in that of its binades if they are many.
 fn cut(range: Bounds) -> f64 {
     let (least, most) = (range.least(), range.most().min(f64::MAX));
-    if least > 0.0 && most > 1024.0 * least { (least.sqrt() * most.sqrt()).copysign(range.high) } else { range.middle() }
+    if least > 0.0 && most > 1024.0 * least {
+        (least.sqrt() * most.sqrt()).copysign(range.high)
+    } else {
+        range.middle()
+    }
 }
 
 impl Tape {
@@ -134,7 +157,8 @@ impl Tape {
         let (mut all, limit) = (Summary::of(State::DEAD), self.work + 8 * budget);
         for (position, &id) in nodes.iter().enumerate() {
             let (state, known) = (*self.state(id), &all.state);
-            let adds_nothing = state.error <= known.error && state.exact.is_within(known.exact) && known.exact.contains(0.0);
+            let adds_nothing =
+                state.error <= known.error && state.exact.is_within(known.exact) && known.exact.contains(0.0);
             let summary = if position > 0 && (adds_nothing || self.work > limit) {
                 Summary { unknowns: self[id].unknowns, ..Summary::of(state) }
             } else {
@@ -154,16 +178,24 @@ impl Tape {
             let [below, above] = [-1.0, 1.0].map(|sign| cone.search(&whole, Goal::End(sign), budget / 32).0);
             (state.exact, state.error) = (Bounds::new(-below, above), error.max(0.0));
             if state.is_bounded() && state.is_wild {
-                state = State { is_wild: false, computed: state.exact.widened(error), ..state }.with_error(state.error);
+                state = State { is_wild: false, computed: state.exact.widened(error), ..state }
+                    .with_error(state.error);
             }
             if state.is_bounded() && !state.is_dead() && state.exact.least() > 0.0 {
                 let relative = cone.search(&whole, Goal::Relative, budget / 16).0;
-                state.mixed = if relative < 1.0 { Mixed { relative: relative.max(0.0), floor: 0.0 } } else { state.mixed };
+                state.mixed = if relative < 1.0 {
+                    Mixed { relative: relative.max(0.0), floor: 0.0 }
+                } else {
+                    state.mixed
+                };
             }
             cone.evaluate(&worst);
         }
         self.work += cone.work;
-        let leaves = cone.nodes.iter().filter_map(|node| if let Kind::Leaf(summary) = &node.kind { Some(summary) } else { None });
+        let leaves = cone
+            .nodes
+            .iter()
+            .filter_map(|node| if let Kind::Leaf(summary) = &node.kind { Some(summary) } else { None });
         let mut unranged: Vec<usize> = leaves.flat_map(|summary| summary.unranged.iter().copied()).collect();
         unranged.sort_unstable();
         unranged.dedup();

@@ -19,9 +19,12 @@ pub fn compare(op: Arith, [a, b]: [&State; 2], is_doubled: bool) -> State {
         Bounds::new(f64::from(always), f64::from(!never))
     };
     let computed = if a.is_wild || b.is_wild { Bounds::UNIT } else { truth(a.computed, b.computed) };
-    let keeps_sign = |value: &State, zero: &State| zero.as_known() == Some(0.0) && value.mixed.floor == 0.0 && value.mixed.relative < 1.0;
+    let keeps_sign = |value: &State, zero: &State| {
+        zero.as_known() == Some(0.0) && value.mixed.floor == 0.0 && value.mixed.relative < 1.0
+    };
     let is_safe = a.error + b.error == 0.0 || keeps_sign(a, b) || keeps_sign(b, a);
-    State { exact: truth(a.exact, b.exact), ..State::exactly(computed, Scalar::Bool) }.with_error(f64::from(!is_safe))
+    State { exact: truth(a.exact, b.exact), ..State::exactly(computed, Scalar::Bool) }
+        .with_error(f64::from(!is_safe))
 }
 
 pub fn select(operands: &[&Local]) -> Local {
@@ -29,20 +32,25 @@ pub fn select(operands: &[&Local]) -> Local {
     if condition.is_dead() {
         return Local::closed(State::DEAD);
     }
-    let agrees = [1.0, 0.0].map(|truth| condition.exact.contains(truth) && condition.computed.contains(truth));
-    let sides = [0, 1].map(|side| Some(operands[1 + side]).filter(|local| agrees[side] && !local.state.is_dead()));
+    let agrees =
+        [1.0, 0.0].map(|truth| condition.exact.contains(truth) && condition.computed.contains(truth));
+    let sides =
+        [0, 1].map(|side| Some(operands[1 + side]).filter(|local| agrees[side] && !local.state.is_dead()));
     let mut local = Local::closed(State::DEAD);
     let mut gap: f64 = 0.0;
     for (truth, [source, code]) in [(1.0, [3, 4]), (0.0, [4, 3])] {
         let [source, code] = [source, code].map(|position| operands[position].state);
-        let flips = condition.error > 0.0 && condition.exact.contains(truth) && condition.computed.contains(1.0 - truth);
+        let flips = condition.error > 0.0
+            && condition.exact.contains(truth)
+            && condition.computed.contains(1.0 - truth);
         if flips && !source.is_dead() && !code.is_dead() {
             let error = if code.is_wild { f64::INFINITY } else { source.exact.distance(code.computed) };
             local.state = local.state.join(State { exact: source.exact, ..code }.with_error(error));
             gap = gap.max(error);
         }
     }
-    let weight = if sides.iter().flatten().count() == 1 && local.state.is_dead() { Bounds::ONE } else { Bounds::UNIT };
+    let weight =
+        if sides.iter().flatten().count() == 1 && local.state.is_dead() { Bounds::ONE } else { Bounds::UNIT };
     for (position, side) in sides.into_iter().enumerate() {
         let Some(side) = side else { continue };
         (local.state, local.spread) = (local.state.join(side.state), local.spread.max(side.spread));
@@ -67,18 +75,27 @@ pub fn narrow(relation: Relation, witness: Witness, scalar: Scalar, value: &Loca
         Witness::Either => [in_source.widened(slack), side(bound.computed).widened(slack)],
         Witness::Both => [if slack == 0.0 { in_code } else { in_source }, in_code],
         Witness::One if relation == Relation::Inside => [in_source, in_code],
-        Witness::One => [in_source.meet(bound.exact.widened(slack)), in_code.meet(bound.computed.widened(slack))],
+        Witness::One => {
+            [in_source.meet(bound.exact.widened(slack)), in_code.meet(bound.computed.widened(slack))]
+        }
     };
     (state.exact, state.computed) = (state.exact.meet(exact), state.computed.meet(computed));
     if witness == Witness::One {
         // Each range counts only if it is that one's side, so neither may rule the other out.
-        let [exact, computed] = [(state.exact, bound.exact), (state.computed, bound.computed)].map(|(own, edge)| if own.is_empty() { edge } else { own });
+        let [exact, computed] = [(state.exact, bound.exact), (state.computed, bound.computed)]
+            .map(|(own, edge)| if own.is_empty() { edge } else { own });
         return Local::closed(State { exact, computed, ..state }.with_error(f64::INFINITY));
     }
     if state.parts.terms.max(state.parts.factors) == 1.0 {
         state.parts = Parts::alone(state.computed);
     }
-    Local { state, own: Bounds::ZERO, partials: [Bounds::ONE, Bounds::ZERO, Bounds::ZERO], hazard: None, ..*value }
+    Local {
+        state,
+        own: Bounds::ZERO,
+        partials: [Bounds::ONE, Bounds::ZERO, Bounds::ZERO],
+        hazard: None,
+        ..*value
+    }
 }
 
 /// Leaves out the end of a side, if the relation does.

@@ -81,7 +81,8 @@ impl Cone {
             if adjoint == Bounds::ZERO {
                 continue;
             }
-            let loosened = |share: Bounds| if self.is_rewritten { Bounds::around(share.most()) } else { share };
+            let loosened =
+                |share: Bounds| if self.is_rewritten { Bounds::around(share.most()) } else { share };
             total = total + loosened(adjoint * local.own);
             for (&operand, &partial) in node.operands.iter().zip(&local.partials) {
                 if self.locals[operand].spread > 0.0 {
@@ -99,7 +100,9 @@ impl Cone {
             let size = (adjoint * local.own).most();
             let inherited = if let Kind::Leaf(summary) = &node.kind { &summary.shares[..] } else { &[] };
             let own = inherited.is_empty().then_some((node.span, 1.0));
-            for (span, fraction) in inherited.iter().copied().chain(own).filter(|_| size > 0.0 && size.is_finite()) {
+            for (span, fraction) in
+                inherited.iter().copied().chain(own).filter(|_| size > 0.0 && size.is_finite())
+            {
                 *shares.entry(span).or_default() += size * fraction;
             }
         }
@@ -112,12 +115,20 @@ impl Cone {
         is_live[self.nodes.len() - 1] = true;
         for (position, node) in self.nodes.iter().enumerate().rev() {
             let counts = |&(place, _): &(usize, &Id)| match node.kind {
-                Kind::Select => place == 0 || place < 3 && self.locals[node.operands[0]].state.computed.contains(2.0 - place as f64),
+                Kind::Select => {
+                    place == 0
+                        || place < 3
+                            && self.locals[node.operands[0]].state.computed.contains(2.0 - place as f64)
+                }
                 Kind::Narrowed(..) => place == 0,
                 _ => true,
             };
             if is_live[position] && !self.locals[position].state.is_dead() {
-                node.operands.iter().enumerate().filter(counts).for_each(|(_, &operand)| is_live[operand] = true);
+                node.operands
+                    .iter()
+                    .enumerate()
+                    .filter(counts)
+                    .for_each(|(_, &operand)| is_live[operand] = true);
             }
         }
         (0..self.nodes.len()).filter(|&position| is_live[position]).collect()
@@ -128,7 +139,10 @@ impl Cone {
         let unbounded = self.live().into_iter().filter(|&position| !self.locals[position].state.is_bounded());
         let mut faults = unbounded.map(|position| match &self.nodes[position] {
             Node { kind: Kind::Leaf(summary), .. } => summary.fault,
-            node => self.locals[position].hazard.filter(|&hazard| hazard != Hazard::Subnormal).map(|hazard| Fault { span: node.span, hazard }),
+            node => self.locals[position]
+                .hazard
+                .filter(|&hazard| hazard != Hazard::Subnormal)
+                .map(|hazard| Fault { span: node.span, hazard }),
         });
         faults.find_map(|fault| fault)
     }

@@ -44,13 +44,21 @@ pub fn evaluate(node: &Node, earlier: &[Local], part: Option<Bounds>) -> Local {
         Kind::Leaf(summary) => {
             let exact = part.unwrap_or(summary.state.exact).meet(node.range);
             let state = State { exact, ..summary.state }.tightened();
-            let parts = if state.parts.terms.max(state.parts.factors) == 1.0 { Parts::alone(state.computed) } else { state.parts };
+            let parts = if state.parts.terms.max(state.parts.factors) == 1.0 {
+                Parts::alone(state.computed)
+            } else {
+                state.parts
+            };
             return Local::closed(if state.is_dead() { State::DEAD } else { State { parts, ..state } });
         }
         Kind::Select => choices::select(&operands),
         _ if operands.iter().any(|operand| operand.state.is_dead()) => return Local::closed(State::DEAD),
-        &Kind::Compare(op) => Local::closed(choices::compare(op, [&operands[0].state, &operands[1].state], is_doubled)),
-        &Kind::Narrowed(relation, witness) => choices::narrow(relation, witness, node.scalar, operands[0], &operands[1].state),
+        &Kind::Compare(op) => {
+            Local::closed(choices::compare(op, [&operands[0].state, &operands[1].state], is_doubled))
+        }
+        &Kind::Narrowed(relation, witness) => {
+            choices::narrow(relation, witness, node.scalar, operands[0], &operands[1].state)
+        }
         &Kind::Op(op, rounding) => arithmetic(node, op, &operands, is_doubled, |states, unrounded| {
             rounding.apply(op, node.scalar, states, unrounded)
         }),
@@ -74,11 +82,17 @@ fn arithmetic(
     is_doubled: bool,
     round: impl FnOnce(&[&State], Bounds) -> Rounded,
 ) -> Local {
-    let each = |range: &dyn Fn(&Local) -> Bounds| [0, 1, 2].map(|k| operands.get(k).map_or(Bounds::ZERO, |local| range(local)));
+    let each = |range: &dyn Fn(&Local) -> Bounds| {
+        [0, 1, 2].map(|k| operands.get(k).map_or(Bounds::ZERO, |local| range(local)))
+    };
     let (exacts, computeds) = (each(&|local| local.state.exact), each(&|local| local.state.computed));
     let states: SmallVec<[&State; 3]> = operands.iter().map(|local| &local.state).collect();
     let exact = functions::range(op, exacts, is_doubled).meet(node.range);
-    let unrounded = if exacts == computeds && node.range == Bounds::ALL { exact } else { functions::range(op, computeds, is_doubled) };
+    let unrounded = if exacts == computeds && node.range == Bounds::ALL {
+        exact
+    } else {
+        functions::range(op, computeds, is_doubled)
+    };
     if exact.is_empty() {
         return Local::closed(State::DEAD);
     }
@@ -101,7 +115,10 @@ fn arithmetic(
         functions::partials(op, wide)
     };
     let through = |size: &dyn Fn(&Local) -> f64| {
-        operands.iter().zip(partials).fold(0.0, |sum, (local, partial)| sum_up(sum, product_up(partial.most(), size(local))))
+        operands
+            .iter()
+            .zip(partials)
+            .fold(0.0, |sum, (local, partial)| sum_up(sum, product_up(partial.most(), size(local))))
     };
     let (linear, mut spread) = (through(&|local| local.state.error), through(&|local| local.spread));
     let direct = directly(op, &states).min(exact.distance(unrounded));
@@ -115,11 +132,18 @@ fn arithmetic(
         },
         None => evenly(state.error, exact),
     };
-    if !matches!(node.kind, Kind::Op(Arith::Mul, Rounding { may_fuse: true, .. }) | Kind::Op(_, Rounding { ulps: 0.0, .. })) {
+    if !matches!(
+        node.kind,
+        Kind::Op(Arith::Mul, Rounding { may_fuse: true, .. }) | Kind::Op(_, Rounding { ulps: 0.0, .. })
+    ) {
         state = state.in_type(node.scalar);
     }
     // Near a singularity the derivatives say far less than the op's own rule.
-    spread = if linear > 4.0 * direct && !matches!(op, Arith::Min | Arith::Max) { f64::INFINITY } else { spread.max(state.error) };
+    spread = if linear > 4.0 * direct && !matches!(op, Arith::Min | Arith::Max) {
+        f64::INFINITY
+    } else {
+        spread.max(state.error)
+    };
     let hazard = may_be_subnormal(op, node.scalar, &rounded, unrounded).then_some(Hazard::Subnormal);
     Local { state, spread, partials, own: rounded.own, hazard }
 }
@@ -157,8 +181,12 @@ fn mixed(op: Arith, operands: &[&State], wide: Operands, exact: Bounds, is_doubl
     let (x, a) = (operands[0], operands[0].mixed);
     let product = || {
         let (y, b) = (operands[1], operands[1].mixed);
-        let [first, second] = [(x, a), (y, b)].map(|(state, own)| product_up(state.exact.most(), sum_up(1.0, own.relative)));
-        Mixed { relative: compounded(a.relative, b.relative), floor: dot_up([(a.floor, second), (b.floor, first), (a.floor, b.floor)]) }
+        let [first, second] =
+            [(x, a), (y, b)].map(|(state, own)| product_up(state.exact.most(), sum_up(1.0, own.relative)));
+        Mixed {
+            relative: compounded(a.relative, b.relative),
+            floor: dot_up([(a.floor, second), (b.floor, first), (a.floor, b.floor)]),
+        }
     };
     let sum = |terms: [(Mixed, Bounds); 2]| {
         let [(a, x), (b, y)] = terms;
@@ -171,7 +199,10 @@ fn mixed(op: Arith, operands: &[&State], wide: Operands, exact: Bounds, is_doubl
         Arith::Add => sum([(a, x.exact), second(Bounds::ONE)])?,
         Arith::Sub => sum([(a, x.exact), second(-Bounds::ONE)])?,
         Arith::Mul => product(),
-        Arith::Fma => sum([(product(), functions::range(Arith::Mul, [x.exact, operands[1].exact, exact], is_doubled)), (operands[2].mixed, operands[2].exact)])?,
+        Arith::Fma => sum([
+            (product(), functions::range(Arith::Mul, [x.exact, operands[1].exact, exact], is_doubled)),
+            (operands[2].mixed, operands[2].exact),
+        ])?,
         Arith::Div => {
             let divisor = Some(operands[1].relative_error()).filter(|&relative| relative < 1.0)?;
             let left = (Bounds::ONE - Bounds::point(divisor)).low;
@@ -179,7 +210,9 @@ fn mixed(op: Arith, operands: &[&State], wide: Operands, exact: Bounds, is_doubl
             Mixed { relative: quotient_up(sum_up(a.relative, divisor), left), floor }
         }
         Arith::Neg | Arith::Abs | Arith::Cast => a,
-        Arith::Min | Arith::Max if a.relative.max(operands[1].mixed.relative) < 1.0 => a.join(operands[1].mixed),
+        Arith::Min | Arith::Max if a.relative.max(operands[1].mixed.relative) < 1.0 => {
+            a.join(operands[1].mixed)
+        }
         Arith::Sqrt => {
             let Mixed { relative, floor } = Some(x.best_mixed()).filter(|mixed| mixed.relative < 1.0)?;
             let halving = Bounds::ONE + (Bounds::ONE - Bounds::point(relative)).sqrt();

@@ -60,8 +60,12 @@ pub enum Kind {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Relation {
-    Below { is_strict: bool },
-    Above { is_strict: bool },
+    Below {
+        is_strict: bool,
+    },
+    Above {
+        is_strict: bool,
+    },
     /// Its size is at most the bound.
     Inside,
 }
@@ -109,7 +113,8 @@ impl Summary {
     /// The shares are those of the larger error.
     pub fn join(self, other: Summary) -> Summary {
         let (state, unknowns) = (self.state.join(other.state), self.unknowns | other.unknowns);
-        let (mut larger, smaller) = if other.state.error > self.state.error { (other, self) } else { (self, other) };
+        let (mut larger, smaller) =
+            if other.state.error > self.state.error { (other, self) } else { (self, other) };
         larger.unranged.extend(smaller.unranged);
         larger.unranged.sort_unstable();
         larger.unranged.dedup();
@@ -213,7 +218,8 @@ impl Tape {
         copies.insert(id, id);
         let mut node = self.nodes[id].clone();
         node.operands.iter_mut().for_each(|operand| *operand = self.copy(*operand, first, copies));
-        node.unknowns = node.operands.iter().fold(node.unknowns, |all, &operand| all | self.nodes[operand].unknowns);
+        node.unknowns =
+            node.operands.iter().fold(node.unknowns, |all, &operand| all | self.nodes[operand].unknowns);
         let copy = if node.operands == self.nodes[id].operands { id } else { self.push(node) };
         copies.insert(id, copy);
         copy

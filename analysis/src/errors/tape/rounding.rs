@@ -45,8 +45,14 @@ pub struct Rounded {
 }
 
 impl Rounding {
-    pub const NEAREST: Rounding =
-        Rounding { ulps: 0.5, flushes: false, may_fuse: false, may_reorder: false, may_factor: false, cancels_to: None };
+    pub const NEAREST: Rounding = Rounding {
+        ulps: 0.5,
+        flushes: false,
+        may_fuse: false,
+        may_reorder: false,
+        may_factor: false,
+        cancels_to: None,
+    };
 
     /// The error beside the size of a normal result.
     fn unit(self, scalar: Scalar) -> f64 {
@@ -60,24 +66,42 @@ impl Rounding {
 
     /// The error of a result up to this size. A power of two itself is exact, if the op rounds correctly.
     fn at(self, scalar: Scalar, size: f64) -> f64 {
-        product_up(self.ulps, spacing(scalar, if self.ulps <= 0.5 { size.next_down().max(0.0) } else { size }))
+        product_up(
+            self.ulps,
+            spacing(scalar, if self.ulps <= 0.5 { size.next_down().max(0.0) } else { size }),
+        )
     }
 
     /// For an op whose result on the computed operands lies in `unrounded`.
     pub(super) fn apply(self, op: Arith, scalar: Scalar, operands: &[&State], unrounded: Bounds) -> Rounded {
         let (grain, parts) = (grain(op, operands), self.parts(op, operands, unrounded));
-        let exact = Rounded { computed: unrounded, own: Bounds::ZERO, mixed: Some(Mixed::absolute(0.0)), grain, parts, peak: 0.0 };
+        let exact = Rounded {
+            computed: unrounded,
+            own: Bounds::ZERO,
+            mixed: Some(Mixed::absolute(0.0)),
+            grain,
+            parts,
+            peak: 0.0,
+        };
         if self.ulps == 0.0 || !scalar.is_float() {
             return exact;
         }
         let is_sum = matches!(op, Arith::Add | Arith::Sub);
-        let peak = if is_sum { parts.mass * f64::from(self.may_reorder) } else { parts.reach * f64::from(self.may_reorder) };
+        let peak = if is_sum {
+            parts.mass * f64::from(self.may_reorder)
+        } else {
+            parts.reach * f64::from(self.may_reorder)
+        };
         let exact = Rounded { peak: peak.max(unrounded.most()), ..exact };
         let may_underflow = unrounded.least() < least_normal(scalar) && unrounded != Bounds::ZERO;
         let underflow = if may_underflow && (self.flushes || !is_sum) { self.underflow(scalar) } else { 0.0 };
         if self.may_reorder {
             return self.reordered(op, scalar, operands, exact);
-        } else if self.ulps <= 1.0 && !op.is_math() && (underflow == 0.0 || !self.flushes) && is_exact(op, scalar, operands, &exact) {
+        } else if self.ulps <= 1.0
+            && !op.is_math()
+            && (underflow == 0.0 || !self.flushes)
+            && is_exact(op, scalar, operands, &exact)
+        {
             return exact;
         }
         let is_scaling = self.ulps <= 1.0 && scales_by_power_of_two(op, operands);
@@ -87,7 +111,11 @@ impl Rounding {
         } else if op == Arith::Div && self.ulps > 1.0 {
             error = error.max(self.lost_in_dividend(scalar, operands));
         }
-        let floor = if op == Arith::Div && self.ulps > 1.0 { self.lost_in_dividend(scalar, operands) } else { underflow };
+        let floor = if op == Arith::Div && self.ulps > 1.0 {
+            self.lost_in_dividend(scalar, operands)
+        } else {
+            underflow
+        };
         let mixed = Some(Mixed { relative: if is_scaling { 0.0 } else { self.unit(scalar) }, floor });
         let own = self.signed(op, scalar, operands, unrounded).unwrap_or(Bounds::around(error));
         Rounded { computed: self.results(op, scalar, unrounded, own), own, mixed, ..exact }
@@ -100,7 +128,8 @@ impl Rounding {
 
     /// The very error, if the operands are known.
     fn signed(self, op: Arith, scalar: Scalar, operands: &[&State], unrounded: Bounds) -> Option<Bounds> {
-        let point = |position: usize| operands.get(position).map_or(Some(0.0), |state| state.computed.as_point());
+        let point =
+            |position: usize| operands.get(position).map_or(Some(0.0), |state| state.computed.as_point());
         let (a, b) = point(0).zip(point(1)).filter(|_| self == Rounding::NEAREST)?;
         if scalar != Scalar::F64 {
             return Some(Bounds::point(nearest(scalar, unrounded).as_point()?) - unrounded);
@@ -141,15 +170,20 @@ impl Rounding {
             let slack = 1.0 + growth(unit, parts.terms);
             // A butterfly's difference may be made from its sum, and then has that rounding too.
             let again = f64::from(self.may_factor);
-            let weights = [b.terms + again, a.terms + again].map(|count| product_up(product_up(unit, count), slack * slack));
+            let weights = [b.terms + again, a.terms + again]
+                .map(|count| product_up(product_up(unit, count), slack * slack));
             let floor = if self.flushes { self.underflow(scalar) * (1.0 + again) } else { 0.0 };
             let error = dot_up([(weights[0], a.mass), (weights[1], b.mass), (floor, 1.0)]);
             let is_one_sided = parts.signs.width() <= 1.0;
             (error, is_one_sided.then_some(Mixed { relative: weights[0].max(weights[1]), floor }))
         } else {
             let is_product = matches!(op, Arith::Mul | Arith::Div);
-            let floor = product_up(self.underflow(scalar), if is_product { parts.factors * parts.reach } else { 1.0 });
-            let floor = if op == Arith::Div { floor.max(self.lost_in_dividend(scalar, operands)) } else { floor };
+            let floor = product_up(
+                self.underflow(scalar),
+                if is_product { parts.factors * parts.reach } else { 1.0 },
+            );
+            let floor =
+                if op == Arith::Div { floor.max(self.lost_in_dividend(scalar, operands)) } else { floor };
             let size = if self.may_factor && is_product { parts.mass } else { unrounded.most() };
             let mixed = Mixed { relative: product_up(unit, 1.0 + growth(unit, parts.factors)), floor };
             (mixed.at(size), (size <= unrounded.most() || parts.signs.width() <= 1.0).then_some(mixed))
@@ -168,18 +202,33 @@ impl Rounding {
         let (alone, a) = (Parts::alone(unrounded), operands[0].parts);
         let b = operands.get(1).map_or(Parts::NONE, |state| state.parts);
         let flipped = |parts: Parts| Parts { signs: -parts.signs, ..parts };
-        let sum = |b: Parts| Parts { terms: a.terms + b.terms, mass: sum_up(a.mass, b.mass), signs: a.signs.hull(b.signs), ..alone };
+        let sum = |b: Parts| Parts {
+            terms: a.terms + b.terms,
+            mass: sum_up(a.mass, b.mass),
+            signs: a.signs.hull(b.signs),
+            ..alone
+        };
         let product = |b: Parts| {
-            let plain = Parts { factors: a.factors + b.factors, reach: product_up(a.reach, b.reach), ..alone };
+            let plain =
+                Parts { factors: a.factors + b.factors, reach: product_up(a.reach, b.reach), ..alone };
             let is_unit = operands.iter().any(|state| state.computed.abs() == Bounds::ONE);
-            let spread = Parts { terms: a.terms.max(b.terms), mass: product_up(a.mass, b.mass), signs: a.signs * b.signs, ..plain };
+            let spread = Parts {
+                terms: a.terms.max(b.terms),
+                mass: product_up(a.mass, b.mass),
+                signs: a.signs * b.signs,
+                ..plain
+            };
             if self.may_factor || is_unit { spread } else { plain }
         };
         match op {
             Arith::Add if self.may_reorder || self.ulps == 0.0 => sum(b),
             Arith::Sub if self.may_reorder || self.ulps == 0.0 => sum(flipped(b)),
             Arith::Neg => flipped(a),
-            _ if !self.may_reorder || a.terms.max(b.terms).max(a.factors).max(b.factors) == 1.0 && self.ulps == 0.0 => alone,
+            _ if !self.may_reorder
+                || a.terms.max(b.terms).max(a.factors).max(b.factors) == 1.0 && self.ulps == 0.0 =>
+            {
+                alone
+            }
             // Ranges may show any of these to be idle, and the sums on either side then meet.
             Arith::Abs | Arith::CopySign => Parts { signs: a.signs.hull(-a.signs), ..a },
             Arith::Min | Arith::Max => a.join(b),
@@ -197,15 +246,23 @@ impl Rounding {
         let (mass, signs) = (sum_up(start.mass, terms.parts.mass), start.signs.hull(terms.parts.signs));
         let whole = Parts { terms: start.terms + count, mass, signs, ..Parts::alone(unrounded) };
         let grain = initial.grain.min(terms.grain);
-        let mut rounded = Rounded { computed: unrounded, own: Bounds::ZERO, mixed: Some(Mixed::absolute(0.0)), grain, parts: whole, peak: mass };
+        let mut rounded = Rounded {
+            computed: unrounded,
+            own: Bounds::ZERO,
+            mixed: Some(Mixed::absolute(0.0)),
+            grain,
+            parts: whole,
+            peak: mass,
+        };
         if !scalar.is_float() || !self.flushes && fits(scalar, grain, mass) {
             return rounded;
         }
         let by = |depth: f64| growth(self.unit(scalar), depth);
         let (relative, mut error) = match order {
-            Order::Written(each) => {
-                (by(count), dot_up([(by(count), start.mass), (sum_up(by(count), by(each)) / 2.0, terms.parts.mass)]))
-            }
+            Order::Written(each) => (
+                by(count),
+                dot_up([(by(count), start.mass), (sum_up(by(count), by(each)) / 2.0, terms.parts.mass)]),
+            ),
             Order::Tree(depth) => (by(depth), product_up(by(depth), mass)),
             Order::Any => (by(whole.terms), product_up(by(whole.terms), mass)),
         };
@@ -213,7 +270,8 @@ impl Rounding {
             error = error.min(terms.parts.mass);
         }
         error = error.min(product_up(whole.terms, self.at(scalar, sum_up(mass, error))));
-        let floor = if self.flushes { product_up(count * self.underflow(scalar), 1.0 + relative) } else { 0.0 };
+        let floor =
+            if self.flushes { product_up(count * self.underflow(scalar), 1.0 + relative) } else { 0.0 };
         rounded.own = Bounds::around(sum_up(error, floor));
         rounded.computed = (unrounded + rounded.own).meet(signs * Bounds::POSITIVE);
         rounded.mixed = (signs.width() <= 1.0).then_some(Mixed { relative, floor });
@@ -254,7 +312,8 @@ fn grain(op: Arith, operands: &[&State]) -> f64 {
 
 /// Whether the result has no more digits than its type. This takes in Sterbenz's lemma.
 fn is_exact(op: Arith, scalar: Scalar, operands: &[&State], unrounded: &Rounded) -> bool {
-    let adds_nothing = matches!(op, Arith::Add | Arith::Sub) && operands.iter().any(|state| state.computed == Bounds::ZERO);
+    let adds_nothing =
+        matches!(op, Arith::Add | Arith::Sub) && operands.iter().any(|state| state.computed == Bounds::ZERO);
     unrounded.computed == Bounds::ZERO
         || fits(scalar, unrounded.grain, unrounded.computed.most())
         || adds_nothing && operands.iter().all(|state| state.grain >= spacing(scalar, state.computed.least()))

@@ -17,13 +17,19 @@ const LOOSE_ULPS: f64 = 4.0;
 impl Walker<'_> {
     pub(super) fn arithmetic(&mut self, op: Op, arith: Arith) -> Known {
         let (function, data) = (self.function, &self.function[op]);
-        let [from, to] = [data.operands[data.operands.len() - 1], data.results[0]].map(|value| function.ty(value).scalar);
-        let bits = data.operands.iter().map(|&value| if let Known::Bits(bits) = self.get(value) { Some(bits) } else { None });
+        let [from, to] =
+            [data.operands[data.operands.len() - 1], data.results[0]].map(|value| function.ty(value).scalar);
+        let bits = data
+            .operands
+            .iter()
+            .map(|&value| if let Known::Bits(bits) = self.get(value) { Some(bits) } else { None });
         if let Some(bits) = bits.collect::<Option<SmallVec<[u64; 3]>>>().filter(|_| !to.is_float()) {
             return Known::Bits(arith.evaluate(from, to, &bits).unwrap_or(0));
         }
         match (arith, self.get(data.operands[0])) {
-            (Arith::Select, Known::Bits(truth)) => return self.get(data.operands[if truth != 0 { 1 } else { 2 }]),
+            (Arith::Select, Known::Bits(truth)) => {
+                return self.get(data.operands[if truth != 0 { 1 } else { 2 }]);
+            }
             (Arith::Fence | Arith::Pin | Arith::Rarely, known) => return known,
             _ => {}
         }
@@ -43,7 +49,14 @@ impl Walker<'_> {
         self.settled(id)
     }
 
-    pub(super) fn on_floats(&mut self, op: Arith, operands: &[Id], scalar: Scalar, model: FpModel, span: Span) -> Id {
+    pub(super) fn on_floats(
+        &mut self,
+        op: Arith,
+        operands: &[Id],
+        scalar: Scalar,
+        model: FpModel,
+        span: Span,
+    ) -> Id {
         if op == Arith::Bitcast {
             return self.opaque(State::unbounded(), operands, scalar, span, Hazard::Bits);
         }
@@ -69,7 +82,9 @@ impl Walker<'_> {
             Arith::Div if is_loose(Provision::LooseDivision) => LOOSE_ULPS,
             Arith::Sqrt if is_loose(Provision::LooseRoot) => LOOSE_ULPS,
             Arith::Mul if liberties.fused.contains(&span) && !flushes => 0.0,
-            Arith::Add | Arith::Sub | Arith::Mul | Arith::Div | Arith::Sqrt | Arith::Fma | Arith::Cast => correct,
+            Arith::Add | Arith::Sub | Arith::Mul | Arith::Div | Arith::Sqrt | Arith::Fma | Arith::Cast => {
+                correct
+            }
             _ if op.is_math() && model.has(Provision::LooseMath) => LOOSE_ULPS,
             _ if op.is_math() => TIGHT_ULPS,
             Arith::Rem if flushes => correct,
@@ -77,7 +92,14 @@ impl Walker<'_> {
         };
         let may_reorder = model.may_reorder() && (liberties.reorders || liberties.factors);
         let may_factor = may_reorder && liberties.factors;
-        Rounding { ulps, flushes, may_fuse: model.may_fuse() && liberties.fuses, may_reorder, may_factor, cancels_to: None }
+        Rounding {
+            ulps,
+            flushes,
+            may_fuse: model.may_fuse() && liberties.fuses,
+            may_reorder,
+            may_factor,
+            cancels_to: None,
+        }
     }
 
     /// The value that is left if an op and its operand cancel, as in `a * b / b` or `log(exp(a))`.
@@ -86,15 +108,25 @@ impl Walker<'_> {
         match op {
             Arith::Log => Some(inner(0, Arith::Exp)?[0]),
             Arith::Exp => Some(inner(0, Arith::Log)?[0]),
-            Arith::Sqrt => inner(0, Arith::Mul).filter(|factors| factors[0] == factors[1]).map(|factors| factors[0]),
+            Arith::Sqrt => {
+                inner(0, Arith::Mul).filter(|factors| factors[0] == factors[1]).map(|factors| factors[0])
+            }
             Arith::Mul if operands[0] == operands[1] => Some(inner(0, Arith::Sqrt)?[0]),
             _ => None,
         }
     }
 
     /// An op that is the same on integers as on real numbers is a node. Of any other only the range is kept.
-    pub(super) fn on_integers(&mut self, op: Arith, operands: &[Id], [from, to]: [Scalar; 2], span: Span) -> Id {
-        let exactly = |walker: &mut Self, op: Arith, operands: &[Id]| walker.tape.add(Kind::Op(op, Rounding::default()), operands, to, span);
+    pub(super) fn on_integers(
+        &mut self,
+        op: Arith,
+        operands: &[Id],
+        [from, to]: [Scalar; 2],
+        span: Span,
+    ) -> Id {
+        let exactly = |walker: &mut Self, op: Arith, operands: &[Id]| {
+            walker.tape.add(Kind::Op(op, Rounding::default()), operands, to, span)
+        };
         let real = match (op, to) {
             (Arith::And, Scalar::Bool) => Some(exactly(self, Arith::Min, operands)),
             (Arith::Or, Scalar::Bool) => Some(exactly(self, Arith::Max, operands)),
@@ -107,15 +139,25 @@ impl Walker<'_> {
                 let (whole, (low, high)) = (exactly(self, Arith::Trunc, operands), to.integer_range());
                 let [low, high] = [low, high].map(|end| self.integer(end, to));
                 let raised = exactly(self, Arith::Max, &[whole, low]);
-                Some(exactly(self, Arith::Min, &[raised, high])).filter(|&id| !self.tape.state(id).is_wild || self.tape[id].unknowns != 0)
+                Some(exactly(self, Arith::Min, &[raised, high]))
+                    .filter(|&id| !self.tape.state(id).is_wild || self.tape[id].unknowns != 0)
             }
-            (Arith::Add | Arith::Sub | Arith::Mul | Arith::Neg | Arith::Abs | Arith::Min | Arith::Max | Arith::Cast, _) => {
-                Some(exactly(self, op, operands))
-            }
+            (
+                Arith::Add
+                | Arith::Sub
+                | Arith::Mul
+                | Arith::Neg
+                | Arith::Abs
+                | Arith::Min
+                | Arith::Max
+                | Arith::Cast,
+                _,
+            ) => Some(exactly(self, op, operands)),
             _ => None,
         };
         // The run in which states are unknown only looks for their form, and is checked by the later ones.
-        let fits = |&id: &Id| from.is_float() || self.tape[id].unknowns != 0 || fits_in(self.tape.state(id), to);
+        let fits =
+            |&id: &Id| from.is_float() || self.tape[id].unknowns != 0 || fits_in(self.tape.state(id), to);
         real.filter(fits).unwrap_or_else(|| self.by_range(op, operands, [from, to], span))
     }
 
@@ -123,11 +165,20 @@ impl Walker<'_> {
         let range = |&id: &Id| {
             let all = self.tape.state(id).exact.hull(self.tape.state(id).computed);
             let interval = Interval::new(all.low.floor() as i128, all.high.ceil() as i128);
-            if from.is_float() { Range::anything(from) } else { Range::Integer(interval.intersection(Interval::of(from))) }
+            if from.is_float() {
+                Range::anything(from)
+            } else {
+                Range::Integer(interval.intersection(Interval::of(from)))
+            }
         };
         let ranges: SmallVec<[Range; 3]> = operands.iter().map(range).collect();
-        let found = Range::of_op(op, from, to, FpModel::default(), &ranges).integer().filter(|found| !found.is_empty());
-        let state = State::exactly(found.map_or(values_of(to), |found| Bounds::of_integers(found.low, found.high)), to);
+        let found = Range::of_op(op, from, to, FpModel::default(), &ranges)
+            .integer()
+            .filter(|found| !found.is_empty());
+        let state = State::exactly(
+            found.map_or(values_of(to), |found| Bounds::of_integers(found.low, found.high)),
+            to,
+        );
         let may_differ = operands.iter().any(|&id| self.tape.state(id).error > 0.0);
         self.opaque(if may_differ { state.unrelated() } else { state }, operands, to, span, Hazard::Flip)
     }

@@ -89,13 +89,17 @@ impl Walker<'_> {
         for _ in 0..2 * MOST_CLAIMS {
             let Some((id, truth)) = pending.pop() else { break };
             let operands = &self.tape[id].operands;
-            let mut claim = |low: usize, is_strict| claims.push(Claim { low: operands[low], high: operands[1 - low], is_strict });
+            let mut claim = |low: usize, is_strict| {
+                claims.push(Claim { low: operands[low], high: operands[1 - low], is_strict })
+            };
             match (&self.tape[id].kind, truth) {
                 (Kind::Op(Arith::Min, _), true) | (Kind::Op(Arith::Max, _), false) => {
                     pending.extend(operands.iter().map(|&operand| (operand, truth)));
                 }
                 (Kind::Op(Arith::Sub, _), _) => pending.push((operands[1], !truth)),
-                (Kind::Compare(op @ (Arith::Lt | Arith::Le)), _) => claim(usize::from(!truth), (*op == Arith::Lt) == truth),
+                (Kind::Compare(op @ (Arith::Lt | Arith::Le)), _) => {
+                    claim(usize::from(!truth), (*op == Arith::Lt) == truth)
+                }
                 (Kind::Compare(op), _) if (*op == Arith::Eq) == truth && operands[0] != operands[1] => {
                     claim(0, false);
                     claim(1, false);
@@ -104,7 +108,8 @@ impl Walker<'_> {
                 (Kind::Compare(_), _) => {
                     let is_below = |low: usize| {
                         let [a, b] = [low, 1 - low].map(|side| self.tape.state(operands[side]));
-                        a.exact.hull(a.computed).high <= b.exact.hull(b.computed).low && operands[0] != operands[1]
+                        a.exact.hull(a.computed).high <= b.exact.hull(b.computed).low
+                            && operands[0] != operands[1]
                     };
                     (0..2).filter(|&low| is_below(low)).for_each(|low| claim(low, true));
                 }
@@ -116,11 +121,13 @@ impl Walker<'_> {
 
     /// Each node that a claim says something of, and a node for it that knows so.
     fn narrowings(&mut self, Claim { low, high, is_strict }: Claim, witness: Witness) -> Vec<(Id, Id)> {
-        let under_abs = self.tape.operands_of(low, Arith::Abs).map(|operands| self.scopes.narrowest(operands[0]));
+        let under_abs =
+            self.tape.operands_of(low, Arith::Abs).map(|operands| self.scopes.narrowest(operands[0]));
         let under_abs = under_abs.filter(|&inner| self.tape[inner].scalar.is_float());
         let sides = [(low, high, Relation::Below { is_strict }), (high, low, Relation::Above { is_strict })];
         let all = under_abs.map(|inner| (inner, high, Relation::Inside)).into_iter().chain(sides);
-        let varying: Vec<_> = all.filter(|&(value, ..)| !matches!(self.tape[value].kind, Kind::Constant(..))).collect();
+        let varying: Vec<_> =
+            all.filter(|&(value, ..)| !matches!(self.tape[value].kind, Kind::Constant(..))).collect();
         let narrow = |(value, bound, relation): (Id, Id, Relation)| {
             let (scalar, span) = (self.tape[value].scalar, self.tape[value].span);
             (value, self.tape.add(Kind::Narrowed(relation, witness), &[value, bound], scalar, span))
@@ -131,7 +138,9 @@ impl Walker<'_> {
     /// A node for an integer that the code is known to keep within a range.
     pub(super) fn within_range(&mut self, mut id: Id, range: Bounds) -> Id {
         let (scalar, span, is_strict) = (self.tape[id].scalar, self.tape[id].span, false);
-        for (end, relation) in [(range.low, Relation::Above { is_strict }), (range.high, Relation::Below { is_strict })] {
+        for (end, relation) in
+            [(range.low, Relation::Above { is_strict }), (range.high, Relation::Below { is_strict })]
+        {
             let computed = self.tape.state(id).computed;
             if computed.low < end && end == range.low || computed.high > end && end == range.high {
                 let bound = self.tape.number(end, scalar, span);
@@ -147,7 +156,11 @@ impl Walker<'_> {
         let mut form = forms.of(tape, high).plus(&forms.of(tape, low).scaled(-Bounds::ONE));
         let slack = sum_up(tape.state(low).error, tape.state(high).error);
         form.constant = form.constant + Bounds::point(slack);
-        if tape[low].scalar.is_float() && slack.is_finite() && form.terms.len() > 1 && constraints.len() < MOST_CONSTRAINTS {
+        if tape[low].scalar.is_float()
+            && slack.is_finite()
+            && form.terms.len() > 1
+            && constraints.len() < MOST_CONSTRAINTS
+        {
             constraints.push(form);
         }
     }
@@ -161,7 +174,10 @@ impl Walker<'_> {
         let (form, mut range) = (forms.of(tape, id), Bounds::ALL);
         for constraint in constraints.iter() {
             for (atom, own) in &form.terms {
-                let Some(factor) = constraint.terms.get(atom).map(|other| own.middle() / other.middle()) else { continue };
+                let Some(factor) = constraint.terms.get(atom).map(|other| own.middle() / other.middle())
+                else {
+                    continue;
+                };
                 if factor.is_normal() {
                     let rest = form.clone().plus(&constraint.scaled(Bounds::point(-factor))).range(tape);
                     range = range.meet(rest + Bounds::point(factor) * Bounds::POSITIVE);
@@ -185,7 +201,9 @@ impl Walker<'_> {
             for (side, truth) in sides.into_iter().zip([true, false]) {
                 let mut claims = self.claims(condition, truth);
                 // Only if there is one comparison is it known to be close where the two disagree.
-                claims.retain(|_| witness == Witness::Both || state.error > 0.0 && self.is_one_comparison(condition));
+                claims.retain(|_| {
+                    witness == Witness::Both || state.error > 0.0 && self.is_one_comparison(condition)
+                });
                 let narrowed = claims.into_iter().fold(side, |side, claim| {
                     let replacements = self.narrowings(claim, witness);
                     self.tape.substitute(side, &replacements)
@@ -206,12 +224,21 @@ impl Walker<'_> {
     /// A choice of the lesser or the greater of two values has no jump.
     fn extreme(&mut self, condition: Id, sides: [Id; 2], span: Span) -> Option<Id> {
         let [claim] = self.claims(condition, true)[..] else { return None };
-        let [compared, picked] = [[claim.low, claim.high], sides].map(|pair| pair.map(|id| self.tape.bare(id)));
-        let is_same = |a: Id, b: Id| a == b || matches!(self.tape.state(a).as_known(), Some(value) if self.tape.state(b).as_known() == Some(value));
-        let matches = |first: usize| is_same(compared[0], picked[first]) && is_same(compared[1], picked[1 - first]);
-        let op = [Arith::Min, Arith::Max][(0..2).find(|&first| self.is_one_comparison(condition) && matches(first))?];
+        let [compared, picked] =
+            [[claim.low, claim.high], sides].map(|pair| pair.map(|id| self.tape.bare(id)));
+        let is_same = |a: Id, b: Id| {
+            a == b
+                || matches!(self.tape.state(a).as_known(), Some(value) if self.tape.state(b).as_known() == Some(value))
+        };
+        let matches =
+            |first: usize| is_same(compared[0], picked[first]) && is_same(compared[1], picked[1 - first]);
+        let op = [Arith::Min, Arith::Max]
+            [(0..2).find(|&first| self.is_one_comparison(condition) && matches(first))?];
         let scalar = Some(self.tape[sides[0]].scalar).filter(|&scalar| scalar != Scalar::Bool)?;
-        let rounding = Rounding { may_reorder: self.liberties.reorders || self.liberties.factors, ..Rounding::default() };
+        let rounding = Rounding {
+            may_reorder: self.liberties.reorders || self.liberties.factors,
+            ..Rounding::default()
+        };
         Some(self.tape.add(Kind::Op(op, rounding), &[claim.low, claim.high], scalar, span))
     }
 
@@ -233,7 +260,8 @@ impl Walker<'_> {
             ((Ok(first), first_writes), (Ok(second), second_writes)) => {
                 self.merge(condition, [first_writes, second_writes], data.span);
                 let choose = |((first, second), &result): ((Known, Known), &Value)| {
-                    let sides = [first, second].map(|known| self.node_for(known, self.function.ty(result).scalar));
+                    let sides =
+                        [first, second].map(|known| self.node_for(known, self.function.ty(result).scalar));
                     let id = self.select(condition, sides, data.span);
                     if first == second { first } else { self.settled(id) }
                 };
@@ -248,4 +276,3 @@ impl Walker<'_> {
         results
     }
 }
-

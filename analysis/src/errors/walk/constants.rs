@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Known, Walker};
 use crate::Facts;
-use crate::errors::{Hazard, Liberties};
 use crate::errors::bounds::Bounds;
 use crate::errors::state::{Mixed, Parts, State, least_normal};
 use crate::errors::tape::{Id, Kind, Summary};
+use crate::errors::{Hazard, Liberties};
 
 #[derive(Default)]
 pub struct Constants {
@@ -48,11 +48,22 @@ impl Walker<'_> {
             Origin::Op { op, model, span, operands } => {
                 let operands: Vec<Id> = operands.iter().map(|operand| self.traced(operand, *span)).collect();
                 let liberties = std::mem::replace(&mut self.liberties, &NO_LIBERTIES);
-                let id = if *op == Arith::Fence { operands[0] } else { self.on_floats(*op, &operands, scalar, *model, *span) };
+                let id = if *op == Arith::Fence {
+                    operands[0]
+                } else {
+                    self.on_floats(*op, &operands, scalar, *model, *span)
+                };
                 self.liberties = liberties;
                 let local = *self.tape.local(id);
-                let carried = operands.iter().zip(local.partials).map(|(&id, partial)| self.tape.local(id).own * partial);
-                let signed = if operands.contains(&id) { local.own } else { carried.fold(local.own, |sum, part| sum + part) };
+                let carried = operands
+                    .iter()
+                    .zip(local.partials)
+                    .map(|(&id, partial)| self.tape.local(id).own * partial);
+                let signed = if operands.contains(&id) {
+                    local.own
+                } else {
+                    carried.fold(local.own, |sum, part| sum + part)
+                };
                 self.checked(value, local.state, signed, id)
             }
             Origin::Run { function, parameter, position } => {
@@ -69,7 +80,12 @@ impl Walker<'_> {
     fn checked(&mut self, value: f64, state: State, signed: Bounds, id: Id) -> Id {
         let (scalar, span) = (self.tape[id].scalar, self.tape[id].span);
         match state.is_bounded() && !state.is_dead() && value.is_finite() {
-            true => self.inexact(value, (Bounds::point(value) - state.exact).meet(signed).meet(Bounds::around(state.error)), scalar, span),
+            true => self.inexact(
+                value,
+                (Bounds::point(value) - state.exact).meet(signed).meet(Bounds::around(state.error)),
+                scalar,
+                span,
+            ),
             false if state.as_known() == Some(value) => self.inexact(value, Bounds::ZERO, scalar, span),
             false => id,
         }
@@ -84,7 +100,8 @@ impl Walker<'_> {
         let computed = Bounds::point(value).hull(Bounds::point(if is_flushed { 0.0 } else { value }));
         let exact = if excess == Bounds::ZERO { Bounds::point(value) } else { Bounds::point(value) - excess };
         let excess = if is_flushed { excess + computed - Bounds::point(value) } else { excess };
-        let mut state = State { exact, parts: Parts::alone(computed), ..State::exactly(computed, scalar) }.with_error(excess.most());
+        let mut state = State { exact, parts: Parts::alone(computed), ..State::exactly(computed, scalar) }
+            .with_error(excess.most());
         if exact.least() > 0.0 && excess != Bounds::ZERO {
             state.mixed = Mixed { relative: state.relative_error(), floor: 0.0 };
         }
@@ -96,7 +113,9 @@ impl Walker<'_> {
         self.constants.runs.entry(Arc::as_ptr(function)).or_insert_with(|| {
             let facts = Facts::new(function);
             let mut walker = Walker::run(&facts, &NO_LIBERTIES);
-            let summaries = (0..function.signature.parameters.len()).map(|parameter| walker.elements(parameter)).collect();
+            let summaries = (0..function.signature.parameters.len())
+                .map(|parameter| walker.elements(parameter))
+                .collect();
             *work += walker.tape.work;
             summaries
         })

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use nc_dialects::{Arith, Control, Extent, Function, Kind, Memory, Mode, Op, Parameter, ParameterType, Scalar, Value};
+use nc_dialects::{
+    Arith, Control, Extent, Function, Kind, Memory, Mode, Op, Parameter, ParameterType, Scalar, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::{Known, Walker};
@@ -28,7 +30,8 @@ impl Inputs {
             let is_load = |op: &&Op| function[**op].kind == Memory::Load.into();
             let loaded = own.ops.iter().filter(is_load).map(|&op| function[op].results[0]);
             let arguments = own.parameters.iter().copied().filter(|_| region == function.body);
-            let mut subjects: FxHashMap<Value, Vec<Value>> = arguments.chain(loaded).map(|value| (value, Vec::new())).collect();
+            let mut subjects: FxHashMap<Value, Vec<Value>> =
+                arguments.chain(loaded).map(|value| (value, Vec::new())).collect();
             for data in own.ops.iter().map(|&op| &function[op]) {
                 pending.extend(&data.regions);
                 if matches!(data.kind, Kind::Control(Control::Check(_) | Control::Declare(_))) {
@@ -48,8 +51,8 @@ fn note(function: &Function, condition: Value, subjects: &mut FxHashMap<Value, V
         match data.kind {
             Kind::Arith(Arith::And) => note(function, operand, subjects),
             Kind::Arith(Arith::Le | Arith::Lt) => {
- subjects.entry(subject(function, operand).0).and_modify(|all| all.push(condition));
-}
+                subjects.entry(subject(function, operand).0).and_modify(|all| all.push(condition));
+            }
             _ => {}
         }
     }
@@ -62,7 +65,9 @@ fn subject(function: &Function, value: Value) -> (Value, Option<Arith>) {
         from if op == Arith::Abs => from.is_float(),
         from => from.is_signed() && from.unsigned() == scalar,
     };
-    let inner = |op: Arith| Some((function.operands_of(value, op)?[0], op)).filter(|&(inner, op)| is_reading(op, inner));
+    let inner = |op: Arith| {
+        Some((function.operands_of(value, op)?[0], op)).filter(|&(inner, op)| is_reading(op, inner))
+    };
     inner(Arith::Abs).or(inner(Arith::Cast)).map_or((value, None), |(inner, op)| (inner, Some(op)))
 }
 
@@ -79,7 +84,8 @@ impl Walker<'_> {
             }
             let mut summary = self.input(position, scalar, range);
             if sizes_every_output(function, position) && summary.state.exact.high >= 1.0 {
-                summary.state = State::exactly(summary.state.exact.meet(Bounds::new(1.0, f64::INFINITY)), scalar);
+                summary.state =
+                    State::exactly(summary.state.exact.meet(Bounds::new(1.0, f64::INFINITY)), scalar);
             }
             Known::Node(self.tape.leaf(summary, scalar, function.span))
         };
@@ -91,7 +97,9 @@ impl Walker<'_> {
         let function = self.function;
         let end = |end: Value| match (function.uniform_constant(end), function.ty(end).scalar) {
             (Some(bits), scalar) if scalar.is_float() => Some(Bounds::point(scalar.to_float(bits))),
-            (Some(bits), scalar) => Some(Bounds::of_integers(scalar.to_integer(bits), scalar.to_integer(bits))),
+            (Some(bits), scalar) => {
+                Some(Bounds::of_integers(scalar.to_integer(bits), scalar.to_integer(bits)))
+            }
             _ if function[function.body].parameters.contains(&end) => match self.values[end]? {
                 Known::Node(id) => Some(self.tape.state(id).computed),
                 Known::Bits(_) => None,
@@ -100,18 +108,28 @@ impl Walker<'_> {
         };
         let allowed = |&condition: &Value| {
             let data = function.producer(condition)?;
-            let gap = Bounds::point(f64::from(data.kind == Arith::Lt.into() && !function.ty(value).scalar.is_float()));
+            let gap = Bounds::point(f64::from(
+                data.kind == Arith::Lt.into() && !function.ty(value).scalar.is_float(),
+            ));
             let [left, right] = [0, 1].map(|side| subject(function, data.operands[side]));
             let most = || Some((end(data.operands[1])? - gap).high).filter(|most| !most.is_nan());
             Some(match (left, right) {
                 ((own, None), _) if own == value => Bounds::new(f64::NEG_INFINITY, most()?),
                 ((own, Some(Arith::Abs)), _) if own == value => Bounds::around(most()?),
-                ((own, _), _) if own == value => Bounds::new(0.0, most().filter(|&most| most < values_of(function.ty(own).scalar).high)?),
+                ((own, _), _) if own == value => {
+                    Bounds::new(0.0, most().filter(|&most| most < values_of(function.ty(own).scalar).high)?)
+                }
                 (_, (_, None)) => Bounds::new((end(data.operands[0])? + gap).low, f64::INFINITY),
                 _ => return None,
             })
         };
-        self.inputs.conditions.get(&value).into_iter().flatten().filter_map(allowed).fold(Bounds::ALL, Bounds::meet)
+        self.inputs
+            .conditions
+            .get(&value)
+            .into_iter()
+            .flatten()
+            .filter_map(allowed)
+            .fold(Bounds::ALL, Bounds::meet)
     }
 
     /// A number of a parameter, as the caller has passed it.
@@ -120,15 +138,28 @@ impl Walker<'_> {
         let range = Some(range.meet(all)).filter(|range| !range.is_empty()).unwrap_or(all);
         let is_ranged = if scalar.is_float() { range.most() < all.high } else { range.most() <= LONGEST };
         if range != all && (is_ranged || scalar.is_float()) {
-            self.inputs.ranges.entry(position).and_modify(|known| *known = known.hull(range)).or_insert(range);
+            self.inputs
+                .ranges
+                .entry(position)
+                .and_modify(|known| *known = known.hull(range))
+                .or_insert(range);
         }
         let mut state = State::exactly(range, scalar);
-        let carried = signature.tolerances.get(&position).and_then(|all| all.carries).filter(|_| scalar.is_float());
-        let mut mixed = carried.map_or(Mixed::absolute(0.0), |carried| Mixed { relative: carried.relative, floor: carried.absolute });
-        let size = quotient_up(sum_up(range.most(), mixed.floor), (Bounds::ONE - Bounds::point(mixed.relative)).low.max(0.0));
+        let carried =
+            signature.tolerances.get(&position).and_then(|all| all.carries).filter(|_| scalar.is_float());
+        let mut mixed = carried.map_or(Mixed::absolute(0.0), |carried| Mixed {
+            relative: carried.relative,
+            floor: carried.absolute,
+        });
+        let size = quotient_up(
+            sum_up(range.most(), mixed.floor),
+            (Bounds::ONE - Bounds::point(mixed.relative)).low.max(0.0),
+        );
         state.exact = range.widened(mixed.at(size));
-        if signature.ftz && scalar.is_float() && range.least() < least_normal(scalar) && range != Bounds::ZERO {
-            (mixed.floor, state.computed) = (sum_up(mixed.floor, least_normal(scalar)), range.hull(Bounds::ZERO));
+        if signature.ftz && scalar.is_float() && range.least() < least_normal(scalar) && range != Bounds::ZERO
+        {
+            (mixed.floor, state.computed) =
+                (sum_up(mixed.floor, least_normal(scalar)), range.hull(Bounds::ZERO));
         }
         let state = State { error: mixed.at(size), mixed, ..state };
         Summary { unranged: (!is_ranged).then_some(position).into_iter().collect(), ..Summary::of(state) }
@@ -137,12 +168,12 @@ impl Walker<'_> {
     pub fn input_ranges(&self) -> BTreeMap<usize, Bounds> {
         self.inputs.ranges.clone()
     }
-
 }
 
 /// Whether a size is an extent of every output, so that nothing is claimed of a call in which it is 0.
 fn sizes_every_output(function: &Function, size: usize) -> bool {
     let outputs = function.signature.parameters.iter().filter(|parameter| parameter.mode != Mode::In);
     let is_sized = |ty: &ParameterType| matches!(ty, ParameterType::Data { shape, .. } if shape.contains(&Extent::Size(size)));
-    function.signature.parameters[size].ty == ParameterType::Size && outputs.into_iter().all(|output| is_sized(&output.ty))
+    function.signature.parameters[size].ty == ParameterType::Size
+        && outputs.into_iter().all(|output| is_sized(&output.ty))
 }

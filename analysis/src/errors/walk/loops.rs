@@ -88,11 +88,15 @@ impl Walker<'_> {
     /// `None` if it is not to be unrolled, or turns out not to stop at a known iteration.
     fn unrolled(&mut self, op: Op) -> Option<Result<Vec<Known>, Failed>> {
         let (function, data) = (self.function, &self.function[op]);
-        let known = |value: &Value| if let Known::Bits(bits) = self.get(*value) { Some(i128::from(bits as i64)) } else { None };
+        let known = |value: &Value| {
+            if let Known::Bits(bits) = self.get(*value) { Some(i128::from(bits as i64)) } else { None }
+        };
         let limits: Vec<i128> = self.limits(op).iter().map(known).collect::<Option<_>>()?;
         let size = function.ops_in(&data.regions).take(MOST_UNROLLED).count().max(1);
         let trips = match (&data.kind, &limits[..]) {
-            (Kind::Control(Control::For(_)), &[start, end, step]) => (end - start + step.max(1) - 1).max(0) / step.max(1),
+            (Kind::Control(Control::For(_)), &[start, end, step]) => {
+                (end - start + step.max(1) - 1).max(0) / step.max(1)
+            }
             (Kind::Control(Control::While), _) => (self.allowance / size).min(4096) as i128,
             _ => limits.iter().try_fold(1_i128, |trips, &count| trips.checked_mul(count.max(0)))?,
         };
@@ -101,7 +105,8 @@ impl Walker<'_> {
             return None;
         }
         self.allowance /= trips.max(1) as usize;
-        let mut carried: Vec<Known> = data.operands[limits.len()..].iter().map(|&value| self.get(value)).collect();
+        let mut carried: Vec<Known> =
+            data.operands[limits.len()..].iter().map(|&value| self.get(value)).collect();
         let mut terms = Vec::new();
         for trip in 0..trips {
             let (marks, reads) = (self.arrays.mark(), self.arrays.reads());
@@ -109,13 +114,20 @@ impl Walker<'_> {
             let is_stale = |value: Value| self.facts.nesting().defines(op, value);
             self.arrays.forget_stale_reads(reads, is_stale);
             for (key, entries) in self.arrays.take_since(&marks) {
-                entries.into_iter().flat_map(|entry| entry.without(is_stale)).for_each(|entry| self.arrays.push(key, entry));
+                entries
+                    .into_iter()
+                    .flat_map(|entry| entry.without(is_stale))
+                    .for_each(|entry| self.arrays.push(key, entry));
             }
             let (next, stops) = match step? {
                 Ok(step) => step,
                 Err(failed) => return Some(Err(failed)),
             };
-            if let Kind::Control(Control::Reduce(_)) = data.kind { terms.push(next) } else { carried = next }
+            if let Kind::Control(Control::Reduce(_)) = data.kind {
+                terms.push(next)
+            } else {
+                carried = next
+            }
             if stops {
                 return Some(Ok(carried));
             } else if self.is_exhausted() {
@@ -134,29 +146,45 @@ impl Walker<'_> {
         function.ops_in(&function[op].regions).any(|inner| match function[inner].kind {
             Kind::Memory(Memory::Load) => {
                 let key = self.arrays.key(function, inner);
-                self.arrays.has_cells(key) || function.producer(key.0).is_some_and(|data| matches!(data.kind, Kind::Memory(Memory::Table(_))))
+                self.arrays.has_cells(key)
+                    || function
+                        .producer(key.0)
+                        .is_some_and(|data| matches!(data.kind, Kind::Memory(Memory::Table(_))))
             }
             Kind::Arith(Arith::Cast) => {
-                function.ty(function[inner].operands[0]).scalar == Scalar::I64 && function.ty(function[inner].results[0]).scalar.is_float()
+                function.ty(function[inner].operands[0]).scalar == Scalar::I64
+                    && function.ty(function[inner].results[0]).scalar.is_float()
             }
             _ => false,
         })
     }
 
     /// What an iteration gives and whether it is the last, if that is known.
-    fn iteration(&mut self, op: Op, limits: &[i128], trip: i128, carried: &[Known]) -> Option<Result<(Vec<Known>, bool), Failed>> {
+    fn iteration(
+        &mut self,
+        op: Op,
+        limits: &[i128],
+        trip: i128,
+        carried: &[Known],
+    ) -> Option<Result<(Vec<Known>, bool), Failed>> {
         let data = &self.function[op];
         let truth = |known: Known| if let Known::Bits(bits) = known { Some(bits != 0) } else { None };
         let indices: Vec<Known> = match data.kind {
             Kind::Control(Control::For(_)) => vec![Known::Bits((limits[0] + trip * limits[2]) as u64)],
-            _ => (0..limits.len()).map(|axis| Known::Bits((trip / limits[axis + 1..].iter().product::<i128>() % limits[axis]) as u64)).collect(),
+            _ => (0..limits.len())
+                .map(|axis| {
+                    Known::Bits((trip / limits[axis + 1..].iter().product::<i128>() % limits[axis]) as u64)
+                })
+                .collect(),
         };
         let mut yields = match self.region(data.regions[0], &[&indices, carried].concat()) {
             Ok(yields) => yields,
             Err(failed) => return Some(Err(failed)),
         };
         Some(match data.kind {
-            Kind::Control(Control::While) if truth(yields.remove(0))? => self.region(data.regions[1], &yields).map(|next| (next, false)),
+            Kind::Control(Control::While) if truth(yields.remove(0))? => {
+                self.region(data.regions[1], &yields).map(|next| (next, false))
+            }
             Kind::Control(Control::While) => Ok((yields, true)),
             Kind::Control(Control::For(form)) if form.exits_early => {
                 let stops = truth(yields.pop()?)?;
@@ -170,10 +198,13 @@ impl Walker<'_> {
         let data = &self.function[op];
         let total = |(position, &result): (usize, &Value)| {
             let scalar = self.function.ty(result).scalar;
-            let mut partials: Vec<Id> = terms.iter().map(|terms| self.node_for(terms[position], scalar)).collect();
+            let mut partials: Vec<Id> =
+                terms.iter().map(|terms| self.node_for(terms[position], scalar)).collect();
             let empty = self.tape.number(f64::from(combine == Arith::Mul), scalar, data.span);
             let mut join = |a: Id, b: Id| self.on_floats(combine, &[a, b], scalar, data.model, data.span);
-            for (place, term) in partials.split_off(partial_sums(scalar).min(terms.len())).into_iter().enumerate() {
+            for (place, term) in
+                partials.split_off(partial_sums(scalar).min(terms.len())).into_iter().enumerate()
+            {
                 let place = place % partials.len();
                 partials[place] = join(partials[place], term);
             }
@@ -197,43 +228,73 @@ impl Walker<'_> {
     fn frame(&mut self, op: Op) -> Frame {
         let (function, data) = (self.function, &self.function[op]);
         let limits: Vec<Id> = self.limits(op).to_vec().into_iter().map(|value| self.node(value)).collect();
-        let range = |position: usize| self.tape.state(limits[position]).exact.hull(self.tape.state(limits[position]).computed);
+        let range = |position: usize| {
+            self.tape.state(limits[position]).exact.hull(self.tape.state(limits[position]).computed)
+        };
         let proved = |poly: Poly| {
             let Interval { low, high } = self.facts.poly_bounds(&poly, op);
             let is_certain = limits.iter().all(|&id| self.tape.state(id).error == 0.0);
             if is_certain && low <= high { Bounds::of_integers(low, high) } else { Bounds::ALL }
         };
         let counted = |length: Bounds| Bounds::new(length.low.ceil().max(0.0), length.high.ceil().max(0.0));
-        let (exact, first) = (|position: usize| self.facts.exact(data.operands[position], op), function[data.regions[0]].parameters.first());
+        let (exact, first) = (
+            |position: usize| self.facts.exact(data.operands[position], op),
+            function[data.regions[0]].parameters.first(),
+        );
         let (mut trips, index) = match data.kind {
             Kind::Control(Control::For(form)) => {
-                let trips = counted((range(1) - range(0)).meet(proved(exact(1) - &exact(0))) / range(2).meet(Bounds::new(1.0, f64::INFINITY)));
+                let trips = counted(
+                    (range(1) - range(0)).meet(proved(exact(1) - &exact(0)))
+                        / range(2).meet(Bounds::new(1.0, f64::INFINITY)),
+                );
                 let is_whole = !form.exits_early && self.get(data.operands[2]) == Known::Bits(1);
-                let trips = if form.exits_early { Bounds::new(trips.low.min(1.0), trips.high) } else { trips };
+                let trips =
+                    if form.exits_early { Bounds::new(trips.low.min(1.0), trips.high) } else { trips };
                 (trips, is_whole.then(|| [self.poly(data.operands[0]), self.poly(data.operands[1])]))
             }
             Kind::Control(Control::While) => (Bounds::POSITIVE, None),
             _ => {
-                let trips = (0..limits.len()).fold(Bounds::ONE, |trips, axis| trips * counted(range(axis).meet(proved(exact(axis)))));
+                let trips = (0..limits.len())
+                    .fold(Bounds::ONE, |trips, axis| trips * counted(range(axis).meet(proved(exact(axis)))));
                 (trips, (limits.len() == 1).then(|| [Poly::default(), self.poly(data.operands[0])]))
             }
         };
         trips.high = if trips.high > LONGEST { f64::INFINITY } else { trips.high };
         let start = |walker: &mut Self, (position, &result): (usize, &Value)| match data.kind {
-            Kind::Control(Control::Reduce(combine)) => walker.tape.number(f64::from(combine == Arith::Mul), function.ty(result).scalar, data.span),
+            Kind::Control(Control::Reduce(combine)) => {
+                walker.tape.number(f64::from(combine == Arith::Mul), function.ty(result).scalar, data.span)
+            }
             _ => walker.node(data.operands[limits.len() + position]),
         };
         let initial = data.results.iter().enumerate().map(|result| start(self, result)).collect();
-        let unranged = if trips.high.is_finite() { Vec::new() } else { self.tape.summarise(&limits, 0).unranged };
+        let unranged =
+            if trips.high.is_finite() { Vec::new() } else { self.tape.summarise(&limits, 0).unranged };
         let (index, carried) = (first.copied().zip(index), self.carried_accesses(op));
-        Frame { op, trips, unranged, index, carried, initial, solved: BTreeMap::new(), first_node: 0, seen: Vec::new() }
+        Frame {
+            op,
+            trips,
+            unranged,
+            index,
+            carried,
+            initial,
+            solved: BTreeMap::new(),
+            first_node: 0,
+            seen: Vec::new(),
+        }
     }
 
     fn carried_accesses(&mut self, op: Op) -> Rc<FxHashMap<Op, Option<u64>>> {
         let (function, facts, arrays) = (self.function, self.facts, &self.arrays);
         let find = || {
-            let accesses: Vec<Op> = function.ops_in(&function[op].regions).filter(|&inner| function.indexed_access(inner).is_some()).collect();
-            let stored: Vec<Key> = accesses.iter().filter(|&&inner| function[inner].results.is_empty()).map(|&inner| arrays.key(function, inner)).collect();
+            let accesses: Vec<Op> = function
+                .ops_in(&function[op].regions)
+                .filter(|&inner| function.indexed_access(inner).is_some())
+                .collect();
+            let stored: Vec<Key> = accesses
+                .iter()
+                .filter(|&&inner| function[inner].results.is_empty())
+                .map(|&inner| arrays.key(function, inner))
+                .collect();
             let is_shared = |inner: &Op| {
                 let key = arrays.key(function, *inner);
                 stored.contains(&key) && !facts.nesting().defines(op, key.0)
@@ -243,10 +304,19 @@ impl Walker<'_> {
                 carried.extend(accesses.into_iter().filter(is_shared).map(|inner| (inner, None)));
             } else if !stored.is_empty() {
                 let graph = Dependences::new(facts, op).graph();
-                let all = graph.edge_weights().filter(|found| found.kind != DependenceKind::Anti && found.distance != Distance::Zero);
-                for found in all.filter(|found| is_shared(&found.sink) && arrays.key(function, found.source) == arrays.key(function, found.sink)) {
-                    let distance = if let Distance::Constant(distance) = found.distance { Some(distance) } else { None };
-                    carried.entry(found.sink).and_modify(|known| *known = known.filter(|_| *known == distance)).or_insert(distance);
+                let all = graph
+                    .edge_weights()
+                    .filter(|found| found.kind != DependenceKind::Anti && found.distance != Distance::Zero);
+                for found in all.filter(|found| {
+                    is_shared(&found.sink)
+                        && arrays.key(function, found.source) == arrays.key(function, found.sink)
+                }) {
+                    let distance =
+                        if let Distance::Constant(distance) = found.distance { Some(distance) } else { None };
+                    carried
+                        .entry(found.sink)
+                        .and_modify(|known| *known = known.filter(|_| *known == distance))
+                        .or_insert(distance);
                 }
             }
             Rc::new(carried)
@@ -303,7 +373,12 @@ impl Walker<'_> {
         let data = &self.function[op];
         let mut rounding = self.rounding(combine, data.model, data.span);
         rounding.may_reorder |= combine == Arith::Mul;
-        self.tape.add(crate::errors::tape::Kind::Op(combine, rounding), &operands, self.tape[operands[0]].scalar, data.span)
+        self.tape.add(
+            crate::errors::tape::Kind::Op(combine, rounding),
+            &operands,
+            self.tape[operands[0]].scalar,
+            data.span,
+        )
     }
 
     fn region_nodes(&mut self, region: nc_dialects::Region, arguments: &[Known]) -> Result<Vec<Id>, Failed> {
@@ -324,7 +399,13 @@ impl Walker<'_> {
             let low = start.map_or(0.0, |start| all(start).low);
             let state = State::exactly(Bounds::new(low, (all(end) - Bounds::ONE).high.max(low)), Scalar::I64);
             let is_shifted = start.is_some_and(|start| self.tape.state(start).error > 0.0);
-            Known::Node(self.opaque(if is_shifted { state.unrelated() } else { state }, &limits, Scalar::I64, span, Hazard::Flip))
+            Known::Node(self.opaque(
+                if is_shifted { state.unrelated() } else { state },
+                &limits,
+                Scalar::I64,
+                span,
+                Hazard::Flip,
+            ))
         };
         ranges.into_iter().map(index).collect()
     }
@@ -332,13 +413,20 @@ impl Walker<'_> {
     /// Logs what all the iterations have written, and gives the results.
     fn leave(&mut self, level: usize, pass: Pass) -> Vec<Id> {
         let (op, span) = (self.frames[level].op, self.function[self.frames[level].op].span);
-        let mut deciders: Vec<Id> = self.limits(op).to_vec().into_iter().map(|value| self.node(value)).collect();
+        let mut deciders: Vec<Id> =
+            self.limits(op).to_vec().into_iter().map(|value| self.node(value)).collect();
         deciders.extend(pass.exit);
         deciders.retain(|&id| self.tape.state(id).error > 0.0);
         let mut results = self.results(level, &pass);
         for result in results.iter_mut().filter(|_| !deciders.is_empty()) {
             let (summary, scalar) = (self.summarise(&[*result]), self.tape[*result].scalar);
-            *result = self.opaque(summary.state.unrelated(), &[&deciders[..], &[*result]].concat(), scalar, span, Hazard::Flip);
+            *result = self.opaque(
+                summary.state.unrelated(),
+                &[&deciders[..], &[*result]].concat(),
+                scalar,
+                span,
+                Hazard::Flip,
+            );
         }
         let (index, is_entered) = (self.frames[level].index.clone(), self.frames[level].trips.low >= 1.0);
         let is_stale = |value: Value| self.facts.nesting().defines(op, value);
@@ -350,7 +438,8 @@ impl Walker<'_> {
                     let mut area = area.over(index.as_ref().map(|(index, range)| (*index, range)), is_stale);
                     area.is_certain &= was_moving || is_entered;
                     if !deciders.is_empty() {
-                        area.values = vec![self.opaque(State::unbounded(), &deciders, key.1, span, Hazard::Flip)];
+                        area.values =
+                            vec![self.opaque(State::unbounded(), &deciders, key.1, span, Hazard::Flip)];
                     }
                     self.arrays.push(key, Entry::Area(Area { generic: generic.clone(), ..area }));
                 }

@@ -40,11 +40,18 @@ impl Arrays {
         for data in function.ops_in(&[function.body]).map(|op| &function[op]) {
             let Kind::Memory(Memory::View(view)) = data.kind else { continue };
             let address = arrays.keys.get(&data.operands[0]).map_or(data.operands[0], |key| key.0);
-            let is_table = function.producer(address).is_some_and(|data| matches!(data.kind, Kind::Memory(Memory::Table(_))));
-            let root = if view.space == Space::SHARED || is_table { address } else { *roots.entry(view.space).or_insert(address) };
+            let is_table = function
+                .producer(address)
+                .is_some_and(|data| matches!(data.kind, Kind::Memory(Memory::Table(_))));
+            let root = if view.space == Space::SHARED || is_table {
+                address
+            } else {
+                *roots.entry(view.space).or_insert(address)
+            };
             arrays.keys.insert(data.results[0], (root, view.element));
         }
-        let stores = function.ops_in(&[function.body]).filter(|&op| function[op].kind == Memory::Store.into());
+        let stores =
+            function.ops_in(&[function.body]).filter(|&op| function[op].kind == Memory::Store.into());
         arrays.logs = stores.map(|op| (arrays.key(function, op), Vec::new())).collect();
         arrays
     }
@@ -63,7 +70,8 @@ impl Arrays {
 
     /// Forgets the reads since some point whose subscripts will mean something else from now on.
     pub fn forget_stale_reads(&mut self, kept: usize, is_stale: impl Fn(Value) -> bool) {
-        let stale = self.read.extract_if(kept.., |place| place.base.iter().any(|poly| poly.symbols().any(&is_stale)));
+        let stale =
+            self.read.extract_if(kept.., |place| place.base.iter().any(|poly| poly.symbols().any(&is_stale)));
         stale.for_each(|place| _ = self.inputs.remove(&place));
     }
 
@@ -88,13 +96,18 @@ impl Arrays {
     }
 
     pub fn restore(&mut self, writes: Writes) {
-        writes.into_iter().for_each(|(key, entries)| entries.into_iter().for_each(|entry| self.push(key, entry)));
+        writes
+            .into_iter()
+            .for_each(|(key, entries)| entries.into_iter().for_each(|entry| self.push(key, entry)));
     }
 
     pub fn push(&mut self, key: Key, entry: Entry) {
         let log = self.logs.get_mut(&key).expect("the array is written");
         match (log.last_mut(), entry) {
-            (Some(Entry::Cells { view, base, cells }), Entry::Cells { view: own, base: same, cells: more }) if (*view, &*base) == (own, &same) => {
+            (
+                Some(Entry::Cells { view, base, cells }),
+                Entry::Cells { view: own, base: same, cells: more },
+            ) if (*view, &*base) == (own, &same) => {
                 cells.extend(more);
             }
             (_, entry) => log.push(entry),
@@ -118,7 +131,9 @@ impl Walker<'_> {
     /// Scratch starts with nothing in it each time that it is made. The marks of the open scopes stay.
     pub(super) fn allocate(&mut self, address: Value) {
         for (_, log) in self.arrays.logs.iter_mut().filter(|(key, _)| key.0 == address) {
-            log.truncate(log.iter().rposition(|entry| matches!(entry, Entry::Mark(_))).map_or(0, |mark| mark + 1));
+            log.truncate(
+                log.iter().rposition(|entry| matches!(entry, Entry::Mark(_))).map_or(0, |mark| mark + 1),
+            );
         }
     }
 
@@ -130,20 +145,27 @@ impl Walker<'_> {
         };
         known(value).unwrap_or_else(|| {
             let poly = self.facts.poly(value);
-            poly.symbols().fold(poly.clone(), |poly, symbol| known(symbol).and_then(|known| poly.substitute(symbol, &known)).unwrap_or(poly))
+            poly.symbols().fold(poly.clone(), |poly, symbol| {
+                known(symbol).and_then(|known| poly.substitute(symbol, &known)).unwrap_or(poly)
+            })
         })
     }
 
     fn place(&self, access: Op) -> Place {
         let (view, indices) = self.function.indexed_access(access).expect("it is an access");
         let polys: Vec<Poly> = indices.iter().map(|&index| self.poly(index)).collect();
-        Place { view, base: polys.iter().map(Poly::without_constant).collect(), offsets: polys.iter().map(Poly::constant_term).collect() }
+        Place {
+            view,
+            base: polys.iter().map(Poly::without_constant).collect(),
+            offsets: polys.iter().map(Poly::constant_term).collect(),
+        }
     }
 
     /// The indices of an access that rounding may change.
     fn doubtful_indices(&self, access: Op) -> Vec<Id> {
         let indices = self.function.indexed_access(access).expect("it is an access").1.iter();
-        let nodes = indices.filter_map(|&index| if let Known::Node(id) = self.get(index) { Some(id) } else { None });
+        let nodes =
+            indices.filter_map(|&index| if let Known::Node(id) = self.get(index) { Some(id) } else { None });
         nodes.filter(|&id| self.tape.state(id).error > 0.0).collect()
     }
 
@@ -166,8 +188,13 @@ impl Walker<'_> {
             &[Source::Any(_, origin)] => origin,
             _ => None,
         };
-        let nodes: Vec<Id> = sources.iter().filter_map(|source| if let Source::Node(id) = source { Some(*id) } else { None }).collect();
-        let summaries = sources.drain(..).filter_map(|source| if let Source::Any(summary, _) = source { Some(summary) } else { None });
+        let nodes: Vec<Id> = sources
+            .iter()
+            .filter_map(|source| if let Source::Node(id) = source { Some(*id) } else { None })
+            .collect();
+        let summaries = sources
+            .drain(..)
+            .filter_map(|source| if let Source::Any(summary, _) = source { Some(summary) } else { None });
         let summary = summaries.fold(self.summarise(&nodes), Summary::join);
         let id = self.tape.leaf(summary, key.1, span);
         self.relations.note_copy(id, origin);
@@ -179,13 +206,18 @@ impl Walker<'_> {
         for position in (0..length).rev() {
             self.tape.work += 1;
             let areas = match &self.arrays.logs[&key][position] {
-                Entry::Cells { view, base, cells } if (*view, base) == (place.view, &place.base) => match cells.get(&place.offsets) {
-                    Some(&id) => return sources.into_iter().chain([Source::Node(id)]).collect(),
-                    None => continue,
-                },
+                Entry::Cells { view, base, cells } if (*view, base) == (place.view, &place.base) => {
+                    match cells.get(&place.offsets) {
+                        Some(&id) => return sources.into_iter().chain([Source::Node(id)]).collect(),
+                        None => continue,
+                    }
+                }
                 &Entry::Mark(Some(level)) if self.frames[level].carries_to(op) => {
                     let before = self.read(op, key, place, position);
-                    return sources.into_iter().chain([Source::Node(self.carried_element(level, op, key, before))]).collect();
+                    return sources
+                        .into_iter()
+                        .chain([Source::Node(self.carried_element(level, op, key, before))])
+                        .collect();
                 }
                 entry => entry.areas(),
             };
@@ -194,7 +226,10 @@ impl Walker<'_> {
                 if let Entry::Area(own) = &self.arrays.logs[&key][position] {
                     own.summary.get_or_init(|| summary.clone());
                 }
-                sources.push(Source::Any(summary, area.generic.as_ref().and_then(|generic| self.same_element(generic, place))));
+                sources.push(Source::Any(
+                    summary,
+                    area.generic.as_ref().and_then(|generic| self.same_element(generic, place)),
+                ));
                 if area.covers(&wanted, self.facts, op) {
                     return sources;
                 }
@@ -227,12 +262,17 @@ impl Walker<'_> {
         let (function, size) = (self.function, scalar.bytes() as usize);
         let element = |walker: &mut Self, position: usize| {
             let plain = Traced { scalar, bits: read_lane(&bytes[position * size..][..size]), origin: None };
-            walker.traced(function.origins.get(&table).map_or(&plain, |all| &all[position]), function[op].span)
+            walker
+                .traced(function.origins.get(&table).map_or(&plain, |all| &all[position]), function[op].span)
         };
         let (view, indices) = function.indexed_access(op).expect("it is an access");
         let mut axes = indices.iter().zip(function.view(view).strides);
-        let offset = axes.try_fold(0, |sum, (&index, &stride)| Some(sum + self.poly(index).as_constant()? * self.poly(stride).as_constant()?));
-        let offset = offset.and_then(|offset| usize::try_from(offset).ok()).filter(|_| function.view(view).address == table);
+        let offset = axes.try_fold(0, |sum, (&index, &stride)| {
+            Some(sum + self.poly(index).as_constant()? * self.poly(stride).as_constant()?)
+        });
+        let offset = offset
+            .and_then(|offset| usize::try_from(offset).ok())
+            .filter(|_| function.view(view).address == table);
         if let Some(position) = offset.filter(|position| *position < bytes.len() / size) {
             return Source::Node(element(self, position));
         }
@@ -246,13 +286,15 @@ impl Walker<'_> {
     }
 
     pub(super) fn store(&mut self, op: Op) {
-        let (key, Place { view, base, offsets }, data) = (self.arrays.key(self.function, op), self.place(op), &self.function[op]);
+        let (key, Place { view, base, offsets }, data) =
+            (self.arrays.key(self.function, op), self.place(op), &self.function[op]);
         let (value, doubtful) = (self.node(data.operands[0]), self.doubtful_indices(op));
         let mut entry = Entry::Cells { view, base, cells: [(offsets, value)].into() };
         if !doubtful.is_empty() {
             let values = vec![self.opaque(State::unbounded(), &doubtful, key.1, data.span, Hazard::Flip)];
             let area = entry.areas().remove(0);
-            entry = Entry::Area(Area { axes: vec![None; area.axes.len()], is_certain: false, values, ..area });
+            entry =
+                Entry::Area(Area { axes: vec![None; area.axes.len()], is_certain: false, values, ..area });
         }
         self.arrays.last_stores.insert(key, op);
         self.arrays.push(key, entry);
@@ -261,11 +303,14 @@ impl Walker<'_> {
     /// The values that the kernel may leave in a parameter.
     pub fn written(&mut self, parameter: usize) -> Vec<Id> {
         let (function, mut values) = (self.function, Vec::new());
-        let (address, last) = (function[function.body].parameters[parameter], function[function.body].ops.last());
+        let (address, last) =
+            (function[function.body].parameters[parameter], function[function.body].ops.last());
         for (_, log) in self.arrays.logs.iter().filter(|(key, _)| key.0 == address) {
             let mut later: Vec<Area> = Vec::new();
             for area in log.iter().rev().flat_map(Entry::areas) {
-                if !last.is_some_and(|&last| later.iter().rev().take(64).any(|other| other.covers(&area, self.facts, last))) {
+                if !last.is_some_and(|&last| {
+                    later.iter().rev().take(64).any(|other| other.covers(&area, self.facts, last))
+                }) {
                     values.extend(&area.values);
                     later.push(area);
                 }
@@ -282,10 +327,14 @@ impl Walker<'_> {
         let mut logs = self.arrays.logs.iter().filter(|(key, _)| key.0 == address);
         let cells = match logs.next().map(|(_, log)| &log[..]) {
             // With every cell there, their order is that of memory.
-            Some([.., Entry::Cells { cells, .. }]) if cells.len() == count => cells.values().copied().collect(),
+            Some([.., Entry::Cells { cells, .. }]) if cells.len() == count => {
+                cells.values().copied().collect()
+            }
             _ => Vec::new(),
         };
-        let element = |position: usize| cells.get(position).map_or_else(|| any.clone(), |&id| self.tape.summarise(&[id], 0));
+        let element = |position: usize| {
+            cells.get(position).map_or_else(|| any.clone(), |&id| self.tape.summarise(&[id], 0))
+        };
         (0..count).map(element).collect()
     }
 }

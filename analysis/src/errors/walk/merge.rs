@@ -17,7 +17,17 @@ impl Walker<'_> {
         for key in keys {
             let sides = [&mut first, &mut second].map(|writes| writes.remove(&key).unwrap_or_default());
             let is_simple = |entries: &Vec<Entry>| matches!(entries[..], [] | [Entry::Cells { .. }]);
-            let bases: Vec<_> = sides.iter().flatten().filter_map(|entry| if let Entry::Cells { view, base, .. } = entry { Some((*view, base.clone())) } else { None }).collect();
+            let bases: Vec<_> = sides
+                .iter()
+                .flatten()
+                .filter_map(|entry| {
+                    if let Entry::Cells { view, base, .. } = entry {
+                        Some((*view, base.clone()))
+                    } else {
+                        None
+                    }
+                })
+                .collect();
             if sides.iter().all(is_simple) && bases.iter().all(|base| *base == bases[0]) {
                 self.merge_cells(condition, key, sides, span);
                 continue;
@@ -25,16 +35,29 @@ impl Walker<'_> {
             let may_flip = self.tape.state(condition).error > 0.0;
             for mut area in sides.iter().flatten().flat_map(Entry::areas) {
                 if may_flip {
-                    area.values = vec![self.opaque(State::unbounded(), &[condition], key.1, span, Hazard::Flip)];
+                    area.values =
+                        vec![self.opaque(State::unbounded(), &[condition], key.1, span, Hazard::Flip)];
                 }
-                self.arrays.push(key, Entry::Area(Area { is_certain: false, summary: Default::default(), generic: None, ..area }));
+                self.arrays.push(
+                    key,
+                    Entry::Area(Area {
+                        is_certain: false,
+                        summary: Default::default(),
+                        generic: None,
+                        ..area
+                    }),
+                );
             }
         }
     }
 
     fn merge_cells(&mut self, condition: Id, key: Key, sides: [Vec<Entry>; 2], span: Span) {
         let mut places: BTreeMap<Vec<i128>, (Place, [Option<Id>; 2])> = BTreeMap::new();
-        for (side, entry) in sides.into_iter().enumerate().flat_map(|(side, entries)| entries.into_iter().map(move |entry| (side, entry))) {
+        for (side, entry) in sides
+            .into_iter()
+            .enumerate()
+            .flat_map(|(side, entries)| entries.into_iter().map(move |entry| (side, entry)))
+        {
             let Entry::Cells { view, base, cells } = entry else { continue };
             for (offsets, id) in cells {
                 let place = Place { view, base: base.clone(), offsets: offsets.clone() };
@@ -54,7 +77,8 @@ impl Walker<'_> {
                 })
             });
             let Place { view, base, offsets } = place;
-            let entry = Entry::Cells { view, base, cells: [(offsets, self.select(condition, sides, span))].into() };
+            let entry =
+                Entry::Cells { view, base, cells: [(offsets, self.select(condition, sides, span))].into() };
             let weak = || Entry::Area(Area { is_certain: false, ..entry.areas().remove(0) });
             self.arrays.push(key, if is_whole { entry.clone() } else { weak() });
         }

@@ -89,7 +89,8 @@ impl<'f> Walker<'f> {
             recorded: Vec::new(),
             summarised: Vec::new(),
         };
-        walker.tape.is_rewritten = liberties.fuses || liberties.reorders || liberties.factors || liberties.loosens_quotients;
+        walker.tape.is_rewritten =
+            liberties.fuses || liberties.reorders || liberties.factors || liberties.loosens_quotients;
         let arguments = walker.arguments();
         // A kernel that always fails writes nothing that counts.
         if walker.region(function.body, &arguments).is_err() {
@@ -131,8 +132,13 @@ impl<'f> Walker<'f> {
         };
         self.bind(&data.results, &results);
         if self.trials == 0 && !matches!(data.kind, Kind::Const(_)) {
-            let floats = data.results.iter().zip(results).filter(|(value, _)| self.function.ty(**value).scalar.is_float());
-            let own = floats.filter_map(|(_, known)| if let Known::Node(id) = known { Some(id) } else { None });
+            let floats = data
+                .results
+                .iter()
+                .zip(results)
+                .filter(|(value, _)| self.function.ty(**value).scalar.is_float());
+            let own =
+                floats.filter_map(|(_, known)| if let Known::Node(id) = known { Some(id) } else { None });
             self.recorded.extend(own.filter(|&id| self.tape[id].span == data.span));
         }
         Ok(())
@@ -191,4 +197,3 @@ impl<'f> Walker<'f> {
         self.tape.leaf(summary, scalar, span)
     }
 }
-

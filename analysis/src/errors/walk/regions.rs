@@ -22,7 +22,11 @@ pub struct Place {
 
 #[derive(Clone)]
 pub enum Entry {
-    Cells { view: Value, base: Vec<Poly>, cells: BTreeMap<Vec<i128>, Id> },
+    Cells {
+        view: Value,
+        base: Vec<Poly>,
+        cells: BTreeMap<Vec<i128>, Id>,
+    },
     Area(Area),
     /// Later entries may be taken back. If the loop at this level starts here, so do its earlier iterations' writes.
     Mark(Option<usize>),
@@ -54,7 +58,11 @@ impl Entry {
         match &self {
             Entry::Cells { base, .. } if !base.iter().any(|poly| poly.symbols().any(is_stale)) => vec![self],
             Entry::Area(area) if !area.is_moving(is_stale) => vec![self],
-            _ => self.areas().into_iter().map(|area| Entry::Area(Area { generic: None, ..area.over(None, is_stale) })).collect(),
+            _ => self
+                .areas()
+                .into_iter()
+                .map(|area| Entry::Area(Area { generic: None, ..area.over(None, is_stale) }))
+                .collect(),
         }
     }
 
@@ -72,7 +80,11 @@ impl Entry {
 }
 
 impl Area {
-    fn of_cells<'c>(view: Value, base: &[Poly], cells: impl Iterator<Item = (&'c Vec<i128>, &'c Id)> + Clone) -> Area {
+    fn of_cells<'c>(
+        view: Value,
+        base: &[Poly],
+        cells: impl Iterator<Item = (&'c Vec<i128>, &'c Id)> + Clone,
+    ) -> Area {
         let ends = |axis: usize| {
             let offsets = || cells.clone().map(|(offsets, _)| offsets[axis]);
             [offsets().min().unwrap_or(0), offsets().max().unwrap_or(-1) + 1]
@@ -80,8 +92,16 @@ impl Area {
         let ends: Vec<[i128; 2]> = (0..base.len()).map(ends).collect();
         let volume = ends.iter().try_fold(1_i128, |volume, [low, high]| volume.checked_mul(high - low));
         let values: Vec<Id> = cells.map(|(_, &id)| id).collect();
-        let axes = base.iter().zip(ends).map(|(base, ends)| Some(ends.map(|end| base.clone() + end))).collect();
-        Area { view, axes, is_certain: volume == Some(values.len() as i128), values, summary: OnceCell::new(), generic: None }
+        let axes =
+            base.iter().zip(ends).map(|(base, ends)| Some(ends.map(|end| base.clone() + end))).collect();
+        Area {
+            view,
+            axes,
+            is_certain: volume == Some(values.len() as i128),
+            values,
+            summary: OnceCell::new(),
+            generic: None,
+        }
     }
 
     /// Whether the two are proved to share no element.
@@ -97,10 +117,15 @@ impl Area {
         let holds = |axis: usize| {
             let Some([low, high]) = &self.axes[axis] else { return false };
             let inner = other.axes.get(axis).and_then(Option::as_ref).filter(|_| other.view == self.view);
-            let starts = is_at_most(facts, low, &Poly::default(), at) || inner.is_some_and(|inner| is_at_most(facts, low, &inner[0], at));
-            starts && (is_at_most(facts, &facts.poly(extents[axis]), high, at) || inner.is_some_and(|inner| is_at_most(facts, &inner[1], high, at)))
+            let starts = is_at_most(facts, low, &Poly::default(), at)
+                || inner.is_some_and(|inner| is_at_most(facts, low, &inner[0], at));
+            starts
+                && (is_at_most(facts, &facts.poly(extents[axis]), high, at)
+                    || inner.is_some_and(|inner| is_at_most(facts, &inner[1], high, at)))
         };
-        self.is_certain && (self.view == other.view || spans_as_much(facts, self.view, other.view)) && (0..self.axes.len()).all(holds)
+        self.is_certain
+            && (self.view == other.view || spans_as_much(facts, self.view, other.view))
+            && (0..self.axes.len()).all(holds)
     }
 
     pub fn is_moving(&self, is_stale: impl Fn(Value) -> bool) -> bool {
@@ -111,7 +136,9 @@ impl Area {
     pub fn over(mut self, index: Option<(Value, &[Poly; 2])>, is_stale: impl Fn(Value) -> bool) -> Area {
         let mut moving = 0;
         for axis in &mut self.axes {
-            let Some(ends) = axis.take_if(|ends| ends.iter().any(|end| end.symbols().any(&is_stale))) else { continue };
+            let Some(ends) = axis.take_if(|ends| ends.iter().any(|end| end.symbols().any(&is_stale))) else {
+                continue;
+            };
             moving += 1;
             *axis = index.and_then(|(index, range)| swept(&ends, index, range, &is_stale));
             let is_gapless = |(index, _): (Value, _)| {
@@ -126,11 +153,20 @@ impl Area {
 }
 
 /// The indices that an interval passes over as it moves with a loop.
-fn swept(ends: &[Poly; 2], index: Value, range: &[Poly; 2], is_stale: &impl Fn(Value) -> bool) -> Option<[Poly; 2]> {
+fn swept(
+    ends: &[Poly; 2],
+    index: Value,
+    range: &[Poly; 2],
+    is_stale: &impl Fn(Value) -> bool,
+) -> Option<[Poly; 2]> {
     let [(step, low), (other_step, high)] = ends.each_ref().map(|end| end.split(index));
-    let is_steady = step == other_step && ![&step, &low, &high].iter().any(|poly| poly.symbols().any(is_stale));
+    let is_steady =
+        step == other_step && ![&step, &low, &high].iter().any(|poly| poly.symbols().any(is_stale));
     // A step that is no constant has to be the interval's own width, which is not negative if anything is written.
-    let rises = step.as_constant().map_or((step == &high - &low).then_some(true), |step| Some(step > 0)).filter(|_| is_steady)?;
+    let rises = step
+        .as_constant()
+        .map_or((step == &high - &low).then_some(true), |step| Some(step > 0))
+        .filter(|_| is_steady)?;
     let [first, last] = [range[0].clone(), range[1].clone() - 1];
     let [lowest, highest] = if rises { [first, last] } else { [last, first] };
     Some([low + &step.times(&lowest)?, high + &step.times(&highest)?])
@@ -144,6 +180,9 @@ fn is_at_most(facts: &Facts, low: &Poly, high: &Poly, at: Op) -> bool {
 /// Whether two views are the same memory in different shapes.
 fn spans_as_much(facts: &Facts, first: Value, second: Value) -> bool {
     let [first, second] = [first, second].map(|view| facts.function().view(view));
-    let size = |extents: &[Value]| extents.iter().try_fold(Poly::constant(1), |size, &extent| size.times(&facts.poly(extent)));
-    first.address == second.address && size(first.extents).is_some_and(|own| Some(own) == size(second.extents))
+    let size = |extents: &[Value]| {
+        extents.iter().try_fold(Poly::constant(1), |size, &extent| size.times(&facts.poly(extent)))
+    };
+    first.address == second.address
+        && size(first.extents).is_some_and(|own| Some(own) == size(second.extents))
 }

@@ -82,9 +82,12 @@ impl Walker<'_> {
     fn pattern(&self, place: &Place) -> Option<Pattern> {
         let frame = self.frames.last()?;
         let (index, nesting) = (frame.index.as_ref()?.0, self.facts.nesting());
-        let axes = place.base.iter().zip(&place.offsets).map(|(base, &offset)| (base.clone() + offset).split(index));
+        let axes =
+            place.base.iter().zip(&place.offsets).map(|(base, &offset)| (base.clone() + offset).split(index));
         let axes: Vec<(Poly, Poly)> = axes.collect();
-        let is_steady = |(step, rest): &(Poly, Poly)| nesting.is_invariant(frame.op, step) && nesting.is_invariant(frame.op, rest);
+        let is_steady = |(step, rest): &(Poly, Poly)| {
+            nesting.is_invariant(frame.op, step) && nesting.is_invariant(frame.op, rest)
+        };
         axes.iter().all(is_steady).then_some((place.view, axes))
     }
 
@@ -97,7 +100,10 @@ impl Walker<'_> {
             Kind::Constant(..) => Shape::Fixed(id),
             Kind::Leaf(_) if let Some(&shape) = self.relations.shapes.get(&id) => return Some(shape),
             Kind::Leaf(_) => Shape::Read(self.pattern(self.relations.reads.get(&id)?)?),
-            Kind::Op(op, _) => Shape::Op(op, node.operands.iter().map(|&operand| self.shape(operand, budget)).collect::<Option<_>>()?),
+            Kind::Op(op, _) => Shape::Op(
+                op,
+                node.operands.iter().map(|&operand| self.shape(operand, budget)).collect::<Option<_>>()?,
+            ),
             _ => return None,
         };
         let next = self.relations.numbers.len();
@@ -112,7 +118,11 @@ impl Walker<'_> {
     pub(super) fn generic(&mut self, place: &Place, value: Id) -> Option<Generic> {
         let (pattern, shape) = (self.pattern(place)?, self.own_shape(value)?);
         self.relations.shapes.insert(self.tape.bare(value), shape);
-        pattern.1.iter().any(|(step, _)| step.as_constant() == Some(1)).then(|| Generic { pattern, template: self.tape.bare(value) })
+        pattern
+            .1
+            .iter()
+            .any(|(step, _)| step.as_constant() == Some(1))
+            .then(|| Generic { pattern, template: self.tape.bare(value) })
     }
 
     pub(super) fn same_element(&self, generic: &Generic, place: &Place) -> Option<Id> {
@@ -129,7 +139,9 @@ impl Walker<'_> {
         while let Some(part) = pending.pop().map(|part| self.tape.bare(part)) {
             let (node, exact) = (&self.tape[part], self.tape.state(part).exact);
             match (self.relations.families.get(&(part, op)), &node.kind) {
-                _ if members.len() + pending.len() > MOST_NODES || op == Arith::Add && exact.low < 0.0 => return None,
+                _ if members.len() + pending.len() > MOST_NODES || op == Arith::Add && exact.low < 0.0 => {
+                    return None;
+                }
                 (Some(family), _) => members.extend(family.iter().cloned()),
                 (_, Kind::Total(..)) if op == Arith::Add => pending.extend(&node.operands),
                 (_, Kind::Op(own, _)) if *own == op => pending.extend(&node.operands[..2]),
@@ -155,10 +167,13 @@ impl Walker<'_> {
     /// Notes that a loop which runs to its end has taken the maximum of `initial` and each `term`.
     pub(super) fn note_maximum(&mut self, result: Id, initial: Id, term: Id) {
         let (Some(mut range), Some(shape)) = (self.current_range(), self.own_shape(term)) else { return };
-        let [first, each] = [initial, term].map(|id| self.pattern(self.relations.reads.get(&self.tape.bare(id))?));
+        let [first, each] =
+            [initial, term].map(|id| self.pattern(self.relations.reads.get(&self.tape.bare(id))?));
         let before = range[0].clone() - 1;
         let is_before = first.zip(each).is_some_and(|(first, each)| {
-            let is_same = |((_, own), (step, rest)): (&(Poly, Poly), &(Poly, Poly))| step.times(&before).is_some_and(|moved| moved + rest == *own);
+            let is_same = |((_, own), (step, rest)): (&(Poly, Poly), &(Poly, Poly))| {
+                step.times(&before).is_some_and(|moved| moved + rest == *own)
+            };
             first.0 == each.0 && first.1.iter().zip(&each.1).all(is_same)
         });
         let mut members: Vec<Member> = Vec::new();
@@ -173,12 +188,20 @@ impl Walker<'_> {
 
     /// Notes that `all` is the sum of each `term` of a loop that runs to its end.
     pub(super) fn note_sum(&mut self, all: Id, term: Id) {
-        let Some(range) = self.current_range().filter(|_| self.tape.state(term).exact.low >= 0.0) else { return };
+        let Some(range) = self.current_range().filter(|_| self.tape.state(term).exact.low >= 0.0) else {
+            return;
+        };
         if let Some(shape) = self.own_shape(term) {
             self.relations.families.insert((all, Arith::Add), [Member::All(shape, range.clone())].into());
         }
         if let Some(peak) = self.relations.peaks.get(&self.tape.bare(term)).cloned() {
-            let whole = |member: &Member| if let Member::Current(shape) = member { Some(Member::All(*shape, range.clone())) } else { None };
+            let whole = |member: &Member| {
+                if let Member::Current(shape) = member {
+                    Some(Member::All(*shape, range.clone()))
+                } else {
+                    None
+                }
+            };
             let members = peak.members.iter().filter_map(whole).collect();
             self.note_peak(all, Peak { members, range: Bounds::new(peak.range.low, f64::INFINITY), ..peak });
         }
@@ -186,7 +209,9 @@ impl Walker<'_> {
 
     fn note_peak(&mut self, id: Id, peak: Peak) {
         let all = self.members(peak.maximum, Arith::Max).filter(|all| !all.is_empty());
-        if all.is_some_and(|all| all.len() <= peak.members.len() && all.iter().all(|member| peak.members.contains(member))) {
+        if all.is_some_and(|all| {
+            all.len() <= peak.members.len() && all.iter().all(|member| peak.members.contains(member))
+        }) {
             self.tape.confine(id, peak.range);
         }
         self.relations.peaks.insert(id, peak);
@@ -199,11 +224,18 @@ impl Walker<'_> {
         match op {
             Arith::Sub if let Some(member) = self.member(operands[0], operands[1], Arith::Max) => {
                 self.tape.confine(id, -Bounds::POSITIVE);
-                let peak = Peak { maximum: self.tape.bare(operands[1]), members: [member].into(), range: Bounds::ZERO };
-                return _ = self.relations.peaks.insert(id, peak);
+                let peak = Peak {
+                    maximum: self.tape.bare(operands[1]),
+                    members: [member].into(),
+                    range: Bounds::ZERO,
+                };
+                self.relations.peaks.insert(id, peak);
+                return;
             }
             Arith::Add | Arith::Sub => self.apply_constraints(id),
-            Arith::Div if self.member(operands[0], operands[1], Arith::Add).is_some() => self.tape.confine(id, Bounds::UNIT),
+            Arith::Div if self.member(operands[0], operands[1], Arith::Add).is_some() => {
+                self.tape.confine(id, Bounds::UNIT)
+            }
             Arith::Mul => {
                 for (term, scale) in [(operands[0], operands[1]), (operands[1], operands[0])] {
                     let Some(&[factor, sum, ..]) = self.tape.operands_of(scale, Arith::Div) else { continue };
@@ -221,12 +253,20 @@ impl Walker<'_> {
 
     fn inherited_peak(&self, op: Arith, operands: &[Id]) -> Option<Peak> {
         let peak = |id: Id| self.relations.peaks.get(&self.tape.bare(id));
-        let (position, first) = operands.iter().enumerate().find_map(|(position, &id)| Some((position, peak(id)?)))?;
-        let exact = |position: usize| operands.get(position).map_or(Bounds::ZERO, |&id| self.tape.state(id).exact);
-        let second = operands.get(1).and_then(|&id| peak(id)).filter(|second| position == 0 && second.maximum == first.maximum);
-        if let Some(second) = second.filter(|_| op == Arith::Add && exact(0).low >= 0.0 && exact(1).low >= 0.0) {
+        let (position, first) =
+            operands.iter().enumerate().find_map(|(position, &id)| Some((position, peak(id)?)))?;
+        let exact =
+            |position: usize| operands.get(position).map_or(Bounds::ZERO, |&id| self.tape.state(id).exact);
+        let second = operands
+            .get(1)
+            .and_then(|&id| peak(id))
+            .filter(|second| position == 0 && second.maximum == first.maximum);
+        if let Some(second) =
+            second.filter(|_| op == Arith::Add && exact(0).low >= 0.0 && exact(1).low >= 0.0)
+        {
             let range = Bounds::new(first.range.low.min(second.range.low), f64::INFINITY);
-            let members = Some([&first.members[..], &second.members[..]].concat()).filter(|all| all.len() <= MOST_NODES)?;
+            let members = Some([&first.members[..], &second.members[..]].concat())
+                .filter(|all| all.len() <= MOST_NODES)?;
             return Some(Peak { members: members.into(), range, ..first.clone() });
         }
         let ranges = [0, 1, 2].map(|other| if other == position { first.range } else { exact(other) });

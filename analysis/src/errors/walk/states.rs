@@ -62,7 +62,14 @@ impl Pass {
     pub fn values(&self, slot: Slot) -> Vec<Id> {
         match slot {
             Slot::Carried(position) => vec![self.next[position]],
-            Slot::Array(key) => self.writes.get(&key).into_iter().flatten().flat_map(Entry::areas).flat_map(|area| area.values).collect(),
+            Slot::Array(key) => self
+                .writes
+                .get(&key)
+                .into_iter()
+                .flatten()
+                .flat_map(Entry::areas)
+                .flat_map(|area| area.values)
+                .collect(),
         }
     }
 }
@@ -73,7 +80,13 @@ impl Walker<'_> {
         self.state_at_start(level, Slot::Array(key), before, distance)
     }
 
-    pub(super) fn state_at_start(&mut self, level: usize, slot: Slot, before: Id, distance: Option<u64>) -> Id {
+    pub(super) fn state_at_start(
+        &mut self,
+        level: usize,
+        slot: Slot,
+        before: Id,
+        distance: Option<u64>,
+    ) -> Id {
         let frame = &self.frames[level];
         let (scalar, span) = (self.tape[before].scalar, self.function[frame.op].span);
         let node = match frame.solved.get(&slot).cloned() {
@@ -82,8 +95,14 @@ impl Walker<'_> {
                 let done = Bounds::new(0.0, (frame.trips.high - 1.0).max(0.0));
                 self.total(level, before, &total, done, false)
             }
-            Some(Solution::Range(summary) | Solution::Lasting(summary)) => self.tape.leaf(summary, scalar, span),
-            None => self.tape.leaf(Summary { unknowns: unknown(level), ..self.lost(level, Hazard::Growth) }, scalar, span),
+            Some(Solution::Range(summary) | Solution::Lasting(summary)) => {
+                self.tape.leaf(summary, scalar, span)
+            }
+            None => self.tape.leaf(
+                Summary { unknowns: unknown(level), ..self.lost(level, Hazard::Growth) },
+                scalar,
+                span,
+            ),
         };
         self.frames[level].seen.push(Sighting { slot, node, before, distance });
         node
@@ -91,21 +110,29 @@ impl Walker<'_> {
 
     pub(super) fn solve(&mut self, level: usize) {
         let frame = &self.frames[level];
-        let is_read = |access: &Op| !self.function[*access].results.is_empty() || self.facts.nesting().enclosing(*access).next() != Some(frame.op);
+        let is_read = |access: &Op| {
+            !self.function[*access].results.is_empty()
+                || self.facts.nesting().enclosing(*access).next() != Some(frame.op)
+        };
         if frame.initial.is_empty() && !frame.carried.keys().any(is_read) {
             return;
         }
         while let Some(pass) = self.pass(level) {
             let slots = pass.seen.iter().map(|sighting| sighting.slot);
-            let mut open: BTreeSet<Slot> = slots.filter(|slot| !self.frames[level].solved.contains_key(slot)).collect();
+            let mut open: BTreeSet<Slot> =
+                slots.filter(|slot| !self.frames[level].solved.contains_key(slot)).collect();
             let count = open.len();
             open.retain(|&slot| !self.solve_alone(level, &pass, slot));
             if open.is_empty() {
                 return;
             } else if open.len() == count || self.is_exhausted() {
-                let initial: States = open.into_iter().map(|slot| (slot, self.initial_state(&pass, slot))).collect();
+                let initial: States =
+                    open.into_iter().map(|slot| (slot, self.initial_state(&pass, slot))).collect();
                 let solved = self.solve_linear(level, &pass, &initial).unwrap_or_else(|| {
-                    self.iterate(level, initial).into_iter().map(|(slot, summary)| (slot, Solution::Range(summary))).collect()
+                    self.iterate(level, initial)
+                        .into_iter()
+                        .map(|(slot, summary)| (slot, Solution::Range(summary)))
+                        .collect()
                 });
                 return self.frames[level].solved.extend(solved);
             }
@@ -129,7 +156,9 @@ impl Walker<'_> {
 
     /// Runs the body from these states.
     pub(super) fn pass_from(&mut self, level: usize, states: &States) -> Option<Pass> {
-        self.frames[level].solved.extend(states.iter().map(|(&slot, summary)| (slot, Solution::Range(summary.clone()))));
+        self.frames[level]
+            .solved
+            .extend(states.iter().map(|(&slot, summary)| (slot, Solution::Range(summary.clone()))));
         self.pass(level)
     }
 
@@ -138,7 +167,8 @@ impl Walker<'_> {
         let Some(pass) = self.pass_from(level, states) else { return base.clone() };
         let frame = &self.frames[level];
         // Only a loop of a fixed length can be unrolled, and so have the sums of its iterations mixed.
-        let may_mix = frame.trips.as_point().is_some() || matches!(self.function[frame.op].kind, nc_dialects::Kind::Control(Control::Reduce(_)));
+        let may_mix = frame.trips.as_point().is_some()
+            || matches!(self.function[frame.op].kind, nc_dialects::Kind::Control(Control::Reduce(_)));
         let next = |(&slot, old): (&Slot, &Summary)| {
             let mut new = self.tape.summarise(&pass.values(slot), effort);
             let Parts { terms, factors, .. } = new.state.parts;
@@ -154,7 +184,8 @@ impl Walker<'_> {
         let steps = self.frames[level].trips.high - 1.0;
         let (mut states, mut step, mut nudges) = (initial.clone(), 0.0, 0);
         while step < steps && !self.is_exhausted() && (steps <= MOST_STEPS || step < 8.0) {
-            let mut next = self.advance(level, &states, &states, if step < 4.0 { super::BUDGET / 8 } else { 0 });
+            let mut next =
+                self.advance(level, &states, &states, if step < 4.0 { super::BUDGET / 8 } else { 0 });
             if holds(&states, &next) {
                 return states;
             } else if nudges < 4 && holds(&leap(&states, &next, 0.0, 1e-5), &next) {
@@ -180,7 +211,10 @@ impl Walker<'_> {
 
     /// An overflow that only a leap has brought about is the loop's fault, and not that of the op.
     fn blamed(&self, level: usize, mut states: States) -> States {
-        for summary in states.values_mut().filter(|summary| summary.fault.is_some_and(|fault| fault.hazard == Hazard::Overflow)) {
+        for summary in states
+            .values_mut()
+            .filter(|summary| summary.fault.is_some_and(|fault| fault.hazard == Hazard::Overflow))
+        {
             *summary = self.lost(level, Hazard::Growth).join(summary.clone());
         }
         states
@@ -188,11 +222,15 @@ impl Walker<'_> {
 
     /// What the loop gives for each carried value.
     pub(super) fn results(&mut self, level: usize, pass: &Pass) -> Vec<Id> {
-        let (op, trips, initial) = (self.frames[level].op, self.frames[level].trips, self.frames[level].initial.clone());
+        let (op, trips, initial) =
+            (self.frames[level].op, self.frames[level].trips, self.frames[level].initial.clone());
         for (slot, solution) in self.frames[level].solved.clone() {
             let Solution::Lasting(Summary { state, .. }) = solution else { continue };
             for id in pass.values(slot) {
-                self.tape.refine(id, |node| (node.range, node.most_error) = (node.range.meet(state.exact), node.most_error.min(state.error)));
+                self.tape.refine(id, |node| {
+                    (node.range, node.most_error) =
+                        (node.range.meet(state.exact), node.most_error.min(state.error))
+                });
             }
         }
         if self.function[op].kind == Control::While.into() {
@@ -211,7 +249,8 @@ impl Walker<'_> {
             };
             let state = pass.seen.iter().find(|sighting| sighting.slot == slot).map(|sighting| sighting.node);
             if let Some(&[a, b]) = self.tape.operands_of(last, Arith::Max)
-                && let Some((_, term)) = [(a, b), (b, a)].into_iter().find(|&(own, _)| Some(self.tape.bare(own)) == state)
+                && let Some((_, term)) =
+                    [(a, b), (b, a)].into_iter().find(|&(own, _)| Some(self.tape.bare(own)) == state)
             {
                 self.note_maximum(result, before, term);
             }
@@ -223,7 +262,10 @@ impl Walker<'_> {
 
 /// Whether each of `states` takes in its counterpart in `next`, which is its join with something.
 fn holds(states: &States, next: &States) -> bool {
-    states.values().zip(next.values()).all(|(old, new)| old.state.join(new.state) == old.state && new.unknowns & !old.unknowns == 0)
+    states
+        .values()
+        .zip(next.values())
+        .all(|(old, new)| old.state.join(new.state) == old.state && new.unknowns & !old.unknowns == 0)
 }
 
 /// Goes this many times as far as `next` has, and then this part of the size further, in whatever has grown.
@@ -239,9 +281,16 @@ fn leap(states: &States, next: &States, times: f64, part: f64) -> States {
             exact: range(old.exact, new.exact),
             computed: range(old.computed, new.computed),
             error: end(old.error, new.error),
-            mixed: Mixed { relative: end(old.mixed.relative, new.mixed.relative), floor: end(old.mixed.floor, new.mixed.floor) },
+            mixed: Mixed {
+                relative: end(old.mixed.relative, new.mixed.relative),
+                floor: end(old.mixed.floor, new.mixed.floor),
+            },
             grain: if new.grain < old.grain { 0.0 } else { new.grain },
-            parts: Parts { mass: end(old.parts.mass, new.parts.mass), reach: end(old.parts.reach, new.parts.reach), ..new.parts },
+            parts: Parts {
+                mass: end(old.parts.mass, new.parts.mass),
+                reach: end(old.parts.reach, new.parts.reach),
+                ..new.parts
+            },
             is_wild: new.is_wild,
         };
         (slot, Summary { state: if times >= 1.0 { state.join(new) } else { state }, ..summary.clone() })

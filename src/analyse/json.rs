@@ -1,0 +1,38 @@
+//! What `nc analyze --json` prints. A number that is not finite, and a bound that does not exist, are null.
+
+use nc_analysis::errors::{Output, Warning};
+use nc_dialects::Span;
+use serde_json::{Value, json};
+
+use super::Analysis;
+use crate::excerpts::Text;
+
+pub fn json(analyses: &[Analysis]) -> Value {
+    json!({ "kernels": analyses.iter().map(kernel).collect::<Value>() })
+}
+
+fn kernel(analysis: &Analysis) -> Value {
+    let text = Text::new(&analysis.sources);
+    let place = |span: Span, key: &str, value: Value| {
+        let (file, line) = text.line(span);
+        json!({ "file": analysis.sources.get(file).name, "line": line + 1, "text": text.of(span), key: value })
+    };
+    let output = |output: &Output| {
+        let reason = output.obstacle.as_ref().and_then(|obstacle| obstacle.labels.first());
+        json!({
+            "name": output.name,
+            "range": output.range,
+            "abs_error": output.absolute,
+            "rel_error": output.relative,
+            "within": output.is_within,
+            "shares": output.shares.iter().take(16).map(|&(span, share)| place(span, "share", share.into())).collect::<Value>(),
+            "obstacle": reason.map(|(span, reason)| place(*span, "reason", reason.as_str().into())),
+        })
+    };
+    let warning = |warning: &Warning| place(warning.span, "warning", warning.hazard.to_string().into());
+    json!({
+        "name": analysis.kernel.signature.name,
+        "outputs": analysis.report.outputs.iter().map(output).collect::<Value>(),
+        "warnings": analysis.report.warnings.iter().map(warning).collect::<Value>(),
+    })
+}

@@ -1,0 +1,61 @@
+//! Bounds on the round-off error of kernels as they are compiled for a target.
+
+mod annotations;
+mod json;
+mod liberties;
+mod text;
+mod within;
+
+use nc_analysis::errors::{self, Report};
+use nc_dialects::{Diagnostic, Function, Sources, Target};
+
+use crate::pipeline::Pass;
+pub(crate) use annotations::annotated;
+pub use json::json;
+pub(crate) use within::broken_promises;
+
+/// For one kernel. `Display` gives what `nc analyze` prints.
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    /// As the front end makes it, with its constants traced.
+    pub kernel: Function,
+    /// It holds on every level of the target.
+    pub report: Report,
+    pub target: Target,
+    /// The files that the spans point into.
+    pub sources: Sources,
+}
+
+/// `traced` is the kernel that `passes` are to compile as `lowered`.
+pub(crate) fn analyse(
+    traced: Function,
+    lowered: &Function,
+    passes: &[Pass],
+    target: &Target,
+    sources: &Sources,
+) -> Result<Analysis, Vec<Diagnostic>> {
+    let report = errors::analyse(&traced, &liberties::taken(lowered, passes, target)?);
+    Ok(Analysis { kernel: traced, report, target: target.clone(), sources: sources.clone() })
+}
+
+/// A bound in four digits, rounded up so that it is still one.
+pub(crate) fn rounded_up(bound: f64) -> String {
+    let shown = |value: f64| if value == 0.0 { "0".into() } else { format!("{value:.3e}") };
+    let mut candidates = (0..16).map(|steps| shown(bound + bound.abs() * 1e-4 * f64::from(steps)));
+    candidates
+        .find(|text| text.parse().is_ok_and(|value: f64| value >= bound))
+        .unwrap_or_else(|| format!("{bound:e}"))
+}
+
+/// A range in four digits, rounded outwards.
+pub(crate) fn interval([low, high]: [f64; 2]) -> String {
+    let end = |sign: f64, end: f64| {
+        let value = sign * rounded_up(sign * end).parse().unwrap_or(f64::INFINITY) + 0.0;
+        if value == 0.0 || (1e-3..1e6).contains(&value.abs()) {
+            format!("{value}")
+        } else {
+            format!("{value:e}")
+        }
+    };
+    format!("[{}, {}]", end(-1.0, low), end(1.0, high))
+}

@@ -1,0 +1,89 @@
+//! What `nc analyze` prints.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use nc_analysis::errors::{Hazard, Output};
+use nc_dialects::Span;
+
+use super::within::spelt;
+use super::{Analysis, interval, rounded_up};
+use crate::excerpts::Text;
+
+/// How many of the largest shares of a bound are listed, and how many places of one hazard.
+const MOST_SHARES: usize = 4;
+const MOST_PLACES: usize = 3;
+
+impl fmt::Display for Analysis {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let text = Text::new(&self.sources);
+        writeln!(out, "kernel {} on {}", self.kernel.signature.name, self.target.name)?;
+        if self.report.outputs.is_empty() {
+            writeln!(out, "\nIt has no outputs.")?;
+        }
+        for output in &self.report.outputs {
+            self.output(output, &text, out)?;
+        }
+        let mut hazards: BTreeMap<Hazard, Vec<Span>> = BTreeMap::new();
+        self.report
+            .warnings
+            .iter()
+            .for_each(|warning| hazards.entry(warning.hazard).or_default().push(warning.span));
+        for (hazard, spans) in hazards {
+            writeln!(out, "\nwarning: {hazard}")?;
+            spans
+                .iter()
+                .take(MOST_PLACES)
+                .try_for_each(|&span| writeln!(out, "  {}", located(span, &text)))?;
+            if spans.len() > MOST_PLACES {
+                writeln!(out, "  and {} more", spans.len() - MOST_PLACES)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Analysis {
+    fn output(&self, output: &Output, text: &Text, out: &mut fmt::Formatter) -> fmt::Result {
+        let bound = |bound: Option<f64>| {
+            bound.map_or("no bound".into(), |bound| format!("at most {}", rounded_up(bound)))
+        };
+        writeln!(out, "\n{}", output.name)?;
+        writeln!(out, "  range:           {}", interval(output.range))?;
+        writeln!(out, "  absolute error:  {}", bound(output.absolute))?;
+        if output.absolute.is_some() {
+            let reason =
+                if output.relative.is_none() { ", as the exact value may be 0 or close to it" } else { "" };
+            writeln!(out, "  relative error:  {}{reason}", bound(output.relative))?;
+        }
+        if let Some((tolerance, is_proved)) = self.promise(output).zip(output.is_within) {
+            writeln!(
+                out,
+                "  promise:         `{}` is {}",
+                spelt(tolerance),
+                if is_proved { "proved" } else { "NOT proved" }
+            )?;
+        }
+        if let Some(obstacle) = &output.obstacle {
+            for (span, reason) in &obstacle.labels {
+                writeln!(out, "  because of:      {}: {reason}", located(*span, text))?;
+            }
+            obstacle.help.iter().try_for_each(|help| writeln!(out, "  help:            {help}"))?;
+        }
+        let shares = output
+            .shares
+            .iter()
+            .take(MOST_SHARES)
+            .filter(|(_, share)| *share >= 0.005 && output.absolute.is_some());
+        for (position, &(span, share)) in shares.enumerate() {
+            let label = if position == 0 { "most of it from:" } else { "" };
+            writeln!(out, "  {label:16} {:3.0}%  {}", 100.0 * share, located(span, text))?;
+        }
+        Ok(())
+    }
+}
+
+fn located(span: Span, text: &Text) -> String {
+    let line = text.line(span);
+    format!("{}: {}", text.place(line), text.excerpt(span, line))
+}

@@ -1,0 +1,95 @@
+//! Quotes source text in reports.
+
+use nc_dialects::{FileId, Sources, Span};
+
+/// The most characters that are shown of a line, and of an excerpt.
+const LINE_WIDTH: usize = 140;
+const EXCERPT_WIDTH: usize = 48;
+
+/// A file, and a line in it from 0.
+pub type Line = (FileId, usize);
+
+/// Source files, as they may be shown on a terminal.
+pub struct Text<'s> {
+    sources: &'s Sources,
+    /// For each file, where each line starts.
+    starts: Vec<Vec<usize>>,
+}
+
+impl Text<'_> {
+    pub fn new(sources: &Sources) -> Text<'_> {
+        let starts =
+            |text: &str| std::iter::once(0).chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
+        Text { sources, starts: sources.files().iter().map(|file| starts(&file.text)).collect() }
+    }
+
+    pub fn line(&self, span: Span) -> Line {
+        (
+            span.file,
+            self.starts[span.file.0 as usize].partition_point(|&start| start <= span.start as usize) - 1,
+        )
+    }
+
+    pub fn name(&self, file: FileId) -> String {
+        printable(&self.sources.get(file).name)
+    }
+
+    pub fn place(&self, (file, line): Line) -> String {
+        format!("{}:{}", self.name(file), line + 1)
+    }
+
+    pub fn whole_line(&self, (file, line): Line) -> String {
+        let rest = &self.sources.get(file).text[self.starts[file.0 as usize][line]..];
+        shortened(rest.lines().next().unwrap_or_default().trim(), LINE_WIDTH)
+    }
+
+    pub fn of(&self, span: Span) -> &str {
+        self.sources.get(span.file).text.get(span.start as usize..span.end as usize).unwrap_or_default()
+    }
+
+    /// Whether this is a `for` or a `while` that starts its line, so that a note need not quote it.
+    pub fn is_whole_loop(&self, span: Span) -> bool {
+        let (file, line) = self.line(span);
+        let before = self.sources.get(file).text.get(self.starts[file.0 as usize][line]..span.start as usize);
+        before.is_some_and(|before| before.trim().is_empty())
+            && ["for ", "while ", "parallel "].iter().any(|keyword| self.of(span).starts_with(keyword))
+    }
+
+    /// The start of a span's text in backquotes, and its place unless it is on the line that is shown.
+    pub fn excerpt(&self, span: Span, shown: Line) -> String {
+        let (text, line) = (self.of(span), self.line(span));
+        let end =
+            text.char_indices().take(EXCERPT_WIDTH + 1).find(|(_, letter)| matches!(letter, '{' | '\n'));
+        let quoted = match end {
+            Some((end, _)) => format!("`{} …`", printable(text[..end].trim_end())),
+            None => format!("`{}`", shortened(text, EXCERPT_WIDTH)),
+        };
+        match line {
+            _ if line == shown => quoted,
+            (file, number) if file == shown.0 => format!("{quoted} on line {}", number + 1),
+            _ => format!("{quoted} at {}", self.place(line)),
+        }
+    }
+}
+
+/// Keeps both ends, since expressions that nest often start alike.
+fn shortened(text: &str, width: usize) -> String {
+    let (head, tail) = (text.char_indices().nth(width / 2), text.char_indices().nth_back(width / 2));
+    match head.zip(tail).filter(|((end, _), (start, _))| end < start) {
+        Some(((end, _), (start, _))) => {
+            printable(&format!("{} … {}", text[..end].trim_end(), text[start..].trim_start()))
+        }
+        None => printable(text),
+    }
+}
+
+/// Replaces what could command a terminal, or reorder the text on it.
+pub fn printable(text: &str) -> String {
+    let replace = |letter: char| match letter {
+        '\t' | '\n' => ' ',
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '\u{fffd}',
+        _ if letter.is_control() => '\u{fffd}',
+        _ => letter,
+    };
+    text.chars().map(replace).collect()
+}
