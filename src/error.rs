@@ -73,14 +73,26 @@ impl Error {
 
     /// Each diagnostic with its source lines, and its fix as a patch.
     pub fn render(&self, colour: bool) -> String {
+        self.render_at(&Level::ERROR, colour)
+    }
+
+    /// The same, for faults that have not stopped the work.
+    pub fn render_as_warnings(&self, colour: bool) -> String {
+        self.render_at(&Level::WARNING, colour)
+    }
+
+    fn render_at(&self, level: &Level<'static>, colour: bool) -> String {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        let reports: Vec<String> =
-            self.diagnostics.iter().map(|diagnostic| renderer.render(&self.report(diagnostic))).collect();
+        let reports: Vec<String> = self
+            .diagnostics
+            .iter()
+            .map(|diagnostic| renderer.render(&self.report(level, diagnostic)))
+            .collect();
         reports.join("\n\n")
     }
 
-    fn report<'e>(&'e self, diagnostic: &'e Diagnostic) -> Vec<Group<'e>> {
-        let mut main = Group::with_title(Level::ERROR.primary_title(&diagnostic.message));
+    fn report<'e>(&'e self, level: &Level<'static>, diagnostic: &'e Diagnostic) -> Vec<Group<'e>> {
+        let mut main = Group::with_title(level.clone().primary_title(&diagnostic.message));
         let mut kind = AnnotationKind::Primary;
         for labels in diagnostic.labels.chunk_by(|(a, _), (b, _)| a.file == b.file) {
             let mut snippet = self.snippet(labels[0].0);

@@ -36,8 +36,11 @@ fn main() -> ExitCode {
 }
 
 fn report(error: &Error) {
-    let mut out = io::stderr();
-    let colour = out.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     // If even this fails, the exit status is all that is left to say.
-    let _ = writeln!(out, "{}", error.render(colour));
+    let _ = writeln!(io::stderr(), "{}", error.render(has_colour()));
+}
+
+/// Whether standard error does.
+fn has_colour() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }

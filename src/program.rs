@@ -34,6 +34,8 @@ pub struct Program {
     sources: Sources,
     /// What [`Program::add_prefix`] has put before each kernel's name.
     prefix: String,
+    /// Why parts of an FPCore file have been left out.
+    skipped: Vec<Diagnostic>,
     /// Those that the source was lowered with. IR text has none.
     options: Option<Options>,
     /// It is source on which no pass has run, so its promises are yet to be proved.
@@ -61,7 +63,7 @@ impl Program {
         options.check().map_err(Error::in_options)?;
         let verify_each = cfg!(debug_assertions);
         let module = with_large_stack(|| {
-            let mut module = nc_frontend::compile(&mut sources, file, options)?;
+            let (mut module, skipped) = nc_frontend::compile_with_warnings(&mut sources, file, options)?;
             module.kernels = pipeline::for_each_kernel(&module, nc_rewrite::prove_independence)?;
             module.kernels = module.kernels.iter().map(nc_rewrite::in_place).collect();
             if verify_each {
@@ -69,15 +71,16 @@ impl Program {
             }
             let errors: Vec<Diagnostic> =
                 module.kernels.iter().flat_map(nc_rewrite::diagnose_bounds).collect();
-            if errors.is_empty() { Ok(module) } else { Err(errors) }
+            if errors.is_empty() { Ok((module, skipped)) } else { Err(errors) }
         });
-        let module = module.map_err(|errors| Error::located(errors, &sources))?;
+        let (module, skipped) = module.map_err(|errors| Error::located(errors, &sources))?;
         Ok(Program {
             module,
             higher_levels: Vec::new(),
             verify_each,
             sources,
             prefix: String::new(),
+            skipped,
             options: Some(options.clone()),
             is_fresh: true,
         })
@@ -99,9 +102,15 @@ impl Program {
             verify_each: true,
             sources,
             prefix: String::new(),
+            skipped: Vec::new(),
             options: None,
             is_fresh: false,
         })
+    }
+
+    /// Why parts of an FPCore file have been left out, if any have: for [`Error::render_as_warnings`].
+    pub fn warnings(&self) -> Option<Error> {
+        (!self.skipped.is_empty()).then(|| self.error(self.skipped.clone()))
     }
 
     /// The kernels as the front end makes them, with the origins of their constants, and before any pass.
@@ -291,17 +300,26 @@ impl Program {
     pub(crate) fn kernels(&self) -> Result<&[Function]> {
         if self.module.kernels.is_empty() {
             let file = &self.sources.files()[0].name;
-            return Err(Error::input(format!("`{file}` defines no kernel"))
-                .help("write `kernel` in place of `fn` for each function that C or `nc run` should call"));
+            return Err(Error::input(format!("`{file}` defines no kernel")).help(
+                if nc_frontend::is_fpcore(file) {
+                    "a core is written `(FPCore (x) (* x x))`"
+                } else {
+                    "write `kernel` in place of `fn` for each function that C or `nc run` should call"
+                },
+            ));
         }
         Ok(&self.module.kernels)
     }
 
-    /// The kernel of this name, or with no name the only one.
+    /// The kernel of this name, as an identifier or as it is written, or with no name the only one.
     pub fn kernel(&self, name: Option<&str>) -> Result<&Function> {
         let kernels = self.kernels()?;
         let found = match name {
-            Some(name) => kernels.iter().find(|kernel| kernel.signature.name == name),
+            Some(name) => {
+                let by_identifier = kernels.iter().find(|kernel| kernel.signature.name == name);
+                by_identifier
+                    .or_else(|| kernels.iter().find(|kernel| kernel.signature.written_name() == name))
+            }
             None => kernels.first().filter(|_| kernels.len() == 1),
         };
         found.ok_or_else(|| {

@@ -12,6 +12,8 @@ pub const MAX_EXTENT: i64 = 1 << 48;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Signature {
     pub name: String,
+    /// The name as the source writes it, where that need not be an identifier: the `:name` of an FPCore.
+    pub title: Option<String>,
     /// The doc comment, without its `///`.
     pub doc: String,
     /// The parameters of the C function: those of the source, then one for each result.
@@ -97,6 +99,13 @@ pub enum ExtentOp {
     Shr,
     Min,
     Max,
+}
+
+impl Signature {
+    /// The name for reports to show.
+    pub fn written_name(&self) -> &str {
+        self.title.as_ref().unwrap_or(&self.name)
+    }
 }
 
 impl Parameter {

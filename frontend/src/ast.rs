@@ -1,6 +1,6 @@
 //! The syntax tree of one file.
 
-use nc_dialects::{FpModel, Span};
+use nc_dialects::{Diagnostic, FpModel, Span};
 
 #[derive(Clone, Debug)]
 pub struct Name {
@@ -18,6 +18,10 @@ pub struct File {
     pub functions: Vec<Routine>,
     pub constants: Vec<Const>,
     pub aliases: Vec<Alias>,
+    /// Its kernels stand alone, so one that has an error is only left out.
+    pub is_fpcore: bool,
+    /// Why parts of such a file have been left out.
+    pub skipped: Vec<Diagnostic>,
 }
 
 #[derive(Debug)]
@@ -52,6 +56,8 @@ impl Bound {
 #[derive(Debug)]
 pub struct Routine {
     pub name: Name,
+    /// The name of a core, as it is written.
+    pub title: Option<String>,
     pub doc: String,
     pub model: Option<FpModel>,
     pub no_alloc: bool,

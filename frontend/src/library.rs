@@ -74,7 +74,7 @@ fn lower_routine(Routine { op, scalar, accuracy }: Routine) -> Function {
     let mut sources = Sources::default();
     let root = sources.add("routine.nc", kernel);
     let lowered = program::load(&mut sources, root, &defines, program::Origin::Library, None)
-        .and_then(|program| lower::lower(&program, &sources, &Options::default()));
+        .and_then(|program| lower::lower(&program, &sources, &Options::default(), &mut Vec::new()));
     let mut module = lowered.unwrap_or_else(|errors| {
         let place = errors[0].labels.first().map(|(span, _)| {
             let file = sources.get(span.file);

@@ -10,6 +10,8 @@ pub struct Limit {
 
 pub const SOURCE_SIZE: Limit = Limit { name: "source size", most: 4 << 20, unit: "bytes" };
 pub const NESTING: Limit = Limit { name: "nesting", most: 256, unit: "levels" };
+pub const FPCORE_NESTING: Limit = Limit { name: "nesting", most: 2048, unit: "levels" };
+pub const FPCORE_SIZE: Limit = Limit { name: "the size of a core", most: 100_000, unit: "operations" };
 pub const OPERATORS: Limit = Limit { name: "expression length", most: 12_000, unit: "operators" };
 pub const INLINING_DEPTH: Limit = Limit { name: "inlining depth", most: 1024, unit: "nested calls" };
 pub const INLINED_NESTING: Limit = Limit { name: "nesting after inlining", most: 16_384, unit: "levels" };

@@ -3,14 +3,14 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use nc_dialects::{Diagnostic, FileId, Sources, Span};
+use nc_dialects::{Diagnostic, FileId, SourceFile, Sources, Span};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{File, Name, TypeKind};
 use crate::limits::SOURCE_SIZE;
 use crate::spelling::nearest;
 use crate::syntax::{parse_expression, parse_file};
-use crate::{library, standard};
+use crate::{fpcore, library, standard};
 
 /// The file being compiled comes first.
 pub struct Program {
@@ -107,7 +107,13 @@ pub fn load(
     let mut positions = FxHashMap::from_iter([(identity(Path::new(&sources.get(root).name)), 0)]);
     let (mut queue, mut files, mut uses, mut errors) = (vec![root], Vec::new(), Vec::new(), Vec::new());
     while let Some(&id) = queue.get(files.len()) {
-        let file = parse_file(id, &sources.get(id).text).unwrap_or_else(|found| {
+        let SourceFile { name, text, .. } = sources.get(id);
+        let parsed = if id == root && fpcore::is_fpcore(name) {
+            Ok(fpcore::parse_file(id, text))
+        } else {
+            parse_file(id, text)
+        };
+        let file = parsed.unwrap_or_else(|found| {
             errors.extend(found);
             File::default()
         });

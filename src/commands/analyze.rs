@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use nc::{Program, Result};
+use nc::Result;
 
 use super::options::{SourceOptions, TargetOption};
 
@@ -25,7 +25,7 @@ pub struct Analyze {
 
 impl Analyze {
     pub fn run(self) -> Result<()> {
-        let mut program = Program::read(&self.file, &self.source.options()?)?;
+        let mut program = self.source.read(&self.file)?;
         if let Some(name) = &self.kernel {
             program.keep_only(Some(name))?;
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use nc::{Program, Result, pipeline};
+use nc::{Result, pipeline};
 
 use super::options::{SourceOptions, TargetOption};
 
@@ -19,6 +19,6 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<()> {
-        Program::read(&self.file, &self.source.options()?)?.prove(pipeline::PASSES, &self.on.target)
+        self.source.read(&self.file)?.prove(pipeline::PASSES, &self.on.target)
     }
 }

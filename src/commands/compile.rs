@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use nc::{Dialect, FileMode, Library, Linkage, Outputs, Program, Result, pipeline};
+use nc::{Dialect, FileMode, Library, Linkage, Outputs, Result, pipeline};
 
 use super::options::{PassOptions, SourceOptions, refusal};
 
@@ -50,7 +50,7 @@ fn form(name: &str) -> std::result::Result<Form, String> {
 
 impl Compile {
     pub fn run(self) -> Result<()> {
-        let mut program = Program::read(&self.file, &self.source.options()?)?;
+        let mut program = self.source.read(&self.file)?;
         program.add_prefix(self.prefix.as_deref().unwrap_or_default())?;
         let dialect = if let Form::Ir(dialect) = self.emit { dialect } else { Dialect::Machine };
         let analyses = (dialect == Dialect::Numeric && !program.module.kernels.is_empty())

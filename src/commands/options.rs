@@ -1,6 +1,7 @@
 //! The options that several commands take.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
@@ -71,6 +72,16 @@ pub struct PassOptions {
 }
 
 impl SourceOptions {
+    /// Reads a source file, and warns of what has been left out of it.
+    pub fn read(self, file: &Path) -> Result<Program> {
+        let program = Program::read(file, &self.options()?)?;
+        if let Some(warnings) = program.warnings() {
+            // They are an aside, so a closed pipe does not stop the command.
+            let _ = writeln!(io::stderr(), "{}", warnings.render_as_warnings(crate::has_colour()));
+        }
+        Ok(program)
+    }
+
     pub fn options(self) -> Result<Options> {
         let choice = |is_on: bool, is_off: bool| (is_on || is_off).then_some(is_on);
         Ok(Options {

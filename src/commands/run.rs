@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use nc::{Array, Call, Error, FileMode, Input, Library, Mode, Outputs, Program, Result, Signature, pipeline};
+use nc::{Array, Call, Error, FileMode, Input, Library, Mode, Outputs, Result, Signature, pipeline};
 
 use super::options::{PassOptions, SourceOptions, assignment};
 
@@ -34,7 +34,7 @@ impl Run {
         let assignments = &self.arguments[usize::from(kernel.is_some())..];
         let inputs = assignments.iter().map(|text| input(text)).collect::<Result<Vec<_>>>()?;
 
-        let mut program = Program::read(&self.file, &self.source.options()?)?;
+        let mut program = self.source.read(&self.file)?;
         let signature = program.keep_only(kernel.map(String::as_str))?;
         self.save.iter().try_for_each(|(name, _)| expect_output(&signature, name))?;
         let call = Call::bind(&signature, &inputs)?;

@@ -74,7 +74,7 @@ pub(crate) fn explain(
     passes.retain(|pass| pass.name != DEMANDS.name);
     pipeline::run(&mut plain, &passes, target, false, |_, _, _| {})?;
     Ok(Explanation {
-        kernel: kernel.signature.name.clone(),
+        kernel: kernel.signature.written_name().into(),
         target: target.clone(),
         flushes: kernel.signature.ftz,
         rewrites: findings.rewrites(),

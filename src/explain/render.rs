@@ -23,7 +23,7 @@ impl fmt::Display for Explanation {
                 notes.entry(line).or_default().push(note);
             }
         }
-        writeln!(out, "kernel {} on {}", self.kernel, self.target.name)?;
+        writeln!(out, "kernel {} on {}", printable(&self.kernel), self.target.name)?;
         machine(&self.target, out)?;
         let width = notes.keys().map(|(_, line)| (line + 1).to_string().len()).max().unwrap_or(0);
         let mut file = None;

@@ -6,6 +6,7 @@ mod debugging;
 mod environment;
 mod errors;
 mod explain;
+mod fpcore;
 mod header;
 mod integers;
 mod large;

@@ -284,6 +284,7 @@ impl<'p> Lowering<'p> {
         })?;
         Ok(Signature {
             name: kernel.name.text.clone(),
+            title: kernel.title.clone(),
             doc: kernel.doc.clone(),
             parameters,
             no_alloc: kernel.no_alloc,

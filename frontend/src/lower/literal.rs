@@ -30,17 +30,16 @@ impl<'p> Lowering<'p> {
             }
         };
         let scalar = self.scalar(element);
-        let magnitude = match (literal, Scalar::FLOATS.iter().position(|&float| float == scalar)) {
-            (&Literal::Integer(value), Some(_)) => scalar.to_float(scalar.round_scaled(value, 0)),
-            (Literal::Float(rounded, _), Some(position)) => scalar.to_float(rounded[position]),
-            (Literal::Float(..), None) => {
+        let magnitude = match *literal {
+            _ if scalar.is_float() => literal.nearest(scalar),
+            Literal::Float(..) => {
                 return Err(self.error(
                     span,
                     format!("a floating-point literal cannot be `{scalar}`"),
                     "not an integer",
                 ));
             }
-            (&Literal::Integer(value), None) => {
+            Literal::Integer(value) => {
                 let value = if negative { -(value as i128) } else { value as i128 };
                 self.demand_fit(value, scalar, "this literal");
                 return Ok(Data::scalar(element, self.builder.bits(scalar, scalar.wrap(value))));

@@ -52,10 +52,11 @@ use std::sync::Arc;
 use nc_dialects::{Builder, Diagnostic, Dialect, FpModel, Module, Signature, Sources, Span, Struct, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Options;
 use crate::limits::{INFERENCE_ROUNDS, INLINED_NESTING, Limit, UNROLLED_SIZE};
 use crate::program::{Item, Origin, Program};
+use crate::{Options, fpcore};
 use lessons::{Lessons, Site};
+pub use scope::BUILT_IN_CONSTANTS;
 use scope::Frame;
 
 /// Why there is no value.
@@ -70,7 +71,7 @@ enum Stop {
 type Lowered<T> = Result<T, Stop>;
 
 /// The most errors that one compilation reports.
-const MOST_ERRORS: usize = 100;
+pub const MOST_ERRORS: usize = 100;
 
 struct Lowering<'p> {
     program: &'p Program,
@@ -127,7 +128,13 @@ struct Walk {
     doubts: doubt::Doubts,
 }
 
-pub fn lower(program: &Program, sources: &Sources, options: &Options) -> Result<Module, Vec<Diagnostic>> {
+/// Adds to `skipped` the reason for each core that is left out.
+pub fn lower(
+    program: &Program,
+    sources: &Sources,
+    options: &Options,
+    skipped: &mut Vec<Diagnostic>,
+) -> Result<Module, Vec<Diagnostic>> {
     let mut lowering = Lowering {
         program,
         sources,
@@ -146,7 +153,18 @@ pub fn lower(program: &Program, sources: &Sources, options: &Options) -> Result<
         builder: Builder::new(Signature::default(), Span::default(), Dialect::Numeric),
         walk: Walk::default(),
     };
-    let kernels = program.files[0].kernels.iter().filter_map(|kernel| lowering.kernel(kernel)).collect();
+    let mut kernels = Vec::new();
+    for kernel in &program.files[0].kernels {
+        kernels.extend(lowering.kernel(kernel));
+        if program.files[0].is_fpcore {
+            let cause = std::mem::take(&mut lowering.errors).into_iter().next();
+            skipped.extend(
+                cause.map(|cause| {
+                    fpcore::skipping(kernel.title.as_deref(), Diagnostic { help: None, ..cause })
+                }),
+            );
+        }
+    }
     if program.origin == Origin::User {
         lowering.check_unused_items();
     }

@@ -13,7 +13,7 @@ use super::{Lowered, Lowering, Stop};
 use crate::program::{Item, Namespace};
 use crate::spelling::not_found;
 
-const BUILT_IN_CONSTANTS: [(&str, f64); 3] =
+pub const BUILT_IN_CONSTANTS: [(&str, f64); 3] =
     [("PI", std::f64::consts::PI), ("INF", f64::INFINITY), ("NAN", f64::NAN)];
 
 #[derive(Clone)]

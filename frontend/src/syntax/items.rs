@@ -120,6 +120,7 @@ impl Tree<'_> {
         let body = self.block(children.required());
         Routine {
             name,
+            title: None,
             doc,
             model,
             no_alloc,

@@ -62,6 +62,11 @@ pub fn parse_expression(file: FileId, text: &str) -> Result<Expr, Vec<Diagnostic
     tree.finish(value)
 }
 
+/// Whether a word can name a variable.
+pub fn is_name(word: &str) -> bool {
+    Grammar::parse(Rule::name, word).is_ok()
+}
+
 /// Builds the syntax tree from pest's pairs. It goes on after an error, with a placeholder.
 struct Tree<'s> {
     file: FileId,

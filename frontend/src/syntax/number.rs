@@ -67,6 +67,16 @@ impl Literal {
         }
     }
 
+    /// Its value when it is rounded once to a float.
+    pub fn nearest(&self, float: Scalar) -> f64 {
+        float.to_float(match self {
+            Literal::Integer(value) => float.round_scaled(*value, 0),
+            Literal::Float(rounded, _) => {
+                rounded[Scalar::FLOATS.iter().take_while(|&&other| other != float).count()]
+            }
+        })
+    }
+
     /// Whether rounding it to `rounded` lost nothing. The two are less than a factor of 2 apart, unless one is zero, so
     /// it is enough to compare their digits.
     pub fn is_exactly(&self, rounded: f64) -> bool {

@@ -7,6 +7,7 @@ mod controls;
 mod entry;
 mod errors;
 mod files;
+mod fpcore;
 mod functions;
 mod guesses;
 mod limits;

@@ -222,3 +222,62 @@ fn a_long_chain_of_origins_is_dropped_on_a_small_stack() {
     assert_eq!(kernel.origins.len(), 5001);
     std::thread::Builder::new().stack_size(64 << 10).spawn(move || drop(kernel)).unwrap().join().unwrap();
 }
+
+/// The origin, computed in `f64`.
+fn in_double(constant: &Traced) -> u64 {
+    match constant.origin.as_deref() {
+        None => constant.scalar.to_float(constant.bits).to_bits(),
+        Some(Origin::Literal(text)) => text.parse::<f64>().unwrap().to_bits(),
+        Some(Origin::Pi) => std::f64::consts::PI.to_bits(),
+        Some(Origin::Op { op, operands, .. }) => {
+            let bits: Vec<u64> = operands.iter().map(|operand| operand.bits).collect();
+            assert_eq!(op.evaluate(operands[0].scalar, constant.scalar, &bits), Some(constant.bits));
+            op.evaluate(Scalar::F64, Scalar::F64, &operands.iter().map(in_double).collect::<Vec<_>>())
+                .unwrap()
+        }
+        Some(Origin::Run { .. }) => unreachable!("there is no loop"),
+    }
+}
+
+fn random_constant(random: &mut fastrand::Rng, depth: u32) -> String {
+    const LEAVES: [&str; 10] =
+        ["0.1", "0.1001", "0.5", "3", "2049", "PI", "LOOSE", "TYPED", "TABLE[1]", "RECORD.b[0]"];
+    const SHAPES: [&str; 11] = [
+        "(@ + @)",
+        "(@ * @)",
+        "(@ / @)",
+        "sqrt(@)",
+        "max(@, @)",
+        "mean(@, @)",
+        "sum([@, @] * TABLE)",
+        "reverse([for i in 0..2 { TABLE[i] + @ }])[0]",
+        "concat([@], TABLE)[0]",
+        "(S { a: @, b: [@, 1] }).a",
+        "({ let mut v: T = @; v += @; v })",
+    ];
+    if depth == 0 {
+        return LEAVES[random.usize(..LEAVES.len())].into();
+    }
+    let mut pieces = SHAPES[random.usize(..SHAPES.len())].split('@');
+    let start = pieces.next().unwrap().to_string();
+    pieces.fold(start, |text, piece| text + &random_constant(random, depth - 1) + piece)
+}
+
+/// If an origin were lost or mixed up with another, the digits that the narrow type drops would be missing.
+#[test]
+fn origins_in_a_narrow_type_give_the_result_in_a_wide_one() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..60 {
+        let source = format!(
+            "const LOOSE = 1.0 / 7; const TYPED: T = 0.7 + 1; const TABLE: [T; 2] = [0.25, 1.3];
+             struct S {{ a: T, b: [T; 2] }} const RECORD = S {{ a: 1, b: [0.9, 2] }};
+             fn mean(a: T, b: T) -> T {{ (a + b) / 2 }}
+             kernel k() -> T {{ {} }}",
+            random_constant(&mut random, 3)
+        );
+        let (narrow, wide) =
+            (traced(&format!("type T = bf16; {source}")), kernel(&format!("type T = f64; {source}")));
+        let [narrow, wide] = [narrow, wide].map(|kernel| kernel.traced(stored(&kernel)[0]).unwrap());
+        assert_eq!(in_double(&narrow), wide.bits, "{source}");
+    }
+}
