@@ -39,7 +39,7 @@ pub struct Program {
     /// Those that the source was lowered with. IR text has none.
     options: Option<Options>,
     /// It is source on which no pass has run, so its promises are yet to be proved.
-    is_fresh: bool,
+    pub(crate) is_fresh: bool,
 }
 
 impl Program {

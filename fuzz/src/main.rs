@@ -5,6 +5,7 @@ mod campaign;
 mod choices;
 mod generate;
 mod shrink;
+mod soundness;
 #[cfg(test)]
 mod tests;
 mod totals;
@@ -44,6 +45,9 @@ struct Options {
     /// Write only programs that are one loop nest
     #[arg(long)]
     nests: bool,
+    /// Try the bounds of `nc analyze` instead, on one thread
+    #[arg(long, conflicts_with_all = ["nests", "threads", "max_failures"])]
+    bounds: bool,
     /// Print the programs, and do not try them
     #[arg(long)]
     print: bool,
@@ -54,7 +58,14 @@ fn main() -> ExitCode {
     let count = options.count.unwrap_or(if options.seconds.is_some() { u64::MAX } else { DEFAULT_COUNT });
     let seeds = options.seed..options.seed.saturating_add(count);
     if options.print {
-        seeds.for_each(|seed| println!("// seed {seed}\n{}", generate::seeded(seed, options.nests).source));
+        let source = |seed| {
+            if options.bounds {
+                soundness::source(seed)
+            } else {
+                generate::seeded(seed, options.nests).source
+            }
+        };
+        seeds.for_each(|seed| println!("// seed {seed}\n{}", source(seed)));
         return ExitCode::SUCCESS;
     }
     let mut campaign = Campaign::new(seeds, options.targets);
@@ -64,6 +75,13 @@ fn main() -> ExitCode {
     campaign.only_nests = options.nests;
     // Shrinking repeats a panic hundreds of times, and the report gives its message.
     std::panic::set_hook(Box::new(|_| {}));
+    if options.bounds {
+        let Campaign { seeds, targets, duration, .. } = campaign;
+        let tally =
+            nc::with_large_stack(|| soundness::run(seeds, nc::FpModel::NAMED.len(), &targets, duration));
+        println!("{tally}");
+        return if tally.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    }
     let totals = campaign.run();
     println!("{totals}");
     if totals.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }

@@ -20,11 +20,15 @@ pub fn shrink(program: Generated, mut failure: Failure) -> (Generated, Failure) 
         alike.map(|found| failure = found).is_some()
     };
 
-    (smallest(program, fails), failure)
+    (smallest(program, generate, fails), failure)
 }
 
 /// Edits a program until no edit gives a shorter one that `keeps` accepts.
-pub fn smallest(mut best: Generated, mut keeps: impl FnMut(&Generated) -> bool) -> Generated {
+pub fn smallest(
+    mut best: Generated,
+    generate: fn(Choices) -> Generated,
+    mut keeps: impl FnMut(&Generated) -> bool,
+) -> Generated {
     let mut tried = HashSet::new();
     loop {
         let mut candidates = edits(&best.choices).map(|script| generate(Choices::scripted(script)));

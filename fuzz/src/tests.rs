@@ -39,7 +39,7 @@ fn shrinking_leaves_little_but_what_is_asked_for() {
         let mut programs = (0..).map(|seed| generate(Choices::seeded(seed)));
         let large =
             programs.find(|program| program.source.contains(word) && program.source.len() > 900).unwrap();
-        let small = smallest(large, |program| program.source.contains(word)).source;
+        let small = smallest(large, generate, |program| program.source.contains(word)).source;
         assert!(small.contains(word) && small.len() < 400, "{small}");
     }
 }

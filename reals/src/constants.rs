@@ -29,10 +29,10 @@ impl Real {
 #[derive(Default)]
 pub(crate) struct Constants {
     origins: FxHashMap<(usize, *const Origin), (Arc<Origin>, Number)>,
-    runs: FxHashMap<(usize, *const Function), (Arc<Function>, Step<Arrays>)>,
+    runs: FxHashMap<(usize, *const Function), Run>,
 }
 
-type Arrays = Vec<Vec<Option<Number>>>;
+type Run = (Arc<Function>, Step<Vec<Vec<Option<Number>>>>);
 
 impl Constants {
     /// Each constant finds its own precision, so that one `sin(PI)` does not slow down a whole kernel.

@@ -4,7 +4,7 @@ use nc_analysis::errors::{Output, Warning};
 use nc_dialects::Span;
 use serde_json::{Value, json};
 
-use super::Analysis;
+use super::{Analysis, Found, Measure};
 use crate::excerpts::Text;
 
 pub fn json(analyses: &[Analysis]) -> Value {
@@ -17,13 +17,22 @@ fn kernel(analysis: &Analysis) -> Value {
         let (file, line) = text.line(span);
         json!({ "file": analysis.sources.get(file).name, "line": line + 1, "text": text.of(span), key: value })
     };
-    let output = |output: &Output| {
+    let found = |found: Option<&Found>, measure: Measure| {
+        let worst = found?.worst[measure as usize].as_ref()?;
+        let inputs: Value = worst.inputs(&analysis.kernel.signature).into_iter().collect();
+        Some(
+            json!({ "error": worst.error, "lane": worst.lane, "computed": worst.computed, "exact": worst.exact, "inputs": inputs }),
+        )
+    };
+    let output = |(output, worst): (&Output, _)| {
         let reason = output.obstacle.as_ref().and_then(|obstacle| obstacle.labels.first());
         json!({
             "name": output.name,
             "range": output.range,
             "abs_error": output.absolute,
             "rel_error": output.relative,
+            "abs_found": found(worst, Measure::Absolute),
+            "rel_found": found(worst, Measure::Relative),
             "within": output.is_within,
             "shares": output.shares.iter().take(16).map(|&(span, share)| place(span, "share", share.into())).collect::<Value>(),
             "obstacle": reason.map(|(span, reason)| place(*span, "reason", reason.as_str().into())),
@@ -32,7 +41,7 @@ fn kernel(analysis: &Analysis) -> Value {
     let warning = |warning: &Warning| place(warning.span, "warning", warning.hazard.to_string().into());
     json!({
         "name": analysis.kernel.signature.name,
-        "outputs": analysis.report.outputs.iter().map(output).collect::<Value>(),
+        "outputs": analysis.outputs().map(output).collect::<Value>(),
         "warnings": analysis.report.warnings.iter().map(warning).collect::<Value>(),
     })
 }

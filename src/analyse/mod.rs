@@ -1,8 +1,10 @@
 //! Bounds on the round-off error of kernels as they are compiled for a target.
 
 mod annotations;
+mod html;
 mod json;
 mod liberties;
+mod search;
 mod text;
 mod within;
 
@@ -11,7 +13,9 @@ use nc_dialects::{Diagnostic, Function, Sources, Target};
 
 use crate::pipeline::Pass;
 pub(crate) use annotations::annotated;
+pub use html::html;
 pub use json::json;
+pub use search::{Findings, Found, Measure, Plot, SEARCH_WORK, Witness};
 pub(crate) use within::broken_promises;
 
 /// For one kernel. `Display` gives what `nc analyze` prints.
@@ -24,6 +28,16 @@ pub struct Analysis {
     pub target: Target,
     /// The files that the spans point into.
     pub sources: Sources,
+    /// For the caller to fill from [`Program::search`](crate::Program::search).
+    pub findings: Option<Findings>,
+}
+
+impl Analysis {
+    /// Each output, with what the search found of it.
+    fn outputs(&self) -> impl Iterator<Item = (&errors::Output, Option<&Found>)> {
+        let found = |position: usize| Some(&self.findings.as_ref()?.outputs[position]);
+        self.report.outputs.iter().enumerate().map(move |(position, output)| (output, found(position)))
+    }
 }
 
 /// `traced` is the kernel that `passes` are to compile as `lowered`.
@@ -35,7 +49,7 @@ pub(crate) fn analyse(
     sources: &Sources,
 ) -> Result<Analysis, Vec<Diagnostic>> {
     let report = errors::analyse(&traced, &liberties::taken(lowered, passes, target)?);
-    Ok(Analysis { kernel: traced, report, target: target.clone(), sources: sources.clone() })
+    Ok(Analysis { kernel: traced, report, target: target.clone(), sources: sources.clone(), findings: None })
 }
 
 /// A bound in four digits, rounded up so that it is still one.

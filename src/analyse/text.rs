@@ -7,12 +7,15 @@ use nc_analysis::errors::{Hazard, Output};
 use nc_dialects::Span;
 
 use super::within::spelt;
-use super::{Analysis, interval, rounded_up};
-use crate::excerpts::Text;
+use super::{Analysis, Found, Measure, interval, rounded_up};
+use crate::excerpts::{Text, printable};
 
 /// How many of the largest shares of a bound are listed, and how many places of one hazard.
 const MOST_SHARES: usize = 4;
 const MOST_PLACES: usize = 3;
+
+/// How many columns an input may take before its arrays are cut short.
+const INPUT_WIDTH: usize = 240;
 
 impl fmt::Display for Analysis {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -21,8 +24,12 @@ impl fmt::Display for Analysis {
         if self.report.outputs.is_empty() {
             writeln!(out, "\nIt has no outputs.")?;
         }
-        for output in &self.report.outputs {
+        for (output, found) in self.outputs() {
             self.output(output, &text, out)?;
+            found.into_iter().try_for_each(|found| self.found(found, out))?;
+        }
+        if self.findings.as_ref().is_some_and(|findings| findings.calls == 0) {
+            writeln!(out, "\nThe search found no call that the kernel accepts and that is cheap enough.")?;
         }
         let mut hazards: BTreeMap<Hazard, Vec<Span>> = BTreeMap::new();
         self.report
@@ -44,6 +51,25 @@ impl fmt::Display for Analysis {
 }
 
 impl Analysis {
+    fn found(&self, found: &Found, out: &mut fmt::Formatter) -> fmt::Result {
+        for (measure, worst) in Measure::ALL.into_iter().zip(&found.worst) {
+            let Some(worst) = worst else { continue };
+            let (label, inputs) = (
+                format!("{} found:", measure.name()),
+                worst.command_line(&self.kernel.signature, INPUT_WIDTH),
+            );
+            if worst.error == 0.0 {
+                writeln!(out, "  {label:16} 0")?;
+                continue;
+            }
+            writeln!(out, "  {label:16} {:.3e}, as {:?} for {:?}", worst.error, worst.computed, worst.exact)?;
+            if !inputs.is_empty() {
+                writeln!(out, "  {:16} at {}", "", printable(&inputs))?;
+            }
+        }
+        Ok(())
+    }
+
     fn output(&self, output: &Output, text: &Text, out: &mut fmt::Formatter) -> fmt::Result {
         let bound = |bound: Option<f64>| {
             bound.map_or("no bound".into(), |bound| format!("at most {}", rounded_up(bound)))

@@ -5,11 +5,12 @@ mod strided;
 
 use std::path::PathBuf;
 
-use nc_dialects::{Argument, MAX_EXTENT, Mode, Outcome, Parameter, Signature, Status, read_lane};
+use nc_dialects::{Argument, Extent, MAX_EXTENT, Mode, Outcome, Parameter, Signature, Status, read_lane};
 
 use crate::error::quoted_list;
 use crate::{Array, Error, Result, describe};
-use sizes::{Sizes, is_size};
+use sizes::Sizes;
+pub(crate) use sizes::is_size;
 use strided::Placement;
 
 /// Where the value of one parameter comes from.
@@ -61,6 +62,26 @@ impl Call {
             call.placements.push(placement);
         }
         Ok(call)
+    }
+
+    /// The value of each of these arguments, whose shapes are valid.
+    pub(crate) fn arrays(signature: &Signature, arguments: &[Argument]) -> Vec<Array> {
+        let size = |position: usize| arguments[position].values().first().copied();
+        let lengths = |extents: &[Extent]| {
+            extents.iter().map(|extent| extent.evaluate(&size).expect("it is valid") as usize).collect()
+        };
+        let array = |(parameter, argument): (&Parameter, &Argument)| {
+            let (element, element_bytes) = (parameter.element(), parameter.element().bytes() as usize);
+            let (shape, strides) = (lengths(describe::shape(parameter)), lengths(&parameter.layout.strides));
+            let placement = Placement { shape, strides, element_bytes };
+            let bytes = match argument {
+                Argument::Scalar(bits) => bits.to_le_bytes()[..element_bytes].to_vec(),
+                Argument::Buffer(bytes) => placement.gather(bytes.clone()),
+                Argument::Null | Argument::Inside { .. } => Vec::new(),
+            };
+            Array { element, shape: placement.shape, bytes }
+        };
+        signature.parameters.iter().zip(arguments).map(array).collect()
     }
 
     pub fn signature(&self) -> &Signature {

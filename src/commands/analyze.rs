@@ -1,9 +1,10 @@
 //! `nc analyze`
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use nc::Result;
+use nc::{FileMode, Outputs, Result, SEARCH_WORK};
 
 use super::options::{SourceOptions, TargetOption};
 
@@ -17,6 +18,15 @@ pub struct Analyze {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Also write a page with the annotated source and plots of the errors found
+    #[arg(long, value_name = "PATH")]
+    html: Option<PathBuf>,
+    /// Give only the bounds, and do not run the code to look for its worst error
+    #[arg(long)]
+    no_search: bool,
+    /// How hard to search each kernel; 100 takes up to a second
+    #[arg(long, value_name = "PERCENT", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..), conflicts_with = "no_search")]
+    search_effort: u32,
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
@@ -29,7 +39,16 @@ impl Analyze {
         if let Some(name) = &self.kernel {
             program.keep_only(Some(name))?;
         }
-        let analyses = program.analyse(&self.on.target)?;
+        let mut analyses = program.analyse(&self.on.target)?;
+        for analysis in analyses.iter_mut().filter(|_| !self.no_search) {
+            analysis.findings =
+                Some(program.search(analysis, SEARCH_WORK / 100 * u64::from(self.search_effort))?);
+        }
+        if let Some(path) = &self.html {
+            let mut files = Outputs::new(program.source_paths());
+            files.add(path, FileMode::Data, |file| file.write_all(nc::html(&analyses).as_bytes()))?;
+            files.commit()?;
+        }
         let text = match self.json {
             true => format!("{}\n", nc::json(&analyses)),
             false => analyses.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n\n"),
