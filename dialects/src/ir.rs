@@ -67,6 +67,8 @@ pub struct Function {
     /// Only if the front end was asked to trace constants, and only until the first pass: for the result of a `Const`
     /// its one element, and for that of a `Table` all of them.
     pub origins: BTreeMap<Value, Arc<[Traced]>>,
+    /// On the same terms: the expressions in the kernel's own text that give each real number, or name some of each view.
+    pub mentions: BTreeMap<Value, Vec<Span>>,
     values: PrimaryMap<Value, (Type, Definition)>,
     ops: PrimaryMap<Op, OpData>,
     regions: PrimaryMap<Region, RegionData>,
@@ -132,6 +134,7 @@ impl Function {
             notes,
             assignments,
             origins: BTreeMap::new(),
+            mentions: BTreeMap::new(),
             values,
             ops,
             regions,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Arith, Builder, Environment, Flags, FpModel, Kind, Memory, Origin, Scalar, Traced, Type, Value};
+use crate::{Arith, Builder, Environment, Flags, FpModel, Kind, Memory, Origin, Scalar, Span, Traced, Type, Value};
 
 /// It holds on to every origin that it knows by address.
 #[derive(Default)]
@@ -38,6 +38,13 @@ impl Builder {
     pub fn tracing(mut self, traces: bool) -> Builder {
         self.tracer = traces.then(Box::default);
         self
+    }
+
+    /// Notes that the expression at `span` gives `value`, if the builder traces.
+    pub fn mention(&mut self, value: Value, span: Span) {
+        if self.tracer.is_some() {
+            self.function.mentions.entry(value).or_default().push(span);
+        }
     }
 
     /// A scalar constant. Its origin counts only if the builder traces.

@@ -1,7 +1,7 @@
 //! What happens to a result between one operator and the next: under `double` it stays in `f64`, and with
 //! protected parentheses it passes a fence.
 
-use nc_dialects::{Arith, FpModel, Provision, Scalar};
+use nc_dialects::{Arith, FpModel, Provision, Scalar, Value};
 
 use super::value::{Data, Node, Numeric, Tree, Val};
 use super::{Lowered, Lowering};
@@ -20,12 +20,20 @@ impl<'p> Lowering<'p> {
 
     /// As [`Lowering::expression`], but the value may be [`Node::Unrounded`].
     pub(super) fn intermediate(&mut self, expr: &'p Expr) -> Lowered<Val> {
-        self.at(expr.span, |this| match this.by_kind(expr)? {
+        let value = self.at(expr.span, |this| match this.by_kind(expr)? {
             Tree::Leaf(data) if this.is_protected(expr, data.element) => {
                 this.on_each_part(Arith::Fence, data).map(Tree::Leaf)
             }
             value => Ok(value),
-        })
+        })?;
+        if let Tree::Leaf(data) = &value
+            && self.walk.calls.is_empty()
+            && !matches!(expr.kind, ExprKind::Block(_) | ExprKind::WithModel(..))
+            && let Some(mentioned) = number_or_view(data)
+        {
+            self.builder.mention(mentioned, expr.span);
+        }
+        Ok(value)
     }
 
     /// As [`Lowering::operand`], but the value may be [`Node::Unrounded`].
@@ -86,6 +94,17 @@ impl<'p> Lowering<'p> {
         let model = self.builder.model.without(Provision::Double);
         let may_change = model != FpModel::CONSISTENT && !model.is_strict();
         self.options.protect_parens && may_change && self.scalar(element).is_float() && is_parenthesised()
+    }
+}
+
+/// The value that is a real scalar, or the view of which an array is a part.
+fn number_or_view(data: &Data) -> Option<Value> {
+    match &*data.node {
+        Node::Number(parts) => parts.im.is_none().then_some(parts.re),
+        Node::Memory(window) => Some(window.view),
+        Node::Slice(source, _) => number_or_view(source),
+        Node::Held(held) => number_or_view(&held.source),
+        _ => None,
     }
 }
 
