@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Arith, Builder, Environment, Flags, FpModel, Kind, Memory, Origin, Scalar, Span, Traced, Type, Value};
+use crate::{
+    Arith, Builder, Environment, Flags, FpModel, Kind, Memory, Origin, Scalar, Span, Traced, Type, Value,
+};
 
 /// It holds on to every origin that it knows by address.
 #[derive(Default)]

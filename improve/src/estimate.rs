@@ -166,7 +166,9 @@ fn carried(op: Arith, [a, b, c]: [Estimate; 3], value: f64) -> f64 {
         Arith::Neg | Arith::Abs | Arith::CopySign => a.error,
         Arith::Min | Arith::Max => a.error.max(b.error),
         Arith::Rem => a.error + x / y * b.error,
-        Arith::Hypot => [a, b].map(|side| side.error * ((side.value.abs() + side.error) / size).min(1.0)).iter().sum(),
+        Arith::Hypot => {
+            [a, b].map(|side| side.error * ((side.value.abs() + side.error) / size).min(1.0)).iter().sum()
+        }
         Arith::Atan2 => {
             let radius = libm::hypot(x, y);
             (y / radius * a.error + x / radius * b.error) / radius

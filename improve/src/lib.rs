@@ -52,7 +52,9 @@ impl fmt::Display for Refusal {
             Refusal::Half => out.write_str("it computes in a 16-bit type"),
             Refusal::Unnamed => out.write_str("it uses a value that the kernel's own text does not name"),
             Refusal::Varies => out.write_str("it is another formula for each element"),
-            Refusal::FewPoints => out.write_str("too few random inputs meet its conditions and give a finite result"),
+            Refusal::FewPoints => {
+                out.write_str("too few random inputs meet its conditions and give a finite result")
+            }
         }
     }
 }
@@ -124,7 +126,8 @@ impl<'k> Search<'k> {
         });
         let errors = |form: Id| {
             let bits = samples.each_ref().map(|sample| sample.errors(formula, form));
-            let [all_floats, ordinary] = bits.each_ref().map(|bits| bits.iter().sum::<f64>() / bits.len() as f64);
+            let [all_floats, ordinary] =
+                bits.each_ref().map(|bits| bits.iter().sum::<f64>() / bits.len() as f64);
             Errors { all_floats, ordinary, worst: bits.into_iter().flatten().fold(0.0, f64::max) }
         };
         (errors(formula.root), self.forms.first().copied().map(errors))

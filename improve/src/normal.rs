@@ -276,7 +276,10 @@ impl<'t> Algebra<'t> {
             return Some(self.write_product(coefficient, &common, rest));
         }
         let mut counts: BTreeMap<(Id, i32), usize> = BTreeMap::new();
-        poly.0.keys().flatten().for_each(|(&id, power)| *counts.entry((id, power.signum())).or_default() += 1);
+        poly.0
+            .keys()
+            .flatten()
+            .for_each(|(&id, power)| *counts.entry((id, power.signum())).or_default() += 1);
         let (&(unknown, sign), _) = counts.iter().rev().max_by_key(|&(_, count)| count)?;
         let has_it = |monomial: &Monomial| monomial.get(&unknown).is_some_and(|power| power.signum() == sign);
         let (with, without) = poly.0.clone().into_iter().partition(|(monomial, _)| has_it(monomial));

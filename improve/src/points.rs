@@ -54,9 +54,11 @@ impl<'d> Sampler<'d> {
         let mut points = Vec::new();
         for _ in 0..PATIENCE {
             let mut table = Table::new((0..count).map(|_| self.point(spread)).collect());
-            let tests: Vec<_> = self.domain.conditions.iter().map(|&test| table.column(terms, test)).collect();
+            let tests: Vec<_> =
+                self.domain.conditions.iter().map(|&test| table.column(terms, test)).collect();
             let is_met = |row: usize| tests.iter().all(|test| test[row].value != 0.0);
-            points.extend(table.points.into_iter().zip(0..).filter(|&(_, row)| is_met(row)).map(|(at, _)| at));
+            points
+                .extend(table.points.into_iter().zip(0..).filter(|&(_, row)| is_met(row)).map(|(at, _)| at));
             if points.len() >= count {
                 break;
             }

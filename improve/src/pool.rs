@@ -46,7 +46,8 @@ pub fn does_harm(format: Format, original: Estimate, value: f64) -> bool {
 impl Pool {
     pub fn new(terms: &Terms, original: Id, sample: Sample) -> Pool {
         let (candidates, seen) = Default::default();
-        let mut pool = Pool { table: Table::new(sample.points), truths: sample.values, original, candidates, seen };
+        let mut pool =
+            Pool { table: Table::new(sample.points), truths: sample.values, original, candidates, seen };
         pool.add(terms, [original]);
         pool
     }
@@ -54,7 +55,8 @@ impl Pool {
     pub fn add(&mut self, terms: &Terms, forms: impl IntoIterator<Item = Id>) {
         for term in forms {
             if self.seen.insert(term) {
-                let (values, original) = (self.table.column(terms, term), self.table.column(terms, self.original));
+                let (values, original) =
+                    (self.table.column(terms, term), self.table.column(terms, self.original));
                 let cost = |(row, &truth): (usize, &f64)| {
                     let value = values[row].value;
                     let is_harmed = does_harm(terms.format, original[row], value);
@@ -70,8 +72,10 @@ impl Pool {
 
     /// Judges these forms afresh, with more points, and forgets the others.
     pub fn add_points(&mut self, terms: &Terms, more: impl Iterator<Item = (Point, f64)>, forms: Vec<Id>) {
-        let mut sample =
-            Sample { points: std::mem::take(&mut self.table.points), values: std::mem::take(&mut self.truths) };
+        let mut sample = Sample {
+            points: std::mem::take(&mut self.table.points),
+            values: std::mem::take(&mut self.truths),
+        };
         for (point, value) in more {
             sample.points.push(point);
             sample.values.push(value);
@@ -99,7 +103,8 @@ impl Pool {
                 savings.sum::<f32>() / (form.price + self.best().price)
             };
             let gains = self.candidates.iter().rev().map(|form| (form, gain(form)));
-            let Some((next, _)) = gains.filter(|&(_, gain)| gain > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)) else {
+            let Some((next, _)) = gains.filter(|&(_, gain)| gain > 0.0).max_by(|a, b| a.1.total_cmp(&b.1))
+            else {
                 break;
             };
             floor.iter_mut().zip(&next.costs).for_each(|(old, new)| *old = old.min(*new));

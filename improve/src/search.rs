@@ -92,7 +92,9 @@ impl Search<'_> {
         let mut targets = vec![(root, root)];
         for form in [root, self.pool.best().term] {
             let mut parts = terms.parts(form);
-            parts.retain(|&part| probes.column(terms, part).iter().any(|&at| terms.format.bits(at) > 2.0 * BAD));
+            parts.retain(|&part| {
+                probes.column(terms, part).iter().any(|&at| terms.format.bits(at) > 2.0 * BAD)
+            });
             targets.extend(parts.into_iter().take(4).map(|part| (form, part)));
         }
         let order = if terms.variables(root).len() == 1 { 18 } else { 6 };
@@ -101,7 +103,8 @@ impl Search<'_> {
                 let mut expander = Expander::new(terms, pivot, place, order);
                 let series: Vec<Vec<Id>> = targets.iter().map(|&(_, part)| expander.forms(part)).collect();
                 for (&(form, part), series) in targets.iter().zip(series) {
-                    let forms: Vec<Id> = series.into_iter().map(|new| terms.substitute(form, part, new)).collect();
+                    let forms: Vec<Id> =
+                        series.into_iter().map(|new| terms.substitute(form, part, new)).collect();
                     self.pool.add(terms, forms);
                 }
             }
@@ -111,7 +114,14 @@ impl Search<'_> {
     fn choose(&mut self) -> Vec<Id> {
         let kept = self.pool.cover(24).into_iter().chain(self.pool.candidates.iter().take(16));
         let mut plain: Vec<Id> = kept.map(|form| form.term).collect();
-        plain.extend(self.pool.candidates.iter().filter(|form| self.is_specialist(&form.costs)).take(64).map(|form| form.term));
+        plain.extend(
+            self.pool
+                .candidates
+                .iter()
+                .filter(|form| self.is_specialist(&form.costs))
+                .take(64)
+                .map(|form| form.term),
+        );
         let mut harmed: Vec<(Point, f64)> = Vec::new();
         for _ in 0..REPAIRS {
             self.pool.add_points(&self.formula.terms, harmed.into_iter(), plain.clone());
@@ -129,13 +139,19 @@ impl Search<'_> {
         let better: Vec<Id> = ranked.take_while(|&form| form != self.formula.root).take(48).collect();
         let safe: Vec<Id> = better.into_iter().filter(|&form| self.harmed_by(form).is_empty()).collect();
         // A bound is easier to prove of a form that has no branch.
-        let (straight, branching): (Vec<Id>, Vec<Id>) = safe.iter().skip(1).partition(|form| plain.contains(form));
+        let (straight, branching): (Vec<Id>, Vec<Id>) =
+            safe.iter().skip(1).partition(|form| plain.contains(form));
         safe.into_iter().take(1).chain(straight).chain(branching).take(MOST_FORMS).collect()
     }
 
     /// Whether a form with these costs is good at some points at which the best one is not.
     fn is_specialist(&self, costs: &[f32]) -> bool {
-        costs.iter().zip(&self.pool.best().costs).filter(|&(&own, &best)| own < BAD && best > own + BAD).count() > 1
+        costs
+            .iter()
+            .zip(&self.pool.best().costs)
+            .filter(|&(&own, &best)| own < BAD && best > own + BAD)
+            .count()
+            > 1
     }
 
     /// Adds branches between the forms, and then between those.
@@ -146,13 +162,15 @@ impl Search<'_> {
             let mut keys = pivots(terms, root);
             keys.extend(terms.variables(root));
             for form in [root, best] {
-                let is_number = |part: &Id| terms[*part].op().is_some_and(|op| !matches!(op, Arith::Lt | Arith::Le));
+                let is_number =
+                    |part: &Id| terms[*part].op().is_some_and(|op| !matches!(op, Arith::Lt | Arith::Le));
                 keys.extend(terms.parts(form).into_iter().filter(is_number).take(12));
             }
             keys.extend(keys.clone().into_iter().map(|key| terms.apply(Arith::Abs, &[key])));
             keys.sort_unstable();
             keys.dedup();
-            let mut forms: Vec<Id> = keys.iter().filter_map(|&key| regimes::split(terms, &mut self.pool, key)).collect();
+            let mut forms: Vec<Id> =
+                keys.iter().filter_map(|&key| regimes::split(terms, &mut self.pool, key)).collect();
             let spares: Vec<Id> = self.pool.cover(3).iter().map(|form| form.term).chain([root]).collect();
             for form in self.pool.candidates.iter().take(3).map(|form| form.term).chain(spares.clone()) {
                 forms.extend(spares.iter().map(|&spare| regimes::guarded(terms, form, spare)));

@@ -80,7 +80,13 @@ pub struct Expander<'t> {
 
 impl<'t> Expander<'t> {
     pub fn new(terms: &'t mut Terms, pivot: Id, place: Place, order: usize) -> Expander<'t> {
-        Expander { algebra: Algebra::new(terms, Depth::Expanded), pivot, place, order, known: FxHashMap::default() }
+        Expander {
+            algebra: Algebra::new(terms, Depth::Expanded),
+            pivot,
+            place,
+            order,
+            known: FxHashMap::default(),
+        }
     }
 
     /// The series of a term, cut off at several lengths.
@@ -170,7 +176,8 @@ impl<'t> Expander<'t> {
             (Arith::Sqrt, []) => self.power(a, Ratio::HALF)?,
             (Arith::Cbrt, []) => self.power(a, Ratio::new(1, 3)?)?,
             (Arith::Abs | Arith::Hypot, _) => {
-                let sum = operands.iter().fold(Series::ZERO, |sum, side| sum.plus(&self.multiply(side, side)));
+                let sum =
+                    operands.iter().fold(Series::ZERO, |sum, side| sum.plus(&self.multiply(side, side)));
                 self.power(&sum, Ratio::HALF)?
             }
             (Arith::Pow, [_]) if exponent.is_some() => self.power(a, exponent?)?,
@@ -183,11 +190,14 @@ impl<'t> Expander<'t> {
             (Arith::Log1p, []) if a.low <= 0 => self.log(&a.plus(&one))?,
             (Arith::Expm1, []) if a.low <= 0 => self.apply(Arith::Exp, operands, None)?.plus(&one.negated()),
             (Arith::Tan | Arith::Tanh, []) => {
-                let pair = if op == Arith::Tan { [Arith::Sin, Arith::Cos] } else { [Arith::Sinh, Arith::Cosh] };
+                let pair =
+                    if op == Arith::Tan { [Arith::Sin, Arith::Cos] } else { [Arith::Sinh, Arith::Cosh] };
                 let [odd, even] = pair.map(|op| self.apply(op, operands, None));
                 self.divide(&odd?, &even?)?
             }
-            (Arith::Exp | Arith::Sin | Arith::Cos | Arith::Sinh | Arith::Cosh, []) => self.by_addition(op, a)?,
+            (Arith::Exp | Arith::Sin | Arith::Cos | Arith::Sinh | Arith::Cosh, []) => {
+                self.by_addition(op, a)?
+            }
             (Arith::Expm1 | Arith::Log1p | Arith::Atan | Arith::Asin, []) if a.low > 0 => {
                 self.compose(a, |k| maclaurin(op, k))?
             }
@@ -244,7 +254,8 @@ impl<'t> Expander<'t> {
     }
 
     fn power(&mut self, base: &Series, exponent: Ratio) -> Option<Series> {
-        let low = exponent.times(Ratio::whole(base.low.into()))?.integer().filter(|low| low.abs() < HIGHEST)?;
+        let low =
+            exponent.times(Ratio::whole(base.low.into()))?.integer().filter(|low| low.abs() < HIGHEST)?;
         let (first, small) = self.normalised(base)?;
         let first = if exponent == Ratio::HALF {
             self.algebra.apply(Arith::Sqrt, &[&first])?
@@ -276,7 +287,8 @@ impl<'t> Expander<'t> {
             Arith::Cosh => (Arith::Sinh, Arith::Cosh, Arith::Sinh),
             _ => (op, Arith::Cosh, Arith::Sinh),
         };
-        let (value, slope) = (self.algebra.apply(op, &[&constant])?, self.algebra.apply(slope, &[&constant])?);
+        let (value, slope) =
+            (self.algebra.apply(op, &[&constant])?, self.algebra.apply(slope, &[&constant])?);
         let slope = if op == Arith::Cos { slope.negated() } else { slope };
         [(value, even), (slope, odd)].into_iter().filter(|(factor, _)| !factor.is_zero()).try_fold(
             Series::ZERO,

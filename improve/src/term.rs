@@ -153,10 +153,11 @@ impl Terms {
             return term;
         }
         let format = self.format;
-        let (text, value) = ratio.decimal().map(|text| (text.clone(), format.parse(&text))).unwrap_or_else(|| {
-            let [above, below] = [ratio.numerator, ratio.denominator].map(|part| format!("{part}.0"));
-            (format!("{above} / {below}"), format.round(format.parse(&above) / format.parse(&below)))
-        });
+        let (text, value) =
+            ratio.decimal().map(|text| (text.clone(), format.parse(&text))).unwrap_or_else(|| {
+                let [above, below] = [ratio.numerator, ratio.denominator].map(|part| format!("{part}.0"));
+                (format!("{above} / {below}"), format.round(format.parse(&above) / format.parse(&below)))
+            });
         let estimate = format.constant(value, Ratio::of_float(value) == Some(ratio));
         self.add_constant(Constant { text, ratio: Some(ratio), estimate, traced: None })
     }

@@ -2,8 +2,8 @@
 
 use egg::{Id, Language};
 use nc_dialects::{
-    Argument, Arith, Builder, Dialect, Element, FpModel, Function, Layout, Memory, Mode, Parameter, ParameterType,
-    Scalar, Signature, Space, Span, Value, View, interpret,
+    Argument, Arith, Builder, Dialect, Element, FpModel, Function, Layout, Memory, Mode, Parameter,
+    ParameterType, Scalar, Signature, Space, Span, Value, View, interpret,
 };
 use nc_reals::Evaluator;
 use rustc_hash::FxHashMap;
@@ -45,7 +45,8 @@ impl Sample {
     pub fn errors(&self, formula: &Formula, form: Id) -> Vec<f64> {
         let (kernel, format) = (kernel(formula, form), formula.terms.format);
         let error = |(point, &truth): (&Point, &f64)| {
-            let outcome = interpret(&kernel, &arguments(format.scalar, point)).expect("a formula cannot fault");
+            let outcome =
+                interpret(&kernel, &arguments(format.scalar, point)).expect("a formula cannot fault");
             let value = format.scalar.to_float(outcome.arguments[point.len()].lanes(format.scalar)[0]);
             format.bits_between(value, truth)
         };

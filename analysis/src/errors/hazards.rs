@@ -86,8 +86,8 @@ fn pick(range: Bounds, sample: usize, input: usize) -> f64 {
 fn cancels(cone: &Cone, position: usize) -> bool {
     let (node, result) = (&cone.nodes[position], &cone.locals[position].state);
     let operands = || node.operands.iter().map(|&operand| &cone.locals[operand].state);
-    let kept = two_to(-i64::from(node.scalar.is_float().then(|| node.scalar.digits()).unwrap_or(0) / 2));
+    let kept = || two_to(-i64::from(node.scalar.digits() / 2));
     matches!(node.kind, Kind::Op(Arith::Add | Arith::Sub, rounding) if rounding.ulps > 0.0)
         && operands().any(|state| state.error > 0.0 && state.is_bounded())
-        && operands().all(|state| result.exact.most() < kept * state.exact.least())
+        && operands().all(|state| result.exact.most() < kept() * state.exact.least())
 }

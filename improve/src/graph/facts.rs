@@ -56,7 +56,9 @@ impl Analysis<Node> for Signs {
                 a.not_negative && b.not_positive || a.not_positive && b.not_negative,
             ),
             Some(Arith::Neg) => (a.not_positive, a.not_negative),
-            Some(Arith::Abs | Arith::Sqrt | Arith::Hypot | Arith::Exp | Arith::Exp2 | Arith::Cosh) => (true, false),
+            Some(Arith::Abs | Arith::Sqrt | Arith::Hypot | Arith::Exp | Arith::Exp2 | Arith::Cosh) => {
+                (true, false)
+            }
             Some(Arith::Cbrt | Arith::Expm1 | Arith::Log1p | Arith::Sinh | Arith::Tanh | Arith::Atan) => {
                 (a.not_negative, a.not_positive)
             }
@@ -83,7 +85,9 @@ pub fn signs(terms: &Terms, root: Id, domain: &Domain) -> Vec<(Id, Facts)> {
     for part in terms.parts(root) {
         let operands = terms[part].children();
         let range = match terms[part].head {
-            Head::Variable(k) => Range::Float(FloatRange::between(scalar, domain.bounds[k][0], domain.bounds[k][1])),
+            Head::Variable(k) => {
+                Range::Float(FloatRange::between(scalar, domain.bounds[k][0], domain.bounds[k][1]))
+            }
             Head::Constant(k) => Range::Float(FloatRange::point(scalar, terms.constants[k].estimate.value)),
             Head::Op(op) if matches!(op.shape(), ArithShape::Same(_)) => {
                 let operands: Vec<Range> = operands.iter().map(|operand| ranges[operand]).collect();
@@ -93,7 +97,8 @@ pub fn signs(terms: &Terms, root: Id, domain: &Domain) -> Vec<(Id, Facts)> {
         };
         ranges.insert(part, range);
         // A zero may be what rounding has left of a number of either sign.
-        let bounds = range.float().and_then(FloatRange::bounds).filter(|&(low, high)| low < 0.0 || high > 0.0);
+        let bounds =
+            range.float().and_then(FloatRange::bounds).filter(|&(low, high)| low < 0.0 || high > 0.0);
         signs.extend(bounds.map(|(low, high)| (part, Facts::between(low, high))));
         let needs_sign = match terms[part].op() {
             Some(Arith::Pow) => terms.ratio(operands[1]).is_some_and(|power| power.denominator > 1),

@@ -56,7 +56,8 @@ impl Explorer {
     /// Forms that equal the seeds: the best at all probes, on each side of zero, and at each hard one.
     pub fn explore(&mut self, terms: &mut Terms, domain: &Domain, seeds: &[Id], probes: &Probes) -> Vec<Id> {
         let points: Vec<&Point> = probes.tame.iter().chain(&probes.hard).collect();
-        let mut growth = Growth { graph: Graph::default(), terms, classes: FxHashMap::default(), probes, points };
+        let mut growth =
+            Growth { graph: Graph::default(), terms, classes: FxHashMap::default(), probes, points };
         let root = growth.plant(seeds, domain);
         growth.normalise(&mut self.normal_forms);
         for step in 1..=STEPS {
@@ -66,15 +67,18 @@ impl Explorer {
         }
         growth.rewrite(&self.tidying, &[]);
 
-        let Growth { graph, points, .. } = growth;
+        let Growth { graph, points, terms, .. } = growth;
         let mut groups: Vec<Vec<&Point>> = probes.hard.iter().map(|point| vec![point]).collect();
         for variable in 0..domain.bounds.len().min(4) {
             let (below, above) = points.iter().partition(|point| point[variable] < 0.0);
             groups.extend([below, above].into_iter().filter(|side: &Vec<_>| side.len() < points.len()));
         }
-        let aims = groups.iter().map(|group| (group, THRIFTS[0])).chain(THRIFTS.map(|thrift| (&points, thrift)));
-        aims.map(|(group, thrift)| Extraction::new(&graph, terms, group, thrift).term(graph.find(root), terms))
-            .collect()
+        let aims =
+            groups.iter().map(|group| (group, THRIFTS[0])).chain(THRIFTS.map(|thrift| (&points, thrift)));
+        aims.map(|(group, thrift)| {
+            Extraction::new(&graph, terms, group, thrift).term(graph.find(root), terms)
+        })
+        .collect()
     }
 }
 
@@ -139,7 +143,8 @@ impl Growth<'_> {
     fn rewrite(&mut self, tidying: &[Rule], repairs: &[Rule]) {
         let best = Extraction::new(&self.graph, self.terms, &self.points, THRIFTS[0]);
         let classes = self.by_urgency(&best);
-        let is_urgent = |&&(class, error): &&(Id, f32)| error > LOCAL_ERROR || self.graph[class].data.age == 0;
+        let is_urgent =
+            |&&(class, error): &&(Id, f32)| error > LOCAL_ERROR || self.graph[class].data.age == 0;
         let everywhere = classes.iter().flat_map(|&(class, _)| self.matches(class, tidying));
         let focused = classes.iter().filter(is_urgent).flat_map(|&(class, _)| self.matches(class, repairs));
         let matches = everywhere.take(2 * NODES_PER_TURN).chain(focused.take(4 * NODES_PER_TURN));
@@ -162,7 +167,9 @@ impl Growth<'_> {
                 continue;
             }
             let search = |pattern: &egg::Pattern<Node>| {
-                pattern.search_eclass_with_limit(&self.graph, class, MATCHES_PER_CLASS).map(|found| found.substs)
+                pattern
+                    .search_eclass_with_limit(&self.graph, class, MATCHES_PER_CLASS)
+                    .map(|found| found.substs)
             };
             for bindings in rule.patterns.iter().filter_map(search).flatten() {
                 let facts = |name| bindings.get(name).map_or_else(Facts::default, |&id| self.graph[id].data);
@@ -214,7 +221,9 @@ impl Growth<'_> {
             let weight = self.terms.weight(shortest);
             let is_urgent = error > LOCAL_ERROR || self.graph[class].data.age == 0;
             let allowance = if is_urgent { 1.5 * weight + 8.0 } else { weight - 0.05 };
-            for node in self.graph[class].nodes.iter().filter(|node| !node.is_leaf() && node.op() != Some(Arith::Fma)) {
+            for node in
+                self.graph[class].nodes.iter().filter(|node| !node.is_leaf() && node.op() != Some(Arith::Fma))
+            {
                 let node = node.map_children(|operand| lightest.term(operand, self.terms));
                 work.push((class, self.terms.add(node), weight, allowance));
             }

@@ -29,7 +29,8 @@ impl Edit {
 pub fn edits(outline: &Outline, sources: &Sources, site: &Site, formula: &Formula, form: Id) -> Vec<Edit> {
     let file = &sources.get(outline.kernel.span.file).text;
     let leaves = leaf_texts(formula, form, |position| formula.variables[position].text.clone());
-    let named = leaves.clone().into_iter().chain(formula.names.clone()).filter(|&(term, _)| term != formula.root);
+    let named =
+        leaves.clone().into_iter().chain(formula.names.clone()).filter(|&(term, _)| term != formula.root);
     let mut blocks: Vec<Vec<String>> = [named.collect(), leaves]
         .map(|texts| Printer::new(&formula.terms, texts, file, formula.is_whole_array).block(form))
         .into();
@@ -44,7 +45,8 @@ pub fn edits(outline: &Outline, sources: &Sources, site: &Site, formula: &Formul
 /// Expressions that give the site's value, and assignments of it with their targets.
 fn spans<'k>(outline: &Outline<'k>, sources: &Sources, site: &Site) -> Vec<(Span, Option<&'k str>)> {
     let kernel = outline.kernel;
-    let (owner, own) = (kernel[site.owner].span, kernel.producer(site.value).map_or(site.span, |data| data.span));
+    let (owner, own) =
+        (kernel[site.owner].span, kernel.producer(site.value).map_or(site.span, |data| data.span));
     let target = |span: Span| {
         let target = kernel.assignments.get(&span)?;
         let operator = text(sources, span).strip_prefix(&target[..])?.trim_start();
@@ -52,7 +54,8 @@ fn spans<'k>(outline: &Outline<'k>, sources: &Sources, site: &Site) -> Vec<(Span
     };
     // A form may count on a branch's condition, which does not hold for the value's other users.
     let is_private = kernel.use_counts()[site.value] == 1 || outline.conditions(site).branched.is_empty();
-    let mut spans: Vec<Span> = kernel.mentions.get(&site.value).into_iter().flatten().copied().take(4).collect();
+    let mut spans: Vec<Span> =
+        kernel.mentions.get(&site.value).into_iter().flatten().copied().take(4).collect();
     spans.extend((target(own).is_some() || is_within(own, owner)).then_some(own));
     let is_whole_statement = |other: &Site| other.span == site.span || kernel[other.owner].span != owner;
     spans.extend(target(owner).filter(|_| outline.sites().iter().all(is_whole_statement)).map(|_| owner));
@@ -68,13 +71,15 @@ fn fit(lines: &[String], file: &str, span: Span, target: Option<&str>) -> String
     let indent = &line[..line.len() - line.trim_start().len()];
     let previous = before.trim_end();
     let opens_line = line == indent;
-    let is_tail = target.is_none() && opens_line && after.starts_with('}') && !previous.ends_with(['+', '-', '*', '/']);
+    let is_tail =
+        target.is_none() && opens_line && after.starts_with('}') && !previous.ends_with(['+', '-', '*', '/']);
     let text = if is_tail || lines.len() == 1 || lines[0].starts_with("if ") {
         lines.join(&format!("\n{indent}"))
     } else {
         format!("{{\n{indent}    {}\n{indent}}}", lines.join(&format!("\n{indent}    ")))
     };
-    let stands_alone = previous.ends_with(['=', '{', '}', ';', '(', '[', ',']) || previous.ends_with("return");
+    let stands_alone =
+        previous.ends_with(['=', '{', '}', ';', '(', '[', ',']) || previous.ends_with("return");
     match target {
         Some(target) => format!("{target} = {text}"),
         None if is_tail || stands_alone && after.starts_with([';', '}', ')', ']', ',']) => text,
@@ -96,7 +101,10 @@ pub fn kernel(name: &str, formula: &Formula, form: Id) -> String {
     let texts = |root: Id| {
         let mut texts = leaf_texts(formula, root, |position| names[position].clone());
         for (&term, text) in texts.iter_mut().filter(|(_, text)| is_name(text) && *text != "PI") {
-            terms.constant(term).into_iter().for_each(|named| *text = terms.format.literal(named.estimate.value));
+            terms
+                .constant(term)
+                .into_iter()
+                .for_each(|named| *text = terms.format.literal(named.estimate.value));
         }
         Printer::new(terms, texts, &names.join(" "), false)
     };
@@ -107,9 +115,12 @@ pub fn kernel(name: &str, formula: &Formula, form: Id) -> String {
             [low, Some(high)] => format!("{name}: {scalar} in {}..={high}", low.unwrap_or_default()),
         }
     });
-    let conditions: Vec<String> = formula.domain.conditions.iter().map(|&test| texts(test).expression(test)).collect();
-    let clause = if conditions.is_empty() { String::new() } else { format!(" where {}", conditions.join(", ")) };
-    let (parameters, body) = (parameters.collect::<Vec<_>>().join(", "), texts(form).block(form).join("\n    "));
+    let conditions: Vec<String> =
+        formula.domain.conditions.iter().map(|&test| texts(test).expression(test)).collect();
+    let clause =
+        if conditions.is_empty() { String::new() } else { format!(" where {}", conditions.join(", ")) };
+    let (parameters, body) =
+        (parameters.collect::<Vec<_>>().join(", "), texts(form).block(form).join("\n    "));
     format!("kernel {}({parameters}) -> {scalar}{clause} {{\n    {body}\n}}", identifier(name))
 }
 

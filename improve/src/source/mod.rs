@@ -10,8 +10,8 @@ use nc_dialects::{Function, MathLibrary, Scalar, Sources, Span};
 use rustc_hash::FxHashMap;
 
 pub use self::edit::Edit;
-pub use self::outline::{Outline, Site};
 use self::outline::{Key, Slot};
+pub use self::outline::{Outline, Site};
 use self::read::Reader;
 pub use self::read::{MOST_OPS, MOST_VARIABLES};
 use crate::points::{Domain, Sampler, Spread};
@@ -60,7 +60,14 @@ impl Formula {
     }
 
     /// Source that has been seen to give `form`: an edit if one is wanted and can be found, or else a kernel.
-    pub fn write(&mut self, outline: &Outline, sources: &Sources, site: &Site, form: Id, lower: Lower) -> Option<Text> {
+    pub fn write(
+        &mut self,
+        outline: &Outline,
+        sources: &Sources,
+        site: &Site,
+        form: Id,
+        lower: Lower,
+    ) -> Option<Text> {
         let edits = edit::edits(outline, sources, site, self, form).into_iter().map(Text::Edit);
         let kernel = Text::Kernel(edit::kernel(&outline.kernel.signature.name, self, form));
         edits.chain([kernel]).find(|text| {
@@ -77,13 +84,18 @@ impl Formula {
             let parameters = self.variables.iter_mut().zip(&kernel[kernel.body].parameters);
             parameters.for_each(|(variable, &parameter)| variable.key = outline.key(parameter));
         }
-        let found = outline.value_in(slot).and_then(|value| Reader::new(&outline, sources, self).read_again(value));
+        let found =
+            outline.value_in(slot).and_then(|value| Reader::new(&outline, sources, self).read_again(value));
         self.variables.iter_mut().zip(keys).for_each(|(variable, key)| variable.key = key);
-        let points = Sampler::new(&self.terms, self.root, &self.domain, 3).draw(&self.terms, Spread::Hostile, 512);
+        let points =
+            Sampler::new(&self.terms, self.root, &self.domain, 3).draw(&self.terms, Spread::Hostile, 512);
         let mut table = Table::new(points);
         found.is_some_and(|found| {
             let [found, wanted] = [found, form].map(|term| table.column(&self.terms, term));
-            found.iter().zip(&*wanted).all(|(a, b)| a.value == b.value || a.value.is_nan() && b.value.is_nan())
+            found
+                .iter()
+                .zip(&*wanted)
+                .all(|(a, b)| a.value == b.value || a.value.is_nan() && b.value.is_nan())
         })
     }
 }

@@ -68,7 +68,8 @@ impl<'k> Outline<'k> {
 
     fn walk(&mut self, region: Region, owner: Key) {
         let kernel = self.kernel;
-        self.keys.extend(kernel[region].parameters.iter().zip(1..).map(|(&value, k)| (value, hash((owner, k)))));
+        self.keys
+            .extend(kernel[region].parameters.iter().zip(1..).map(|(&value, k)| (value, hash((owner, k)))));
         for &op in &kernel[region].ops {
             let data = &kernel[op];
             let key = self.key_of(op);
@@ -78,7 +79,8 @@ impl<'k> Outline<'k> {
             }
             data.regions.iter().zip(1..).for_each(|(&inner, k)| self.walk(inner, hash((key, k))));
             for (&result, position) in data.results.iter().zip(0usize..) {
-                let own = if is_choice(data) { self.next(key) } else { hash((key, position, kernel.ty(result))) };
+                let own =
+                    if is_choice(data) { self.next(key) } else { hash((key, position, kernel.ty(result))) };
                 self.keys.insert(result, own);
                 self.choices.extend(is_choice(data).then_some((own, result)));
             }
@@ -114,11 +116,14 @@ impl<'k> Outline<'k> {
 
     fn output_of(&self, data: &OpData) -> Option<usize> {
         let view = *data.operands.get(1).filter(|_| data.kind == Memory::Store.into())?;
-        let Definition::Parameter(region, position) = self.kernel.definition(self.kernel.view(view).address) else {
+        let Definition::Parameter(region, position) = self.kernel.definition(self.kernel.view(view).address)
+        else {
             return None;
         };
-        let parameter = self.kernel.signature.parameters.get(position).filter(|_| region == self.kernel.body)?;
-        (parameter.mode != Mode::In && !matches!(parameter.element(), Element::Complex(_))).then_some(position)
+        let parameter =
+            self.kernel.signature.parameters.get(position).filter(|_| region == self.kernel.body)?;
+        (parameter.mode != Mode::In && !matches!(parameter.element(), Element::Complex(_)))
+            .then_some(position)
     }
 
     /// The condition of the `if` or `select` that gives a value, and what each side gives.
@@ -147,7 +152,8 @@ impl<'k> Outline<'k> {
     pub fn arithmetic(&self, value: Value) -> Option<(Arith, &'k OpData)> {
         let (data, ty) = (self.kernel.producer(value)?, self.kernel.ty(value));
         let Kind::Arith(op) = data.kind else { return None };
-        let is_plain = ty.scalar.is_float() && data.operands.iter().all(|&operand| self.kernel.ty(operand) == ty);
+        let is_plain =
+            ty.scalar.is_float() && data.operands.iter().all(|&operand| self.kernel.ty(operand) == ty);
         is_plain.then_some((op, data))
     }
 
@@ -194,7 +200,8 @@ impl<'k> Outline<'k> {
                 continue;
             }
             pending.extend(self.arithmetic(value).into_iter().flat_map(|(_, data)| &data.operands));
-            let (Some([condition, ..]), Definition::Result(owner, _)) = (self.sides(value), self.kernel.definition(value))
+            let (Some([condition, ..]), Definition::Result(owner, _)) =
+                (self.sides(value), self.kernel.definition(value))
             else {
                 continue;
             };
@@ -203,7 +210,13 @@ impl<'k> Outline<'k> {
                     Some(&region) => ((region, None), Vec::new()),
                     None => (site.reached, vec![(condition, side == 0)]),
                 };
-                found.extend(self.site(site.parameter, Slot::Branch(self.key(value), side), owner, reached, selected));
+                found.extend(self.site(
+                    site.parameter,
+                    Slot::Branch(self.key(value), side),
+                    owner,
+                    reached,
+                    selected,
+                ));
             }
         }
         found
@@ -222,7 +235,9 @@ impl<'k> Outline<'k> {
             let data = &self.kernel[op];
             if matches!(data.kind, Kind::Control(Control::Check(_) | Control::Declare(_))) {
                 conditions.stated.push(data.operands[0]);
-            } else if let Some(side) = data.regions.iter().position(|&inner| self.reaches(inner, goal, conditions)) {
+            } else if let Some(side) =
+                data.regions.iter().position(|&inner| self.reaches(inner, goal, conditions))
+            {
                 conditions.branched.extend(is_choice(data).then(|| (data.operands[0], side == 0)));
                 return true;
             }

@@ -32,7 +32,12 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     /// New names differ from every word in `context`.
-    pub fn new(terms: &'a Terms, texts: FxHashMap<Id, String>, context: &str, is_whole_array: bool) -> Printer<'a> {
+    pub fn new(
+        terms: &'a Terms,
+        texts: FxHashMap<Id, String>,
+        context: &str,
+        is_whole_array: bool,
+    ) -> Printer<'a> {
         let words = context.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         Printer { terms, texts, taken: words.map(String::from).collect(), is_whole_array }
     }
@@ -73,7 +78,11 @@ impl<'a> Printer<'a> {
             *count += 1;
             if *count == 1 && !self.texts.contains_key(&term) {
                 let operands = self.terms[term].children();
-                pending.extend(if enters_branches || self.sides(term).is_none() { operands } else { &operands[..1] });
+                pending.extend(if enters_branches || self.sides(term).is_none() {
+                    operands
+                } else {
+                    &operands[..1]
+                });
             }
         }
         uses
@@ -90,11 +99,15 @@ impl<'a> Printer<'a> {
         needed.dedup();
         let uses = self.uses(root, true);
         let is_worth_a_name = |term: Id| match (self.texts.get(&term), self.terms[term].children()) {
-            (Some(text), _) => text.contains('(') || binding(text) == Binding::Loose && self.terms.constant(term).is_none(),
+            (Some(text), _) => {
+                text.contains('(') || binding(text) == Binding::Loose && self.terms.constant(term).is_none()
+            }
             (None, &[only]) if self.terms[term].weight() < 1.0 => !self.texts.contains_key(&only),
             (None, _) => !self.terms.variables(term).is_empty(),
         };
-        needed.retain(|&term| term != root && (self.sides(term).is_some() || uses[&term] > 1 && is_worth_a_name(term)));
+        needed.retain(|&term| {
+            term != root && (self.sides(term).is_some() || uses[&term] > 1 && is_worth_a_name(term))
+        });
         needed
     }
 
@@ -130,9 +143,13 @@ impl<'a> Printer<'a> {
         let infix = |symbol: &str, own: Binding, right: Binding| {
             (format!("{} {symbol} {}", self.operand(operands[0], own), self.operand(operands[1], right)), own)
         };
-        let is_infinity = |id| self.terms.constant(id).is_some_and(|limit| limit.estimate.value == f64::INFINITY);
+        let is_infinity =
+            |id| self.terms.constant(id).is_some_and(|limit| limit.estimate.value == f64::INFINITY);
         match op {
-            Arith::Lt if is_infinity(operands[1]) && let Some(&[inner]) = self.terms.operands_of(operands[0], Arith::Abs) => {
+            Arith::Lt
+                if is_infinity(operands[1])
+                    && let Some(&[inner]) = self.terms.operands_of(operands[0], Arith::Abs) =>
+            {
                 (format!("is_finite({})", self.expression(inner)), Binding::Atom)
             }
             Arith::Add => infix("+", Binding::Sum, Binding::Product),
@@ -149,7 +166,8 @@ impl<'a> Printer<'a> {
             Arith::Neg => (format!("-{}", self.operand(operands[0], Binding::Atom)), Binding::Prefix),
             Arith::Not => (format!("!{}", self.operand(operands[0], Binding::Atom)), Binding::Prefix),
             _ => {
-                let arguments: Vec<String> = operands.iter().map(|&operand| self.expression(operand)).collect();
+                let arguments: Vec<String> =
+                    operands.iter().map(|&operand| self.expression(operand)).collect();
                 (format!("{}({})", op.name(), arguments.join(", ")), Binding::Atom)
             }
         }
@@ -167,7 +185,8 @@ fn binding(text: &str) -> Binding {
         is_outside && *letter != '.'
     };
     let outside: String = bare.chars().filter(is_outside).collect();
-    match (outside.is_empty() || is_name(&outside) || bare.replace('_', "").parse::<f64>().is_ok(), magnitude) {
+    match (outside.is_empty() || is_name(&outside) || bare.replace('_', "").parse::<f64>().is_ok(), magnitude)
+    {
         (false, _) => Binding::Loose,
         (true, Some(_)) => Binding::Prefix,
         (true, None) => Binding::Atom,

@@ -27,13 +27,21 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(outline: &'a Outline<'a>, sources: &'a Sources, formula: &'a mut Formula) -> Reader<'a> {
-        Reader { outline, sources, formula, known: FxHashMap::default(), budget: MOST_OPS, leaves: Some(Vec::new()) }
+        Reader {
+            outline,
+            sources,
+            formula,
+            known: FxHashMap::default(),
+            budget: MOST_OPS,
+            leaves: Some(Vec::new()),
+        }
     }
 
     /// Fills in an empty formula.
     pub fn read(mut self, site: &Site) -> Result<(), Refusal> {
         let (kernel, scalar) = (self.outline.kernel, self.formula.terms.format.scalar);
-        let parameters = kernel[kernel.body].parameters.iter().filter(|&&value| kernel.ty(value).scalar == scalar);
+        let parameters =
+            kernel[kernel.body].parameters.iter().filter(|&&value| kernel.ty(value).scalar == scalar);
         for &parameter in parameters.take(MOST_VARIABLES / 2) {
             self.term(parameter, site.span)?;
         }
@@ -41,7 +49,8 @@ impl<'a> Reader<'a> {
         let leaves = self.leaves.take().unwrap_or_default();
         let (ranges, most) = (Ranges::new(kernel), self.formula.terms.format.most);
         for (position, &leaf) in leaves.iter().enumerate() {
-            self.formula.variables[position].text = self.spell(leaf, site, &leaves).ok_or(Refusal::Unnamed)?;
+            self.formula.variables[position].text =
+                self.spell(leaf, site, &leaves).ok_or(Refusal::Unnamed)?;
             let bounds = ranges.of(leaf).float().map(FloatRange::finite).and_then(FloatRange::bounds);
             self.formula.domain.bounds.push(bounds.map_or([-most, most], Into::into));
         }
@@ -79,7 +88,8 @@ impl<'a> Reader<'a> {
             let spelling = self.mentions(value).find(|&(span, _)| is_within(span, user));
             self.constant(&traced, spelling.map(|(_, text)| text))?
         } else if let Some((op, operands, span)) = self.operation(value) {
-            let operands = operands.iter().map(|&operand| self.term(operand, span)).collect::<Result<Vec<_>, _>>()?;
+            let operands =
+                operands.iter().map(|&operand| self.term(operand, span)).collect::<Result<Vec<_>, _>>()?;
             if op == Arith::Fence { operands[0] } else { self.formula.terms.apply(op, &operands) }
         } else {
             let leaves = self.leaves.as_mut().ok_or(Refusal::Unnamed)?;
@@ -123,16 +133,21 @@ impl<'a> Reader<'a> {
             None => (Ratio::of_float(value), None),
             Some(Origin::Literal(text)) => (Ratio::parse(text), Some(&text[..])),
             Some(Origin::Pi) => (None, Some("PI")),
-            Some(Origin::Op { op, operands, .. }) if operands.iter().all(|part| part.scalar == format.scalar) => {
+            Some(Origin::Op { op, operands, .. })
+                if operands.iter().all(|part| part.scalar == format.scalar) =>
+            {
                 self.budget = self.budget.checked_sub(1).ok_or(Refusal::TooLarge)?;
-                let operands = operands.iter().map(|part| self.constant(part, None)).collect::<Result<Vec<_>, _>>()?;
+                let operands =
+                    operands.iter().map(|part| self.constant(part, None)).collect::<Result<Vec<_>, _>>()?;
                 return Ok(self.formula.terms.apply(*op, &operands));
             }
             Some(Origin::Op { .. } | Origin::Run { .. }) => (None, None),
         };
         let is_literal = |text: &&str| text.replace('_', "").parse::<f64>().is_ok() && !is_name(text);
-        let text = spelling.filter(is_literal).or(written).map_or_else(|| format.literal(value), String::from);
-        let estimate = format.constant(value, traced.origin.is_none() || ratio.is_some() && ratio == Ratio::of_float(value));
+        let text =
+            spelling.filter(is_literal).or(written).map_or_else(|| format.literal(value), String::from);
+        let estimate = format
+            .constant(value, traced.origin.is_none() || ratio.is_some() && ratio == Ratio::of_float(value));
         Ok(self.formula.terms.add_constant(Constant { text, ratio, estimate, traced: Some(traced.clone()) }))
     }
 
@@ -164,7 +179,9 @@ impl<'a> Reader<'a> {
         // In a statement on whole arrays, the slices of a view are read in the order in which they are written.
         self.formula.is_whole_array = true;
         let is_sibling = |&&other: &&Value| {
-            kernel.producer(other).is_some_and(|data| data.kind == load.kind && data.operands[0] == load.operands[0])
+            kernel
+                .producer(other)
+                .is_some_and(|data| data.kind == load.kind && data.operands[0] == load.operands[0])
         };
         let position = leaves.iter().filter(is_sibling).position(|&other| other == leaf)?;
         let mut slices: Vec<(Span, &str)> = self.mentions(load.operands[0]).collect();
@@ -181,7 +198,8 @@ impl<'a> Reader<'a> {
         let kernel = self.outline.kernel;
         if let Some(&[opposite]) = kernel.operands_of(condition, Arith::Not) {
             return self.assume(opposite, !truth);
-        } else if let Some(parts) = kernel.operands_of(condition, if truth { Arith::And } else { Arith::Or }) {
+        } else if let Some(parts) = kernel.operands_of(condition, if truth { Arith::And } else { Arith::Or })
+        {
             return parts.iter().for_each(|&part| self.assume(part, truth));
         }
         self.budget = MOST_OPS;
@@ -204,8 +222,10 @@ impl<'a> Reader<'a> {
         let &[low, high] = terms.operands_of(test, Arith::Le).or(terms.operands_of(test, Arith::Lt))? else {
             return None;
         };
-        let (subject, limit, side) = if terms.constant(low).is_some() { (high, low, 0) } else { (low, high, 1) };
-        let magnitude = terms.operands_of(subject, Arith::Abs).filter(|_| side == 1).map(|operands| operands[0]);
+        let (subject, limit, side) =
+            if terms.constant(low).is_some() { (high, low, 0) } else { (low, high, 1) };
+        let magnitude =
+            terms.operands_of(subject, Arith::Abs).filter(|_| side == 1).map(|operands| operands[0]);
         let Head::Variable(position) = terms[magnitude.unwrap_or(subject)].head else { return None };
         let (limit, is_closed) = (terms.constant(limit)?.estimate.value, terms[test].op() == Some(Arith::Le));
         for (side, limit) in [(side, limit)].into_iter().chain(magnitude.map(|_| (0, -limit))) {

@@ -106,7 +106,7 @@ impl Section<'_> {
                 }
                 if let Some(found) = found {
                     let worst = &found.worst[measure as usize];
-                    write!(out, "<td>{}", worst.as_ref().map_or(String::new(), |worst| error_found(worst)))?;
+                    write!(out, "<td>{}", worst.as_ref().map_or(String::new(), error_found))?;
                 }
             }
         }

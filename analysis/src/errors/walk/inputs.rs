@@ -76,7 +76,7 @@ impl Walker<'_> {
         let (function, last) = (self.function, self.function[self.function.body].ops.last());
         let parameters = function.signature.parameters.iter().zip(&function[function.body].parameters);
         let argument = |(position, (parameter, &value)): (usize, (&Parameter, &Value))| {
-            let Some(scalar) = parameter.by_value() else { return Known::Bits(0) };
+            let Some(scalar) = parameter.by_value() else { return self.address(value) };
             let mut range = self.declared(value);
             if let Some(&last) = last.filter(|_| scalar.is_integer()) {
                 let Interval { low, high } = self.facts.bounds(value, last);

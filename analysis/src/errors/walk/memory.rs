@@ -124,7 +124,7 @@ impl Arrays {
 /// One thing that a load may give.
 enum Source {
     Node(Id),
-    Any(Summary, Option<Id>),
+    Any(Box<Summary>, Option<Id>),
 }
 
 impl Walker<'_> {
@@ -183,9 +183,9 @@ impl Walker<'_> {
     /// What the first `length` entries of the log leave at a place.
     pub(super) fn read(&mut self, op: Op, key: Key, place: &Place, length: usize) -> Id {
         let (mut sources, span) = (self.sources(op, key, place, length), self.function[op].span);
-        let origin = match &sources[..] {
-            &[Source::Node(id)] => return id,
-            &[Source::Any(_, origin)] => origin,
+        let origin = match sources[..] {
+            [Source::Node(id)] => return id,
+            [Source::Any(_, origin)] => origin,
             _ => None,
         };
         let nodes: Vec<Id> = sources
@@ -194,7 +194,7 @@ impl Walker<'_> {
             .collect();
         let summaries = sources
             .drain(..)
-            .filter_map(|source| if let Source::Any(summary, _) = source { Some(summary) } else { None });
+            .filter_map(|source| if let Source::Any(summary, _) = source { Some(*summary) } else { None });
         let summary = summaries.fold(self.summarise(&nodes), Summary::join);
         let id = self.tape.leaf(summary, key.1, span);
         self.relations.note_copy(id, origin);
@@ -222,7 +222,8 @@ impl Walker<'_> {
                 entry => entry.areas(),
             };
             for area in areas.into_iter().filter(|area| !area.misses(&wanted, self.facts, op)) {
-                let summary = area.summary.get().cloned().unwrap_or_else(|| self.summarise(&area.values));
+                let summary =
+                    area.summary.get().cloned().unwrap_or_else(|| Box::new(self.summarise(&area.values)));
                 if let Entry::Area(own) = &self.arrays.logs[&key][position] {
                     own.summary.get_or_init(|| summary.clone());
                 }
@@ -282,7 +283,7 @@ impl Walker<'_> {
             let summary = if state.is_bounded() { Summary::of(state) } else { self.tape.summarise(&all, 0) };
             self.arrays.tables.insert(table, summary);
         }
-        Source::Any(self.arrays.tables[&table].clone(), None)
+        Source::Any(Box::new(self.arrays.tables[&table].clone()), None)
     }
 
     pub(super) fn store(&mut self, op: Op) {

@@ -16,7 +16,7 @@ mod totals;
 use cranelift_entity::SecondaryMap;
 use nc_dialects::{Control, Function, Kind, Memory, Op, Region, Scalar, Span, Value};
 
-use super::state::State;
+use super::state::{State, values_of};
 use super::tape::{Id, Summary, Tape};
 use super::{Hazard, Liberties};
 use crate::Facts;
@@ -120,7 +120,7 @@ impl<'f> Walker<'f> {
                 if *memory == Memory::Alloc {
                     self.allocate(data.results[0]);
                 }
-                vec![Known::Bits(0)]
+                vec![self.address(data.results[0])]
             }
             Kind::Control(Control::Check(_) | Control::Declare(_)) => return self.check(data.operands[0]),
             Kind::Control(Control::If) => self.branch(op)?,
@@ -142,6 +142,13 @@ impl<'f> Walker<'f> {
             self.recorded.extend(own.filter(|&id| self.tape[id].span == data.span));
         }
         Ok(())
+    }
+
+    /// Nothing is known of where an array lies, so the checks for null and overlap may pass.
+    fn address(&mut self, value: Value) -> Known {
+        let scalar = self.function.ty(value).scalar;
+        let state = State::exactly(values_of(scalar), scalar);
+        Known::Node(self.tape.leaf(Summary::of(state), scalar, self.function.span))
     }
 
     fn bind(&mut self, values: &[Value], known: &[Known]) {

@@ -41,7 +41,7 @@ pub struct Area {
     pub is_certain: bool,
     /// Each element has a value that one of these stands for.
     pub values: Vec<Id>,
-    pub summary: OnceCell<Summary>,
+    pub summary: OnceCell<Box<Summary>>,
     /// How the elements follow from their index, if they all do so alike.
     pub generic: Option<Generic>,
 }
