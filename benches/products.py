@@ -43,7 +43,10 @@ def product(order: str, left: str, right: str) -> str:
 def build(nc: str, target: str, source: str, path: Path) -> Callable[..., int]:
     path.write_text(source)
     library = path.with_suffix(".so")
-    subprocess.run([nc, "compile", path, "--fp-model", "fast", "--target", target, "-o", library], check=True)
+    subprocess.run(
+        [nc, "compile", path, "--fp-model", "fast", "--target", target, "-o", library],
+        check=True,
+    )
     kernel = ctypes.CDLL(str(library)).k
     kernel.argtypes = [ctypes.c_int64] + [ctypes.c_void_p] * 3
     return kernel
@@ -51,16 +54,33 @@ def build(nc: str, target: str, source: str, path: Path) -> Callable[..., int]:
 
 def main(nc: str, size: str = "1000", target: str = "native") -> None:
     n = int(size)
-    arrays = [array("d", (random.random() for _ in range(max(n * n, PEAK_LANES)))) for _ in range(3)]
-    shapes = [("".join(order), "a[i, p]", "b[p, j]") for order in itertools.permutations("ijp")]
-    shapes += [("ijp", "a[p, i]", "b[p, j]"), ("ijp", "a[i, p]", "b[j, p]"), ("ijp", "a[p, i]", "b[j, p]")]
+    arrays = [
+        array("d", (random.random() for _ in range(max(n * n, PEAK_LANES))))
+        for _ in range(3)
+    ]
+    shapes = [
+        ("".join(order), "a[i, p]", "b[p, j]")
+        for order in itertools.permutations("ijp")
+    ]
+    shapes += [
+        ("ijp", "a[p, i]", "b[p, j]"),
+        ("ijp", "a[i, p]", "b[j, p]"),
+        ("ijp", "a[p, i]", "b[j, p]"),
+    ]
     cases = [("peak", PEAK, PEAK_STEPS, 4 * PEAK_LANES * PEAK_STEPS)]
-    cases += [("{}: {} * {}".format(*shape), product(*shape), n, 2 * n**3) for shape in shapes]
+    cases += [
+        ("{}: {} * {}".format(*shape), product(*shape), n, 2 * n**3) for shape in shapes
+    ]
     with tempfile.TemporaryDirectory() as folder:
-        kernels = [build(nc, target, case[1], Path(folder, f"{number}.nc")) for number, case in enumerate(cases)]
+        kernels = [
+            build(nc, target, case[1], Path(folder, f"{number}.nc"))
+            for number, case in enumerate(cases)
+        ]
     rates = [0.0] * len(cases)
     for _ in range(ROUNDS):
-        for number, (kernel, (name, _, argument, flops)) in enumerate(zip(kernels, cases, strict=True)):
+        for number, (kernel, (name, _, argument, flops)) in enumerate(
+            zip(kernels, cases, strict=True)
+        ):
             start = time.perf_counter()
             if status := kernel(argument, *(data.buffer_info()[0] for data in arrays)):
                 sys.exit(f"{name} returned status {status}")

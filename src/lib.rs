@@ -39,7 +39,9 @@ pub use nc_dialects::{
 };
 pub use nc_frontend::{Options, fp_model};
 
-pub use analyse::{Analysis, Findings, Found, Measure, Plot, SEARCH_WORK, Witness, html, json};
+pub use analyse::{
+    Analysis, Findings, Form, Found, Improvement, Measure, Plot, SEARCH_WORK, Witness, html, json,
+};
 pub use call::{Call, Input};
 pub use data::Array;
 pub use error::{Error, Fault, Result, quoted_list};

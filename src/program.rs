@@ -12,7 +12,7 @@ use nc_dialects::{
 };
 use nc_frontend::Options;
 
-use crate::analyse::{Analysis, analyse, annotated, broken_promises};
+use crate::analyse::{Analysis, annotated};
 use crate::explain::{Explanation, explain};
 use crate::pipeline::{self, Pass};
 use crate::{Error, Result, header, quoted_list};
@@ -124,10 +124,7 @@ impl Program {
         };
         let options = Options { traces_constants: true, ..options.clone() };
         let is_kept = |name: &str| {
-            self.module
-                .kernels
-                .iter()
-                .any(|kernel| kernel.signature.name.strip_prefix(&self.prefix) == Some(name))
+            self.module.kernels.iter().any(|kernel| self.without_prefix(&kernel.signature.name) == name)
         };
         let module = with_large_stack(|| nc_frontend::compile_again(&self.sources, &options, &is_kept));
         let mut module = module.map_err(|errors| self.error(errors))?;
@@ -161,42 +158,6 @@ impl Program {
             })
         })
         .map_err(|errors| self.error(errors))
-    }
-
-    /// The ranges and errors of each kernel, as it would be compiled for the target. No pass may have run yet.
-    pub fn analyse(&self, target: &Target) -> Result<Vec<Analysis>> {
-        self.kernels()?;
-        self.analyse_those(|_| true, pipeline::PASSES, target)
-    }
-
-    /// Refuses each `within` that is not proved of the code that these passes would make. [`Program::run`] starts with this.
-    pub fn prove(&self, passes: &[Pass], target: &Target) -> Result<()> {
-        let promises =
-            |kernel: &Function| kernel.signature.tolerances.values().any(|all| all.within.is_some());
-        let errors: Vec<Diagnostic> =
-            self.analyse_those(promises, passes, target)?.iter().flat_map(broken_promises).collect();
-        if errors.is_empty() { Ok(()) } else { Err(self.error(errors)) }
-    }
-
-    fn analyse_those(
-        &self,
-        is_wanted: fn(&Function) -> bool,
-        passes: &[Pass],
-        target: &Target,
-    ) -> Result<Vec<Analysis>> {
-        if !self.module.kernels.iter().any(is_wanted) {
-            return Ok(Vec::new());
-        }
-        let pairs = self
-            .traced()?
-            .kernels
-            .into_iter()
-            .zip(&self.module.kernels)
-            .filter(|(_, kernel)| is_wanted(kernel));
-        let each = |(traced, kernel)| {
-            analyse(traced, kernel, passes, target, &self.sources).map_err(|errors| self.error(errors))
-        };
-        with_large_stack(|| pairs.map(each).collect())
     }
 
     /// As [`Program::text`] for the numeric dialect, with comments from what [`Program::analyse`] gave before the passes.
@@ -375,6 +336,19 @@ impl Program {
             .filter(|file| !file.is_built_in)
             .map(|file| PathBuf::from(&file.name))
             .collect()
+    }
+
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    pub(crate) fn options(&self) -> Option<&Options> {
+        self.options.as_ref()
+    }
+
+    /// A kernel's name as the source has it.
+    pub(crate) fn without_prefix<'n>(&self, name: &'n str) -> &'n str {
+        &name[self.prefix.len()..]
     }
 
     pub(crate) fn file_lines(&self) -> Vec<Option<FileLines>> {

@@ -4,6 +4,7 @@ use crate::campaign::Campaign;
 use crate::choices::Choices;
 use crate::generate::generate;
 use crate::shrink::smallest;
+use crate::soundness;
 
 #[test]
 fn a_fixed_batch_agrees_with_the_interpreter_and_tests_what_it_should() {
@@ -42,4 +43,13 @@ fn shrinking_leaves_little_but_what_is_asked_for() {
         let small = smallest(large, generate, |program| program.source.contains(word)).source;
         assert!(small.contains(word) && small.len() < 400, "{small}");
     }
+}
+
+#[test]
+fn no_error_that_a_search_finds_exceeds_its_bound_in_any_model() {
+    let Campaign { seeds, targets, duration, .. } = Campaign::new(0..40, Vec::new());
+    let targets: Vec<nc::Target> = targets.into_iter().filter(nc::host_can_run).collect();
+    let tally = nc::with_large_stack(|| soundness::run(seeds, nc::FpModel::NAMED.len(), &targets, duration));
+    assert!(tally.failed.is_empty(), "{tally}");
+    assert!(tally.bounded.percent() >= 50 && tally.approached.percent() >= 25, "{tally}");
 }

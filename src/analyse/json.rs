@@ -2,9 +2,10 @@
 
 use nc_analysis::errors::{Output, Warning};
 use nc_dialects::Span;
+use nc_improve::Errors;
 use serde_json::{Value, json};
 
-use super::{Analysis, Found, Measure};
+use super::{Analysis, Form, Found, Improvement, Measure};
 use crate::excerpts::Text;
 
 pub fn json(analyses: &[Analysis]) -> Value {
@@ -39,9 +40,20 @@ fn kernel(analysis: &Analysis) -> Value {
         })
     };
     let warning = |warning: &Warning| place(warning.span, "warning", warning.hazard.to_string().into());
+    let bits = |errors: Errors| json!({ "mean": errors.all_floats, "ordinary": errors.ordinary, "worst": errors.worst });
+    let improvement = |found: &Improvement| {
+        let mut entry = place(found.span, "output", found.output.as_str().into());
+        entry["before"] = found.before.ok().map(bits).into();
+        entry["refusal"] = found.before.err().map(|refusal| refusal.to_string()).into();
+        entry["after"] = found.better.as_ref().map(|form| bits(form.errors)).into();
+        entry["source"] = found.better.as_ref().map(Form::source).into();
+        entry["abs_error"] = found.better.as_ref().and_then(|form| form.proved.as_ref()?.absolute).into();
+        entry
+    };
     json!({
-        "name": analysis.kernel.signature.name,
+        "name": analysis.kernel.signature.written_name(),
         "outputs": analysis.outputs().map(output).collect::<Value>(),
         "warnings": analysis.report.warnings.iter().map(warning).collect::<Value>(),
+        "improvements": analysis.improvements.as_ref().map(|all| all.iter().map(improvement).collect::<Value>()),
     })
 }

@@ -2,6 +2,7 @@
 
 mod annotations;
 mod html;
+mod improve;
 mod json;
 mod liberties;
 mod search;
@@ -9,14 +10,15 @@ mod text;
 mod within;
 
 use nc_analysis::errors::{self, Report};
-use nc_dialects::{Diagnostic, Function, Sources, Target};
+use nc_dialects::{Function, Sources, Target};
 
-use crate::pipeline::Pass;
+use crate::pipeline::{self, Pass};
+use crate::{Program, Result, with_large_stack};
 pub(crate) use annotations::annotated;
 pub use html::html;
+pub use improve::{Form, Improvement};
 pub use json::json;
 pub use search::{Findings, Found, Measure, Plot, SEARCH_WORK, Witness};
-pub(crate) use within::broken_promises;
 
 /// For one kernel. `Display` gives what `nc analyze` prints.
 #[derive(Clone, Debug)]
@@ -30,6 +32,8 @@ pub struct Analysis {
     pub sources: Sources,
     /// For the caller to fill from [`Program::search`](crate::Program::search).
     pub findings: Option<Findings>,
+    /// Likewise from [`Program::improve`](crate::Program::improve).
+    pub improvements: Option<Vec<Improvement>>,
 }
 
 impl Analysis {
@@ -40,16 +44,37 @@ impl Analysis {
     }
 }
 
-/// `traced` is the kernel that `passes` are to compile as `lowered`.
-pub(crate) fn analyse(
-    traced: Function,
-    lowered: &Function,
-    passes: &[Pass],
-    target: &Target,
-    sources: &Sources,
-) -> Result<Analysis, Vec<Diagnostic>> {
-    let report = errors::analyse(&traced, &liberties::taken(lowered, passes, target)?);
-    Ok(Analysis { kernel: traced, report, target: target.clone(), sources: sources.clone(), findings: None })
+impl Program {
+    /// The ranges and errors of each kernel, as it would be compiled for the target. No pass may have run yet.
+    pub fn analyse(&self, target: &Target) -> Result<Vec<Analysis>> {
+        self.kernels()?;
+        self.analyse_those(|_| true, pipeline::PASSES, target)
+    }
+
+    fn analyse_those(
+        &self,
+        is_wanted: fn(&Function) -> bool,
+        passes: &[Pass],
+        target: &Target,
+    ) -> Result<Vec<Analysis>> {
+        if !self.module.kernels.iter().any(is_wanted) {
+            return Ok(Vec::new());
+        }
+        let pairs = self.traced()?.kernels.into_iter().zip(&self.module.kernels);
+        let each = |(kernel, lowered): (Function, &Function)| {
+            let liberties = liberties::taken(lowered, passes, target).map_err(|errors| self.error(errors))?;
+            let (report, sources) = (errors::analyse(&kernel, &liberties), self.sources().clone());
+            Ok(Analysis {
+                kernel,
+                report,
+                target: target.clone(),
+                sources,
+                findings: None,
+                improvements: None,
+            })
+        };
+        with_large_stack(|| pairs.filter(|(_, lowered)| is_wanted(lowered)).map(each).collect())
+    }
 }
 
 /// A bound in four digits, rounded up so that it is still one.

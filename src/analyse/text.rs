@@ -5,9 +5,10 @@ use std::fmt;
 
 use nc_analysis::errors::{Hazard, Output};
 use nc_dialects::Span;
+use nc_improve::Errors;
 
 use super::within::spelt;
-use super::{Analysis, Found, Measure, interval, rounded_up};
+use super::{Analysis, Found, Improvement, Measure, interval, rounded_up};
 use crate::excerpts::{Text, printable};
 
 /// How many of the largest shares of a bound are listed, and how many places of one hazard.
@@ -20,7 +21,7 @@ const INPUT_WIDTH: usize = 240;
 impl fmt::Display for Analysis {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let text = Text::new(&self.sources);
-        writeln!(out, "kernel {} on {}", self.kernel.signature.name, self.target.name)?;
+        writeln!(out, "kernel {} on {}", printable(self.kernel.signature.written_name()), self.target.name)?;
         if self.report.outputs.is_empty() {
             writeln!(out, "\nIt has no outputs.")?;
         }
@@ -46,11 +47,46 @@ impl fmt::Display for Analysis {
                 writeln!(out, "  and {} more", spans.len() - MOST_PLACES)?;
             }
         }
-        Ok(())
+        if self.improvements.as_ref().is_some_and(Vec::is_empty) {
+            writeln!(out, "\nNo output comes from a formula that could be improved.")?;
+        }
+        self.improvements.iter().flatten().try_for_each(|found| self.improvement(found, &text, out))
     }
 }
 
 impl Analysis {
+    fn improvement(&self, found: &Improvement, text: &Text, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "\nthe formula at {}", located(found.span, text))?;
+        let before = match found.before {
+            Ok(before) => before,
+            Err(refusal) => return writeln!(out, "  not searched, as {refusal}"),
+        };
+        let bits = |errors: Errors| {
+            let Errors { all_floats, ordinary, worst } = errors;
+            format!("{all_floats:.2} bits on average, {ordinary:.2} on ordinary inputs, {worst:.0} at worst")
+        };
+        writeln!(out, "  error now:       {}", bits(before))?;
+        let Some(form) = &found.better else { return writeln!(out, "  no clearly better form was found") };
+        writeln!(out, "  error after:     {}", bits(form.errors))?;
+        if let Some(after) = form.proved.as_ref().and_then(|output| output.absolute) {
+            let own = self.report.outputs.iter().find(|output| output.name == found.output);
+            let before = own.and_then(|output| output.absolute).map_or("none".into(), rounded_up);
+            writeln!(
+                out,
+                "  bound:           {} for `{}`, which now has {before}",
+                rounded_up(after),
+                found.output
+            )?;
+        }
+        match &form.text {
+            nc_improve::Text::Edit(edit) => {
+                writeln!(out, "  in place of {}, write:", located(edit.span, text))?
+            }
+            nc_improve::Text::Kernel(_) => writeln!(out, "  as a kernel of its own:")?,
+        }
+        form.source().lines().try_for_each(|line| writeln!(out, "    {}", printable(line)))
+    }
+
     fn found(&self, found: &Found, out: &mut fmt::Formatter) -> fmt::Result {
         for (measure, worst) in Measure::ALL.into_iter().zip(&found.worst) {
             let Some(worst) = worst else { continue };

@@ -1,9 +1,13 @@
 //! Holds a kernel to its `within` promises.
 
 use nc_analysis::errors::Output;
-use nc_dialects::{Diagnostic, Tolerance};
+use nc_dialects::{Diagnostic, Function, Target, Tolerance};
 
 use super::{Analysis, rounded_up};
+use crate::{Pass, Program, Result};
+
+/// For how many broken promises a better form is sought, which may take a second each.
+const MOST_OFFERS: usize = 3;
 
 impl Analysis {
     pub fn promise(&self, output: &Output) -> Option<Tolerance> {
@@ -11,10 +15,28 @@ impl Analysis {
     }
 }
 
-/// An error for each promise that is not proved.
-pub fn broken_promises(analysis: &Analysis) -> Vec<Diagnostic> {
-    let broken = analysis.report.outputs.iter().filter(|output| output.is_within == Some(false));
-    broken.filter_map(|output| Some(refusal(output, analysis.promise(output)?))).collect()
+impl Program {
+    /// Refuses each `within` that is not proved of the code that these passes would make. [`Program::run`] starts with this.
+    pub fn prove(&self, passes: &[Pass], target: &Target) -> Result<()> {
+        let promises =
+            |kernel: &Function| kernel.signature.tolerances.values().any(|all| all.within.is_some());
+        let mut errors = Vec::new();
+        for analysis in &self.analyse_those(promises, passes, target)? {
+            for output in analysis.report.outputs.iter().filter(|output| output.is_within == Some(false)) {
+                let error = refusal(output, analysis.promise(output).expect("it has a promise"));
+                errors.push(
+                    match (errors.len() < MOST_OFFERS).then(|| self.offer(analysis, output)).flatten() {
+                        Some(edit) => Diagnostic {
+                            fix: Some((edit.span, edit.text)),
+                            ..error.help("this form is the same in real numbers, and keeps the promise")
+                        },
+                        None => error,
+                    },
+                );
+            }
+        }
+        if errors.is_empty() { Ok(()) } else { Err(self.error(errors)) }
+    }
 }
 
 fn refusal(output: &Output, tolerance: Tolerance) -> Diagnostic {

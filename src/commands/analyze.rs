@@ -27,6 +27,9 @@ pub struct Analyze {
     /// How hard to search each kernel; 100 takes up to a second
     #[arg(long, value_name = "PERCENT", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..), conflicts_with = "no_search")]
     search_effort: u32,
+    /// Search for forms of the formulas that have less round-off, and print them as source
+    #[arg(long)]
+    improve: bool,
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
@@ -43,6 +46,9 @@ impl Analyze {
         for analysis in analyses.iter_mut().filter(|_| !self.no_search) {
             analysis.findings =
                 Some(program.search(analysis, SEARCH_WORK / 100 * u64::from(self.search_effort))?);
+        }
+        for analysis in analyses.iter_mut().filter(|_| self.improve) {
+            analysis.improvements = Some(program.improve(analysis));
         }
         if let Some(path) = &self.html {
             let mut files = Outputs::new(program.source_paths());

@@ -1,5 +1,6 @@
 //! The `nc` command, run as a user runs it.
 
+mod analyze;
 mod compile;
 mod controls;
 mod debugging;

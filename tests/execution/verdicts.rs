@@ -149,3 +149,23 @@ fn a_nest_runs_in_tiles_if_it_has_independent_iterations_and_an_access_along_the
         }
     }
 }
+
+#[test]
+fn the_lanes_go_to_the_contiguous_loop_around_a_while() {
+    let source = "kernel k(m: size, n: size, x: [f32; m, n], y: out [i32; m, n]) { for i in 0..m, j in 0..n {
+        let mut z = 0.0; let mut k = 0; while z < 4 && k < 30 { z = z * z + x[i, j]; k += 1; } y[i, j] = k; } }";
+    let program = Program::from_source("k.nc".as_ref(), source, &Options::default()).unwrap();
+    let text = program.explain(&nc::target("avx512").unwrap()).unwrap()[0].to_string();
+    assert!(
+        text.contains("vectorised in") && !text.contains("gathers") && !text.contains("scatters"),
+        "{text}"
+    );
+}
+
+#[test]
+fn the_spare_copy_of_a_nest_need_not_vectorise() {
+    let source = "kernel k(m: size, l: size, a: [f64; m, m, l], b: [f64; l, m, m], c: mut [f64; m, m]) {
+        for p in 0..m, i in 0..m, q in 0..l { #[must_vectorize] for j in 0..m { c[i, j] += a[p, i, q] * b[q, j, p]; } } }";
+    let mut program = Program::from_source("k.nc".as_ref(), source, &Options::default()).unwrap();
+    program.run(pipeline::PASSES, &nc::target("avx512").unwrap()).unwrap();
+}

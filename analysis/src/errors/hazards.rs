@@ -59,8 +59,8 @@ pub fn find(tape: &mut Tape, id: Id, found: &mut BTreeSet<Warning>) {
     };
     found.extend(hazards(&cone));
     for sample in 0..SAMPLES.min(20_000 / cone.nodes.len()) {
-        let point = |(input, &range): (usize, &Bounds)| Bounds::point(pick(range, sample, input));
-        cone.forward(&whole.iter().enumerate().map(point).collect::<Vec<_>>());
+        let values = whole.iter().enumerate().map(|(input, &range)| pick(range, sample, input));
+        cone.forward(&cone.point(&whole, values));
         let cancelling = cone.live().into_iter().filter(|&position| cancels(&cone, position));
         found.extend(
             cancelling

@@ -11,10 +11,10 @@ use super::{Hazard, Liberties, Output, Report, Warning, hazards};
 use crate::Facts;
 
 /// The evaluations of a node that the bound of one output may take.
-const BUDGET: usize = 400_000;
+const BUDGET: usize = 120_000;
 
 /// A promise is worth more, if that is what it takes to prove it.
-const BUDGET_FOR_A_PROMISE: usize = 10 * BUDGET;
+const BUDGET_FOR_A_PROMISE: usize = 30 * BUDGET;
 
 /// Of the values that are searched for hazards, each of which may stand for many.
 const MOST_SEARCHED: usize = 64;
@@ -44,7 +44,7 @@ pub fn analyse(function: &Function, liberties: &Liberties) -> Report {
             name: parameter.name.clone(),
             range: [range.low + 0.0, range.high + 0.0],
             absolute: state.is_bounded().then_some(state.error),
-            relative: Some(state.relative_error()).filter(|relative| relative.is_finite()),
+            relative: Some(state.relative_error()).filter(|&relative| relative < 1.0),
             obstacle: summary.fault.map(|fault| obstacle(function, &parameter.name, fault, &summary)),
             is_within: tolerance.map(|tolerance| is_within(&mut walker.tape, &values, &summary, tolerance)),
             shares: summary.shares,

@@ -183,7 +183,13 @@ impl Writer {
         }
         let total =
             self.known("total", scalar, if name == "sum" { self.total_range(&term) } else { term.range });
-        format!("let total = {name}([for i in 0..n {{ {} }}]);\n{}", term.text, self.finish(total, "", ""))
+        let share = self.choices.weighted(&[(6, ""), (1, "n"), (1, "(n + 3)")]);
+        let share = if share.is_empty() { String::new() } else { format!(" / ({share} as {scalar})") };
+        format!(
+            "let total = {name}([for i in 0..n {{ {} }}]){share};\n{}",
+            term.text,
+            self.finish(total, "", "")
+        )
     }
 
     fn accumulation(&mut self, scalar: Scalar) -> String {

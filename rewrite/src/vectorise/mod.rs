@@ -94,7 +94,7 @@ struct Vectoriser<'a> {
 }
 
 impl Vectoriser<'_> {
-    /// The `#[must_vectorize]` loop that is or holds `op`, if `op` is an innermost loop.
+    /// The `#[must_vectorize]` loop that is or holds `op`, if `op` is an innermost loop outside any spare copy.
     fn demand(&self, op: Op) -> Option<Span> {
         let function = self.facts.function();
         let demands = [op].into_iter().chain(self.facts.nesting().enclosing(op)).filter_map(|op| {
@@ -107,7 +107,10 @@ impl Vectoriser<'_> {
                 _ => None,
             }
         });
-        let (_, span) = demands.into_iter().next().filter(|&(demand, _)| demand == Demand::MustVectorise)?;
+        let demands: Vec<(Demand, Span)> = demands.collect();
+        let is_spare = demands.iter().any(|&(demand, _)| demand == Demand::Waived);
+        let &(_, span) =
+            demands.first().filter(|&&(demand, _)| demand == Demand::MustVectorise && !is_spare)?;
         let mut inner = function.ops_in(&function[op].regions);
         inner.all(|inner| !function[inner].kind.is_loop()).then_some(span)
     }

@@ -26,7 +26,7 @@ pub fn html(analyses: &[Analysis]) -> String {
         if analyses.len() > 1 {
             write!(out, "<nav>")?;
             for (number, analysis) in analyses.iter().enumerate() {
-                write!(out, "<a href=#k{number}>{}</a> ", Escaped(&analysis.kernel.signature.name))?;
+                write!(out, "<a href=#k{number}>{}</a> ", Escaped(analysis.kernel.signature.written_name()))?;
             }
             writeln!(out, "</nav>")?;
         }
@@ -52,7 +52,7 @@ impl Section<'_> {
             out,
             "<section id=k{}>\n<h2><code>{}</code></h2>",
             self.number,
-            Escaped(&kernel.signature.name)
+            Escaped(kernel.signature.written_name())
         )?;
         write!(
             out,
@@ -76,6 +76,7 @@ impl Section<'_> {
             }
             writeln!(out, "</ul>")?;
         }
+        self.better_forms(out)?;
         writeln!(out, "<h3>Source</h3>")?;
         self.listing(out)?;
         let found = self.analysis.findings.iter().flat_map(|findings| &findings.outputs);
@@ -126,6 +127,18 @@ impl Section<'_> {
                 writeln!(out, "<li>{}</li>", Prose(advice))?;
             }
             writeln!(out, "</ul></div>")?;
+        }
+        Ok(())
+    }
+
+    fn better_forms(&self, out: &mut Formatter) -> fmt::Result {
+        for found in self.analysis.improvements.iter().flatten() {
+            let (Ok(before), Some(form)) = (found.before, &found.better) else { continue };
+            let (link, before, after) = (self.link(found.span), before.all_floats, form.errors.all_floats);
+            writeln!(out, "<h3>A better form</h3>")?;
+            write!(out, "<p>{link} loses {before:.2} bits on average. This loses {after:.2}:</p>\n<pre>")?;
+            form.source().lines().try_for_each(|line| writeln!(out, "{}", Escaped(line)))?;
+            writeln!(out, "</pre>")?;
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::errors::state::{Mixed, State};
 use crate::errors::tape::Fault;
 
 /// The search ends once the bound is this close to what one point gives.
-const TOLERANCE: f64 = 1e-3;
+const TOLERANCE: f64 = 4e-3;
 
 /// With more inputs than this, splitting a few of them changes little.
 const MOST_INPUTS: usize = 24;
@@ -72,8 +72,7 @@ impl Cone {
             if self.work >= limit || whole.len() > MOST_INPUTS || worst.value <= enough {
                 return (worst.value, worst.parts);
             }
-            let middle: Vec<Bounds> = self.middles(&worst.parts).map(Bounds::point).collect();
-            reached = reached.max(self.measure(&middle, goal));
+            reached = reached.max(self.sample(&worst, goal));
             let is_close = reached == f64::INFINITY
                 || worst.value - reached <= TOLERANCE * reached.abs().max(scale) && reached.is_finite();
             let is_hopeless = reached > enough && enough > 0.0;
@@ -82,6 +81,18 @@ impl Cone {
                 None => return (worst.value, worst.parts),
             }
         }
+    }
+
+    /// The goal at one point of a box: by turns its middle and the corner that is furthest from 0.
+    fn sample(&mut self, Candidate { parts, depth, .. }: &Candidate, goal: Goal) -> f64 {
+        let far = |part: &Bounds| {
+            if part.high >= -part.low { part.high } else { part.low }.clamp(-f64::MAX, f64::MAX)
+        };
+        let point = match depth % 2 {
+            0 => self.point(parts, parts.iter().map(far)),
+            _ => self.point(parts, self.middles(parts)),
+        };
+        self.measure(&point, goal)
     }
 
     /// For the end of a range, the size beside which a difference does not matter.
@@ -112,7 +123,9 @@ impl Cone {
         });
         inputs.sort_by(|&a, &b| share(b).total_cmp(&share(a)));
         // An input that does nothing for the bound by itself may do so with the next cut.
-        inputs.truncate(if worst.depth % 4 == 3 { 1 } else { LOOKAHEAD });
+        let is_turn =
+            worst.depth % 4 == 3 && self.inputs.iter().all(|&input| self.nodes[input].operands.is_empty());
+        inputs.truncate(if is_turn { 1 } else { LOOKAHEAD });
         let split = |input: usize| {
             let step = f64::from(!self.nodes[self.inputs[input]].scalar.is_float());
             let Bounds { low, high } = worst.parts[input];

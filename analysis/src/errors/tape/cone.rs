@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
-use nc_dialects::Span;
+use nc_dialects::{Arith, Span};
 
 use super::forward::{Local, evaluate};
 use super::{Fault, Id, Kind, Node, Tape};
@@ -14,7 +14,8 @@ pub struct Cone {
     /// In the order of the tape, with operands that are positions here. The result is the last.
     pub nodes: Vec<Node>,
     pub ids: Vec<Id>,
-    /// The positions of the leaves that have more than one value.
+    /// The positions of the nodes whose ranges may be split: the leaves that have more than one value, and what the
+    /// comparisons that rounding may flip are about. Boxes of leaves alone would close in on a flip too slowly.
     pub inputs: Vec<usize>,
     is_rewritten: bool,
     /// From the last evaluation.
@@ -38,8 +39,22 @@ impl Cone {
             Node { operands: operands.collect(), ..tape[id].clone() }
         };
         let nodes: Vec<Node> = ids.iter().map(node).collect();
+        let mut is_compared = vec![false; nodes.len()];
+        for (position, node) in nodes.iter().enumerate().rev() {
+            let asks = match node.kind {
+                Kind::Compare(_) => tape.state(ids[position]).error > 0.0,
+                Kind::Op(Arith::Abs, _) | Kind::Narrowed(..) => std::mem::take(&mut is_compared[position]),
+                _ => false,
+            };
+            node.operands.iter().for_each(|&operand| is_compared[operand] |= asks);
+        }
         let is_input = |&position: &usize| {
-            matches!(nodes[position].kind, Kind::Leaf(_)) && tape.state(ids[position]).exact.width() > 0.0
+            let width = tape.state(ids[position]).exact.width();
+            match nodes[position].kind {
+                Kind::Leaf(_) => width > 0.0,
+                Kind::Op(..) => is_compared[position] && width > 0.0 && width.is_finite(),
+                _ => false,
+            }
         };
         let inputs = (0..nodes.len()).filter(is_input).collect();
         let locals = ids.iter().map(|&id| *tape.local(id)).collect();
@@ -49,6 +64,15 @@ impl Cone {
     /// The ranges of the inputs, before any evaluation has narrowed them.
     pub fn whole(&self) -> Vec<Bounds> {
         self.inputs.iter().map(|&position| self.locals[position].state.exact).collect()
+    }
+
+    /// A box with each leaf at its value in `values`. The other inputs follow from those.
+    pub fn point(&self, parts: &[Bounds], values: impl Iterator<Item = f64>) -> Vec<Bounds> {
+        let each = |((&input, &part), value): ((&usize, &Bounds), f64)| match self.nodes[input].kind {
+            Kind::Leaf(_) => Bounds::point(value),
+            _ => part,
+        };
+        self.inputs.iter().zip(parts).zip(values).map(each).collect()
     }
 
     /// The state of the result for these ranges of the inputs, by the forward pass alone.

@@ -35,7 +35,7 @@ impl Local {
     }
 }
 
-/// `part` narrows the exact range of a leaf.
+/// `part` narrows the exact range.
 pub fn evaluate(node: &Node, earlier: &[Local], part: Option<Bounds>) -> Local {
     let operands: SmallVec<[&Local; 5]> = node.operands.iter().map(|&operand| &earlier[operand]).collect();
     let is_doubled = operands.len() > 1 && node.operands[0] == node.operands[1];
@@ -66,7 +66,7 @@ pub fn evaluate(node: &Node, earlier: &[Local], part: Option<Bounds>) -> Local {
             rounding.total(order, node.scalar, [states[0], states[1]])
         }),
     };
-    local.state.exact = local.state.exact.meet(node.range);
+    local.state.exact = local.state.exact.meet(node.range).meet(part.unwrap_or(Bounds::ALL));
     local.state.error = local.state.error.min(node.most_error);
     local.state = local.state.tightened();
     if local.spread < f64::INFINITY && local.state.is_bounded() {

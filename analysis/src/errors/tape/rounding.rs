@@ -64,6 +64,11 @@ impl Rounding {
         if self.flushes { 2.0 * least_normal(scalar) } else { product_up(self.ulps, spacing(scalar, 0.0)) }
     }
 
+    /// A subnormal sum of floats is exact, but an unrounded product is no float.
+    fn may_round_tiny_sums(self) -> bool {
+        self.flushes || self.may_fuse
+    }
+
     /// The error of a result up to this size. A power of two itself is exact, if the op rounds correctly.
     fn at(self, scalar: Scalar, size: f64) -> f64 {
         product_up(
@@ -94,7 +99,11 @@ impl Rounding {
         };
         let exact = Rounded { peak: peak.max(unrounded.most()), ..exact };
         let may_underflow = unrounded.least() < least_normal(scalar) && unrounded != Bounds::ZERO;
-        let underflow = if may_underflow && (self.flushes || !is_sum) { self.underflow(scalar) } else { 0.0 };
+        let underflow = if may_underflow && (!is_sum || self.may_round_tiny_sums()) {
+            self.underflow(scalar)
+        } else {
+            0.0
+        };
         if self.may_reorder {
             return self.reordered(op, scalar, operands, exact);
         } else if self.ulps <= 1.0
@@ -270,8 +279,11 @@ impl Rounding {
             error = error.min(terms.parts.mass);
         }
         error = error.min(product_up(whole.terms, self.at(scalar, sum_up(mass, error))));
-        let floor =
-            if self.flushes { product_up(count * self.underflow(scalar), 1.0 + relative) } else { 0.0 };
+        let floor = if self.may_round_tiny_sums() {
+            product_up(product_up(count, self.underflow(scalar)), 1.0 + relative)
+        } else {
+            0.0
+        };
         rounded.own = Bounds::around(sum_up(error, floor));
         rounded.computed = (unrounded + rounded.own).meet(signs * Bounds::POSITIVE);
         rounded.mixed = (signs.width() <= 1.0).then_some(Mixed { relative, floor });

@@ -38,11 +38,17 @@ impl Walker<'_> {
             let Interval { low, high } = self.facts.bounds(data.operands[0], op);
             let range = Bounds::of_integers(low, high);
             let narrowed = self.within_range(operands[0], range);
-            return Known::Node(self.on_floats(arith, &[narrowed], to, data.model, data.span));
+            let model = data.model.without(Provision::Reorder);
+            return Known::Node(self.on_floats(arith, &[narrowed], to, model, data.span));
         }
         let id = match arith.shape() {
             ArithShape::Select => self.select(operands[0], [operands[1], operands[2]], data.span),
             ArithShape::Compare => self.tape.add(Kind::Compare(arith), &operands, to, data.span),
+            _ if arith == Arith::Div
+                && let Some(scaled) = self.per_term(op, [operands[0], operands[1]]) =>
+            {
+                self.on_floats(arith, &scaled, to, data.model, data.span)
+            }
             _ if to.is_float() => self.on_floats(arith, &operands, to, data.model, data.span),
             _ => self.on_integers(arith, &operands, [from, to], data.span),
         };
@@ -59,6 +65,11 @@ impl Walker<'_> {
     ) -> Id {
         if op == Arith::Bitcast {
             return self.opaque(State::unbounded(), operands, scalar, span, Hazard::Bits);
+        }
+        if op == Arith::Fma && self.rounding(op, model, span).may_reorder {
+            let rounding = Rounding { may_fuse: true, ..self.rounding(op, model, span) };
+            let product = self.tape.add(Kind::Op(Arith::Mul, rounding), &operands[..2], scalar, span);
+            return self.tape.add(Kind::Op(Arith::Add, rounding), &[product, operands[2]], scalar, span);
         }
         let cancels_to = self.liberties.factors.then(|| self.cancelled(op, operands)).flatten();
         let mut operands: SmallVec<[Id; 3]> = operands.into();

@@ -14,6 +14,9 @@ use crate::errors::bounds::Bounds;
 use crate::errors::state::State;
 use crate::errors::tape::{Id, Summary};
 
+/// How far back a recurrence through memory is followed.
+const MOST_DELAY: u64 = 64;
+
 /// The address that all views of an array start from, and the type of their elements.
 pub type Key = (Value, Scalar);
 
@@ -153,12 +156,7 @@ impl Walker<'_> {
 
     fn place(&self, access: Op) -> Place {
         let (view, indices) = self.function.indexed_access(access).expect("it is an access");
-        let polys: Vec<Poly> = indices.iter().map(|&index| self.poly(index)).collect();
-        Place {
-            view,
-            base: polys.iter().map(Poly::without_constant).collect(),
-            offsets: polys.iter().map(Poly::constant_term).collect(),
-        }
+        Place::new(view, indices.iter().map(|&index| self.poly(index)).collect())
     }
 
     /// The indices of an access that rounding may change.
@@ -213,7 +211,7 @@ impl Walker<'_> {
                     }
                 }
                 &Entry::Mark(Some(level)) if self.frames[level].carries_to(op) => {
-                    let before = self.read(op, key, place, position);
+                    let before = self.before_loop(level, op, place, position);
                     return sources
                         .into_iter()
                         .chain([Source::Node(self.carried_element(level, op, key, before))])
@@ -238,6 +236,34 @@ impl Walker<'_> {
         }
         sources.extend(self.initial(op, key, place));
         sources
+    }
+
+    /// What a load in a loop may give if no earlier iteration has written its element.
+    fn before_loop(&mut self, level: usize, op: Op, place: &Place, length: usize) -> Id {
+        let key = self.arrays.key(self.function, op);
+        let places = self.first_places(level, op, place).unwrap_or_else(|| vec![place.clone()]);
+        let values: Vec<Id> = places.iter().map(|place| self.read(op, key, place, length)).collect();
+        if let [only] = values[..] {
+            return only;
+        }
+        let summary = self.summarise(&values);
+        self.tape.leaf(summary, key.1, self.function[op].span)
+    }
+
+    /// Where a load reads in the first few iterations, if in all later ones it reads what the loop has written.
+    fn first_places(&self, level: usize, load: Op, place: &Place) -> Option<Vec<Place>> {
+        let (function, frame) = (self.function, &self.frames[level]);
+        let (index, [start, _]) = frame.index.as_ref()?;
+        let distance = i128::from(frame.carried[&load].filter(|&distance| distance <= MOST_DELAY)?);
+        let is_steady = |poly: &Poly| {
+            poly.symbols().all(|symbol| symbol == *index || !self.facts.nesting().defines(frame.op, symbol))
+        };
+        let written = place
+            .at(*index, &(Poly::symbol(*index) + distance))
+            .filter(|_| place.base.iter().all(is_steady))?;
+        let mut ops = function[function[frame.op].regions[0]].ops.iter();
+        ops.find(|&&op| function[op].kind == Memory::Store.into() && self.place(op) == written)?;
+        (0..distance).map(|trip| place.at(*index, &(start.clone() + trip))).collect()
     }
 
     /// What an element holds before the kernel writes it. Scratch is always filled first.

@@ -5,6 +5,7 @@ mod branches;
 mod constants;
 mod inputs;
 mod loops;
+mod means;
 mod memory;
 mod merge;
 mod recurrences;
@@ -24,6 +25,7 @@ use branches::Scopes;
 use constants::Constants;
 use inputs::Inputs;
 use loops::Frame;
+use means::Means;
 use memory::Arrays;
 use relations::Relations;
 
@@ -52,6 +54,7 @@ pub struct Walker<'f> {
     constants: Constants,
     inputs: Inputs,
     relations: Relations,
+    means: Means,
     /// The loops that are being run for all iterations at once, outermost first.
     frames: Vec<Frame>,
     dependences: loops::Cache,
@@ -82,6 +85,7 @@ impl<'f> Walker<'f> {
             constants: Constants::default(),
             inputs: Inputs::of(function),
             relations: Relations::default(),
+            means: Means::default(),
             frames: Vec::new(),
             dependences: loops::Cache::default(),
             trials: 0,

@@ -47,6 +47,20 @@ pub struct Area {
 }
 
 impl Place {
+    pub fn new(view: Value, subscripts: Vec<Poly>) -> Place {
+        let base = subscripts.iter().map(Poly::without_constant).collect();
+        Place { view, base, offsets: subscripts.iter().map(Poly::constant_term).collect() }
+    }
+
+    /// The same subscripts, at another value of an index.
+    pub fn at(&self, index: Value, value: &Poly) -> Option<Place> {
+        let subscript = |(base, &offset): (&Poly, &i128)| Some(base.substitute(index, value)? + offset);
+        Some(Place::new(
+            self.view,
+            self.base.iter().zip(&self.offsets).map(subscript).collect::<Option<_>>()?,
+        ))
+    }
+
     pub fn area(&self) -> Area {
         Area::of_cells(self.view, &self.base, [(&self.offsets, &0)].into_iter())
     }

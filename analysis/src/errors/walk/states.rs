@@ -15,7 +15,7 @@ use super::totals::Total;
 use crate::errors::Hazard;
 use crate::errors::bounds::Bounds;
 use crate::errors::state::{Mixed, Parts, State};
-use crate::errors::tape::{Id, Summary};
+use crate::errors::tape::{Cone, Id, Summary};
 
 /// A loop up to this long is followed to its end if need be. A longer one has to reach a fixed point.
 const MOST_STEPS: f64 = 8192.0;
@@ -126,17 +126,48 @@ impl Walker<'_> {
             if open.is_empty() {
                 return;
             } else if open.len() == count || self.is_exhausted() {
+                let first = self.to_solve_first(level, &pass, &open);
                 let initial: States =
-                    open.into_iter().map(|slot| (slot, self.initial_state(&pass, slot))).collect();
+                    first.iter().copied().map(|slot| (slot, self.initial_state(&pass, slot))).collect();
                 let solved = self.solve_linear(level, &pass, &initial).unwrap_or_else(|| {
                     self.iterate(level, initial)
                         .into_iter()
                         .map(|(slot, summary)| (slot, Solution::Range(summary)))
                         .collect()
                 });
-                return self.frames[level].solved.extend(solved);
+                self.frames[level].solved.extend(solved);
+                if first == open {
+                    return;
+                }
             }
         }
+    }
+
+    /// Where passes have reordered sums, a total of other states has to be seen as one, so those come first.
+    fn to_solve_first(&self, level: usize, pass: &Pass, open: &BTreeSet<Slot>) -> BTreeSet<Slot> {
+        if !self.liberties.reorders && !self.liberties.factors || self.is_exhausted() {
+            return open.clone();
+        }
+        let read_by = |&slot: &Slot| {
+            let ids = pass.values(slot).into_iter().flat_map(|value| Cone::of(&self.tape, value).ids);
+            let unsolved = ids.filter(|&id| {
+                self.tape[id].operands.is_empty() && self.tape[id].unknowns & unknown(level) != 0
+            });
+            let slots = unsolved.map(|id| Some(pass.seen.iter().find(|sighting| sighting.node == id)?.slot));
+            (
+                slot,
+                slots.collect::<Option<BTreeSet<Slot>>>().map_or_else(|| open.clone(), |read| &read & open),
+            )
+        };
+        let reads: BTreeMap<Slot, BTreeSet<Slot>> = open.iter().map(read_by).collect();
+        let needed_by = |&slot: &Slot| {
+            let (mut needed, mut pending) = (BTreeSet::from([slot]), vec![slot]);
+            while let Some(slot) = pending.pop() {
+                pending.extend(reads[&slot].iter().filter(|&&read| needed.insert(read)));
+            }
+            needed
+        };
+        open.iter().map(needed_by).min_by_key(BTreeSet::len).expect("a state is open")
     }
 
     fn initial_state(&mut self, pass: &Pass, slot: Slot) -> Summary {

@@ -120,6 +120,7 @@ impl Walker<'_> {
         let (known, _) = chain.rounding.get_or_insert((rounding, node.span));
         (known.ulps, known.may_reorder) =
             (known.ulps.max(rounding.ulps), known.may_reorder || rounding.may_reorder);
+        known.may_fuse |= rounding.may_fuse || op == Arith::Fma;
         let earlier = self.increment(chain, earlier)?;
         let mut exactly = |op: Arith, operands: &[Id]| {
             self.tape.add(Kind::Op(op, Rounding::default()), operands, node.scalar, node.span)
@@ -175,6 +176,9 @@ impl Walker<'_> {
         };
         let id = self.tape.add(Kind::Total(total.rounding, order), &[initial, terms], scalar, total.span);
         self.relate(id);
+        if is_whole && scalar.is_float() {
+            self.note_length(level, id, initial, each);
+        }
         if scalar.is_float() || self.tape[id].unknowns != 0 || fits_in(self.tape.state(id), scalar) {
             return id;
         }

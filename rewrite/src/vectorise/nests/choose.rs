@@ -60,14 +60,9 @@ pub fn interchange(band: &Band) -> Option<NestSchedule> {
 }
 
 pub fn schedule(band: &Band, target: &Target) -> Option<NestSchedule> {
-    let inner = band.inner_loops();
-    if inner.is_empty() {
-        return None;
-    }
-    let study = Study { band, target, hot: band.accesses(&inner), inner };
-    let columns = (0..band.loops.len()).rev().filter(|_| !study.is_left_to_the_vectoriser());
-    let candidates = columns.filter_map(|position| study.with_lanes_along(position));
-    match candidates.min_by(|a, b| a.0.total_cmp(&b.0)) {
+    let study = Study::of(band, target)?;
+    match study.best_lanes() {
+        Some((cost, _)) if study.has_better_lanes_inside(cost) => None,
         Some((cost, schedule)) if cost < study.inner_cost() => Some(schedule),
         _ => study.shared_accesses().or_else(|| study.jammed_rows()),
     }
@@ -81,7 +76,28 @@ pub struct Study<'s> {
     pub hot: Vec<Op>,
 }
 
-impl Study<'_> {
+impl<'s> Study<'s> {
+    fn of(band: &'s Band<'s>, target: &'s Target) -> Option<Study<'s>> {
+        let inner = Some(band.inner_loops()).filter(|inner| !inner.is_empty())?;
+        Some(Study { band, target, hot: band.accesses(&inner), inner })
+    }
+
+    /// The cheapest schedule with the lanes along a loop of the band.
+    fn best_lanes(&self) -> Option<(f32, NestSchedule)> {
+        let columns = (0..self.band.loops.len()).rev().filter(|_| !self.is_left_to_the_vectoriser());
+        columns.filter_map(|position| self.with_lanes_along(position)).min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// A band whose loops must keep their order is one loop long, so the loops further in have to be asked too.
+    fn has_better_lanes_inside(&self, cost: f32) -> bool {
+        let Band { facts, sums, ops, distances, .. } = self.band;
+        let mut bands = ops.iter().filter(|_| distances.is_none()).flat_map(|&op| Band::all(facts, sums, op));
+        bands.any(|band| {
+            let study = Study::of(&band, self.target).filter(|study| study.inner == self.inner);
+            study.and_then(|study| study.best_lanes()).is_some_and(|(inside, _)| inside <= cost)
+        })
+    }
+
     /// The size of the widest data in the inner loops.
     pub fn lane_bytes(&self) -> u32 {
         let function = self.band.function();
