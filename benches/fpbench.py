@@ -6,6 +6,7 @@ import csv
 import json
 import statistics
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,28 @@ def compare_bounds(nc: Path, folder: Path) -> None:
         print(
             f"{row['name']:14}{bound:11.3e}{bound / best:9.3f}{bound / seen:9.2f}{1e3 * seconds:7.1f}"
         )
-    print(f"all together: {total:.3f} s")
+    print(
+        f"all together: {total:.3f} s in a command each, {together(nc, folder):.3f} s in one"
+    )
+
+
+def together(nc: Path, folder: Path) -> float:
+    """The seconds for one file that holds just the cores of the table."""
+    rows = list(csv.DictReader((folder / "bounds.csv").read_text().splitlines()))
+    cores = [
+        core
+        for name in {row["file"] for row in rows}
+        for core in (folder / name).read_text().split("(FPCore")
+    ]
+    listed = [
+        core for core in cores if any(f':name "{row["name"]}"' in core for row in rows)
+    ]
+    with tempfile.NamedTemporaryFile("w", suffix=".fpcore") as file:
+        file.writelines("(FPCore" + core for core in listed)
+        file.flush()
+        kernels, seconds = analyse(nc, Path(file.name))
+    assert len(kernels) == len(rows)
+    return seconds
 
 
 def count_bounds(nc: Path, folder: Path) -> None:

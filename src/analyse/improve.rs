@@ -41,6 +41,13 @@ impl Form {
             Text::Edit(Edit { text, .. }) | Text::Kernel(text) => text,
         }
     }
+
+    /// The source, without the indent of the line that it is to go in.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        let last = self.source().lines().last().unwrap_or_default();
+        let indent = &last[..last.len() - last.trim_start().len()];
+        self.source().lines().map(move |line| line.strip_prefix(indent).unwrap_or(line))
+    }
 }
 
 /// Compiles the texts that a search proposes for one kernel.

@@ -84,7 +84,7 @@ impl Analysis {
             }
             nc_improve::Text::Kernel(_) => writeln!(out, "  as a kernel of its own:")?,
         }
-        form.source().lines().try_for_each(|line| writeln!(out, "    {}", printable(line)))
+        form.lines().try_for_each(|line| writeln!(out, "    {}", printable(line)))
     }
 
     fn found(&self, found: &Found, out: &mut fmt::Formatter) -> fmt::Result {

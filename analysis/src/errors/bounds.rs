@@ -167,7 +167,13 @@ pub fn sum_up(a: f64, b: f64) -> f64 {
     if !sum.is_finite() {
         return beyond(sum, a, b);
     }
-    if sum_residual(a, b) > 0.0 { sum.next_up() } else { sum }
+    raised(sum, sum_residual(a, b) > 0.0)
+}
+
+/// The next float up from one that is finite and not 0, if it is too low. A branch here would be guessed wrong half the time.
+fn raised(value: f64, is_low: bool) -> f64 {
+    let bits = value.to_bits() as i64;
+    f64::from_bits((bits + i64::from(is_low) * (bits >> 63 | 1)) as u64)
 }
 
 /// `a + b` less its nearest `f64`.
@@ -185,10 +191,8 @@ pub fn product_up(a: f64, b: f64) -> f64 {
         beyond(product, a, b)
     } else if product.abs() < TINY {
         tiny_up(product)
-    } else if a.mul_add(b, -product) > 0.0 {
-        product.next_up()
     } else {
-        product
+        raised(product, a.mul_add(b, -product) > 0.0)
     }
 }
 
@@ -201,10 +205,8 @@ pub fn quotient_up(a: f64, b: f64) -> f64 {
         beyond(quotient, a, 1.0 / b)
     } else if quotient.abs().min(a.abs()) < TINY {
         tiny_up(quotient)
-    } else if quotient.mul_add(b, -a) < 0.0 {
-        quotient.next_up()
     } else {
-        quotient
+        raised(quotient, quotient.mul_add(b, -a) < 0.0)
     }
 }
 
@@ -229,5 +231,5 @@ pub fn dot_up<const N: usize>(pairs: [(f64, f64); N]) -> f64 {
 
 /// `(1 + a)(1 + b) - 1`, for two relative errors.
 pub fn compounded(a: f64, b: f64) -> f64 {
-    dot_up([(a, 1.0), (b, 1.0), (a, b)])
+    sum_up(sum_up(a, b), product_up(a, b))
 }

@@ -11,10 +11,10 @@ use super::{Hazard, Liberties, Output, Report, Warning, hazards};
 use crate::Facts;
 
 /// The evaluations of a node that the bound of one output may take.
-const BUDGET: usize = 120_000;
+const BUDGET: usize = 50_000;
 
 /// A promise is worth more, if that is what it takes to prove it.
-const BUDGET_FOR_A_PROMISE: usize = 30 * BUDGET;
+const BUDGET_FOR_A_PROMISE: usize = 80 * BUDGET;
 
 /// Of the values that are searched for hazards, each of which may stand for many.
 const MOST_SEARCHED: usize = 64;

@@ -2,7 +2,7 @@
 
 use nc_dialects::{Scalar, two_to};
 
-use super::bounds::{Bounds, dot_up, product_up, quotient_up, sum_up};
+use super::bounds::{Bounds, product_up, quotient_up, sum_up};
 
 /// An integer is a value like any other, and a `bool` is 0 or 1. They have an error if rounding can change them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,7 +45,7 @@ impl Mixed {
     }
 
     pub fn at(self, size: f64) -> f64 {
-        dot_up([(self.relative, size), (self.floor, 1.0)])
+        sum_up(product_up(self.relative, size), self.floor)
     }
 
     /// As a relative error alone, for values that are at least this large.

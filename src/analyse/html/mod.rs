@@ -117,8 +117,7 @@ impl Section<'_> {
     fn obstacles(&self, out: &mut Formatter) -> fmt::Result {
         for output in &self.analysis.report.outputs {
             let Some(obstacle) = &output.obstacle else { continue };
-            let (name, message) = (Escaped(&output.name), Prose(&obstacle.message));
-            writeln!(out, "<div class=obstacle><b><code>{name}</code>: {message}</b><ul>")?;
+            writeln!(out, "<div class=obstacle><b>{}</b><ul>", Prose(&obstacle.message))?;
             for (span, caption) in &obstacle.labels {
                 let colon = if caption.is_empty() { "" } else { ": " };
                 writeln!(out, "<li>{}{colon}{}</li>", self.link(*span), Prose(caption))?;
@@ -137,7 +136,7 @@ impl Section<'_> {
             let (link, before, after) = (self.link(found.span), before.all_floats, form.errors.all_floats);
             writeln!(out, "<h3>A better form</h3>")?;
             write!(out, "<p>{link} loses {before:.2} bits on average. This loses {after:.2}:</p>\n<pre>")?;
-            form.source().lines().try_for_each(|line| writeln!(out, "{}", Escaped(line)))?;
+            form.lines().try_for_each(|line| writeln!(out, "{}", Escaped(line)))?;
             writeln!(out, "</pre>")?;
         }
         Ok(())

@@ -188,14 +188,14 @@ impl Tape {
         let mut state = cone.evaluate(&whole);
         if unknowns == 0 && cone.nodes.len() > 1 && budget > 8 * cone.nodes.len() && !state.is_dead() {
             let (error, worst) = cone.search(&whole, Goal::ERROR, budget);
-            let [below, above] = [-1.0, 1.0].map(|sign| cone.search(&whole, Goal::End(sign), budget / 32).0);
+            let [below, above] = [-1.0, 1.0].map(|sign| cone.search(&whole, Goal::End(sign), budget / 16).0);
             (state.exact, state.error) = (Bounds::new(-below, above), error.max(0.0));
             if state.is_bounded() && state.is_wild {
                 state = State { is_wild: false, computed: state.exact.widened(error), ..state }
                     .with_error(state.error);
             }
             if state.is_bounded() && !state.is_dead() && state.exact.least() > 0.0 {
-                let relative = cone.search(&whole, Goal::Relative, budget / 16).0;
+                let relative = cone.search(&whole, Goal::Relative, budget / 8).0;
                 state.mixed = if relative < 1.0 {
                     Mixed { relative: relative.max(0.0), floor: 0.0 }
                 } else {
