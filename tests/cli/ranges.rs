@@ -30,7 +30,8 @@ fn a_range_is_checked_if_code_rests_on_it() {
 fn an_unused_range_costs_nothing() {
     let sandbox = mapping("in 0.0..=1.0", "x[i] + 3.0");
     assert_eq!(sandbox.nc("run k.nc x=5").succeeds(), "y = [8.0]\n");
-    assert_eq!(numeric(&sandbox, ""), numeric(&mapping("", "x[i] + 3.0"), ""));
+    let code = |sandbox: &Sandbox| sandbox.nc("compile k.nc --emit machine").succeeds();
+    assert_eq!(code(&sandbox), code(&mapping("", "x[i] + 3.0")));
 }
 
 #[test]

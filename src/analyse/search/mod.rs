@@ -69,6 +69,8 @@ struct Champion {
     point: Point,
     error: f64,
     lane: usize,
+    /// The position of the element that holds that lane.
+    element: usize,
 }
 
 impl Search<'_> {
@@ -143,9 +145,9 @@ impl Search<'_> {
     /// An element often owes its error to the few inputs at its own index, which make a far shorter example.
     fn shorten_witnesses(&mut self, sizes: &[i64]) -> Result<()> {
         let Some(counts) = self.domains.lane_counts(self.signature, sizes) else { return Ok(()) };
-        for Champion { point, lane, .. } in self.champions.clone().into_iter().flatten().flatten() {
+        for Champion { point, element, .. } in self.champions.clone().into_iter().flatten().flatten() {
             if point.lane_count() > counts.iter().sum() {
-                let _ = self.try_point(&point.around(lane, sizes, &counts, self.domains), self.work)?;
+                let _ = self.try_point(&point.around(element, sizes, &counts, self.domains), self.work)?;
             }
         }
         Ok(())
@@ -172,11 +174,13 @@ impl Search<'_> {
         let sample = self.subject.call(point, self.domains, &mut fuel)?;
         self.work = self.work.saturating_sub((most - fuel).max(subject::CALL_WORK));
         Ok(sample.map(|sample| {
-            for (champions, worst) in self.champions.iter_mut().zip(self.findings.note(point, &sample)) {
+            let outputs = self.champions.iter_mut().zip(&sample.outputs);
+            for ((champions, &(parameter, _)), worst) in outputs.zip(self.findings.note(point, &sample)) {
                 for (champion, worst) in champions.iter_mut().zip(worst) {
                     let Some((error, lane)) = worst else { continue };
                     if champion.as_ref().is_none_or(|champion| error >= champion.error) {
-                        *champion = Some(Champion { point: point.clone(), error, lane });
+                        let element = lane / self.domains.0[parameter].lanes.len();
+                        *champion = Some(Champion { point: point.clone(), error, lane, element });
                     }
                 }
             }

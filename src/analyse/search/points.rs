@@ -63,10 +63,10 @@ impl Point {
         point
     }
 
-    /// The part of each array from the element that holds `lane` on, for smaller sizes.
-    pub fn around(&self, lane: usize, sizes: &[i64], counts: &[usize], domains: &Domains) -> Point {
+    /// The part of each array from this element on, for smaller sizes.
+    pub fn around(&self, element: usize, sizes: &[i64], counts: &[usize], domains: &Domains) -> Point {
         let cut = |(position, (slot, ranks)): (usize, (&Slot, &Vec<i128>))| {
-            let (count, first) = (counts[position], lane - lane % slot.lanes.len());
+            let (count, first) = (counts[position], element * slot.lanes.len());
             match ranks.get(first..first + count).or(ranks.get(..count)) {
                 _ if slot.role == Role::Size => vec![sizes[position].into()],
                 Some(part) => part.to_vec(),
