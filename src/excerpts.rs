@@ -93,3 +93,15 @@ pub fn printable(text: &str) -> String {
     };
     text.chars().map(replace).collect()
 }
+
+/// Rows of cells, with each column lined up.
+pub fn columns(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0) + 2;
+    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells: String =
+            row.iter().zip(&widths).map(|(cell, &width)| format!("{:width$}", printable(cell))).collect();
+        format!("  {}\n", cells.trim_end())
+    };
+    rows.iter().map(line).collect()
+}

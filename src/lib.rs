@@ -29,7 +29,9 @@ mod explain;
 mod header;
 mod library;
 mod output;
+mod page;
 pub mod pipeline;
+mod precision;
 mod program;
 
 pub use nc_backend::{TARGET_NAMES, host_can_run, target};
@@ -49,4 +51,5 @@ pub use explain::{Explanation, Shuffles};
 pub use library::{Library, Linkage};
 pub use output::{FileMode, Outputs};
 pub use pipeline::Pass;
+pub use precision::{Palette, Request, SampleRange, Sweep, Tuning, as_written};
 pub use program::{Program, with_large_stack};

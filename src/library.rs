@@ -8,6 +8,7 @@ use nc_dialects::{Outcome, Target};
 
 use crate::header::HEADER_MARK;
 use crate::output::is_foreign;
+use crate::precision::{as_tuned, as_written};
 use crate::{Call, Error, FileMode, Outputs, Program, Result};
 
 /// The code of a [`Program`] that has been through every pass.
@@ -64,12 +65,14 @@ impl<'p> Library<'p> {
         outputs.commit()
     }
 
-    /// Maps the code and calls one of its kernels.
+    /// Maps the code and calls one of its kernels. The call has the types of the source, even if tuning has changed those.
     #[allow(unsafe_code)]
     pub fn call(&self, call: &Call) -> Result<Outcome> {
         let (signature, target) = (call.signature(), self.target.name);
         let kernel = self.program.kernel(Some(&signature.name))?;
-        if kernel.signature != *signature || kernel.layout.target != nc_backend::levels(self.target)[0].name {
+        if as_written(&kernel.signature).parameters != signature.parameters
+            || kernel.layout.target != nc_backend::levels(self.target)[0].name
+        {
             return Err(Error::usage(format!(
                 "`{}` was compiled for other parameters or another target",
                 signature.name
@@ -79,9 +82,12 @@ impl<'p> Library<'p> {
             return Err(Error::input(format!("this processor cannot run code for `{target}`"))
                 .help("choose another `--target`, or use `--interpret`"));
         }
-        // SAFETY: the code has this signature and suits this processor, and a `Call` makes each buffer as
-        // long as its shape says.
-        let outcome = Jit::new(&self.image).and_then(|jit| unsafe { jit.call(signature, call.arguments()) });
+        let outcome = Jit::new(&self.image).and_then(|jit| {
+            // SAFETY: the code has this signature and suits this processor, and a `Call` makes each buffer as long as its shape says.
+            as_tuned(&kernel.signature, call.arguments(), |arguments| unsafe {
+                jit.call(&kernel.signature, arguments)
+            })
+        });
         outcome.map_err(|cause| Error::input(format!("cannot call `{}`: {cause}", signature.name)))
     }
 }

@@ -10,6 +10,7 @@ use nc_rewrite as rewrite;
 /// Every pass that `nc compile` runs, in order. The names are also what `nc opt` takes.
 #[rustfmt::skip]
 pub const PASSES: &[Pass] = &[
+    FIXED,
     numeric("declared", "checks the declared ranges that are of use, and drops the rest", |f, t| Ok(rewrite::settle_declared_ranges(f, t))),
     BOUNDS,
     DCE,
@@ -60,6 +61,9 @@ pub const PASSES: &[Pass] = &[
     machine("schedule", "orders the instructions of each block", |f, _| backend::schedule(f)),
     machine("allocate", "gives each value a register", |f, _| backend::allocate(f)),
 ];
+
+const FIXED: Pass =
+    numeric("fixed", "computes fixed-point numbers as integers", |f, _| Ok(rewrite::lower_fixed(f)));
 
 const BOUNDS: Pass = numeric("bounds", "removes the checks that cannot fail", |f, _| Ok(rewrite::bounds(f)));
 
@@ -181,7 +185,10 @@ impl Pass {
     }
 
     fn accept(&self, kernel: &Function) -> Result<(), Vec<Diagnostic>> {
-        if self.takes.contains(&kernel.dialect) {
+        if self.name != FIXED.name && kernel.has_type(|ty| ty.scalar.is_fixed()) {
+            let error = Diagnostic::new(format!("the pass `{}` takes no fixed-point values", self.name));
+            return Err(vec![error.label(kernel.span, "this has some").help("run the pass `fixed` first")]);
+        } else if self.takes.contains(&kernel.dialect) {
             return Ok(());
         }
         let wanted: Vec<String> = self.takes.iter().map(Dialect::to_string).collect();

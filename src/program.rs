@@ -15,6 +15,7 @@ use nc_frontend::Options;
 use crate::analyse::{Analysis, annotated};
 use crate::explain::{Explanation, explain};
 use crate::pipeline::{self, Pass};
+use crate::precision::{as_tuned, prepared};
 use crate::{Error, Result, header, quoted_list};
 
 /// The compiler recurses as deep as a program nests. Pages of this that it never reaches cost nothing.
@@ -40,6 +41,8 @@ pub struct Program {
     options: Option<Options>,
     /// It is source on which no pass has run, so its promises are yet to be proved.
     pub(crate) is_fresh: bool,
+    /// The kernels as precision tuning has made them, with their constants traced.
+    tuned: Option<Module>,
 }
 
 impl Program {
@@ -65,7 +68,13 @@ impl Program {
         let module = with_large_stack(|| {
             let (mut module, skipped) = nc_frontend::compile_with_warnings(&mut sources, file, options)?;
             module.kernels = pipeline::for_each_kernel(&module, nc_rewrite::prove_independence)?;
-            module.kernels = module.kernels.iter().map(nc_rewrite::in_place).collect();
+            for kernel in &mut module.kernels {
+                *kernel = nc_rewrite::ranges_on_entry(kernel);
+                if kernel.signature.has_promise() {
+                    *kernel = nc_rewrite::enforce_ranges(kernel);
+                }
+                *kernel = nc_rewrite::in_place(kernel);
+            }
             if verify_each {
                 pipeline::verify_after(&module, "the front end")?;
             }
@@ -83,6 +92,7 @@ impl Program {
             skipped,
             options: Some(options.clone()),
             is_fresh: true,
+            tuned: None,
         })
     }
 
@@ -105,6 +115,7 @@ impl Program {
             skipped: Vec::new(),
             options: None,
             is_fresh: false,
+            tuned: None,
         })
     }
 
@@ -115,6 +126,27 @@ impl Program {
 
     /// The kernels as the front end makes them, with the origins of their constants, and before any pass.
     pub fn traced(&self) -> Result<Module> {
+        self.tuned.clone().map_or_else(|| self.traced_with(false), Ok)
+    }
+
+    /// Puts tuned kernels in the place of those of the source. Tuning has proved their promises.
+    pub(crate) fn replace_with_tuned(&mut self, tuned: Module) -> Result<()> {
+        let verify_each = self.verify_each;
+        let module = with_large_stack(|| {
+            if verify_each {
+                pipeline::verify_after(&tuned, "precision tuning")?;
+            }
+            let prepared =
+                |kernel: &Function| nc_rewrite::prove_independence(kernel).map(|kernel| prepared(&kernel));
+            pipeline::for_each_kernel(&tuned, prepared)
+        });
+        self.module.kernels = module.map_err(|errors| self.error(errors))?;
+        (self.tuned, self.is_fresh) = (Some(tuned), false);
+        Ok(())
+    }
+
+    /// Those of the source, even if they have been tuned.
+    pub(crate) fn traced_with(&self, marks_wishes: bool) -> Result<Module> {
         let Some(options) = &self.options else {
             let file = &self.sources.files()[0].name;
             return Err(Error::input(format!(
@@ -122,12 +154,15 @@ impl Program {
             ))
             .help("give the source file"));
         };
-        let options = Options { traces_constants: true, ..options.clone() };
+        let options = Options { traces_constants: true, marks_wishes, ..options.clone() };
         let is_kept = |name: &str| {
             self.module.kernels.iter().any(|kernel| self.without_prefix(&kernel.signature.name) == name)
         };
-        let module = with_large_stack(|| nc_frontend::compile_again(&self.sources, &options, &is_kept));
-        let mut module = module.map_err(|errors| self.error(errors))?;
+        let kernels = with_large_stack(|| {
+            let module = nc_frontend::compile_again(&self.sources, &options, &is_kept)?;
+            Ok(module.kernels.iter().map(nc_rewrite::ranges_on_entry).collect())
+        });
+        let mut module = Module { kernels: kernels.map_err(|errors| self.error(errors))? };
         module.kernels.iter_mut().for_each(|kernel| kernel.signature.name.insert_str(0, &self.prefix));
         Ok(module)
     }
@@ -185,6 +220,12 @@ impl Program {
 
     fn modules(&mut self) -> impl Iterator<Item = &mut Module> {
         once(&mut self.module).chain(self.higher_levels.iter_mut().map(|(_, module)| module))
+    }
+
+    /// Changes the kernels in each form that the program holds them in.
+    fn change_kernels(&mut self, change: impl Fn(&mut Vec<Function>)) {
+        self.tuned.iter_mut().for_each(|module| change(&mut module.kernels));
+        self.modules().for_each(|module| change(&mut module.kernels));
     }
 
     /// Machine IR names its own target.
@@ -245,9 +286,9 @@ impl Program {
             return Err(Error::usage(format!("the prefix `{prefix}` cannot start a name in C"))
                 .help("use ASCII letters, digits and `_`, and do not start with a digit"));
         }
-        for kernel in self.modules().flat_map(|module| &mut module.kernels) {
-            kernel.signature.name.insert_str(0, prefix);
-        }
+        self.change_kernels(|kernels| {
+            kernels.iter_mut().for_each(|kernel| kernel.signature.name.insert_str(0, prefix))
+        });
         self.prefix.insert_str(0, prefix);
         Ok(())
     }
@@ -298,16 +339,18 @@ impl Program {
     /// Drops all but [`Program::kernel`], so that no time goes on the others, and gives its signature.
     pub fn keep_only(&mut self, name: Option<&str>) -> Result<Signature> {
         let signature = self.kernel(name)?.signature.clone();
-        for module in self.modules() {
-            module.kernels.retain(|kernel| kernel.signature.name == signature.name);
-        }
+        self.change_kernels(|kernels| kernels.retain(|kernel| kernel.signature.name == signature.name));
         Ok(signature)
     }
 
-    /// Calls a kernel in the interpreter, which runs the numeric and the vector dialect.
+    /// Calls a kernel in the interpreter, which runs the numeric and the vector dialect. The arguments have the
+    /// types that the source gives them, even if tuning has changed those.
     pub fn interpret(&self, name: &str, arguments: &[Argument]) -> Result<Outcome> {
         let kernel = self.kernel(Some(name))?;
-        with_large_stack(|| nc_dialects::interpret(kernel, arguments)).map_err(|fault| {
+        with_large_stack(|| {
+            as_tuned(&kernel.signature, arguments, |arguments| nc_dialects::interpret(kernel, arguments))
+        })
+        .map_err(|fault| {
             let error = Diagnostic::new(format!("cannot interpret `{name}`: {fault}"));
             self.error(vec![match fault {
                 Fault::Undefined { span, .. } => error.label(span, ""),

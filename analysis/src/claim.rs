@@ -95,5 +95,5 @@ impl Claim {
 /// Whether [`Facts`](crate::Facts) can say anything of a value: it is one integer or `bool`.
 pub fn is_number(function: &Function, value: Value) -> bool {
     let ty = function.ty(value);
-    !ty.is_vector() && !ty.scalar.is_float()
+    !ty.is_vector() && !ty.scalar.is_real()
 }

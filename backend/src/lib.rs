@@ -24,6 +24,6 @@ mod x86;
 pub use describe::{FileLines, FrameRule};
 pub use elf::{relocatable_object, shared_object};
 pub use image::{Fixup, FixupKind, FixupTarget, IMAGE_ALIGNMENT, Image, Symbol};
-pub use jit::{Caller, FENCE, Jit, Pages, Position, Process, Registers, ThisProcess};
+pub use jit::{Caller, DirectCall, FENCE, Jit, Pages, Position, Process, Registers, ThisProcess};
 pub use passes::{allocate, assembly, encode, schedule, select};
 pub use targets::{TARGET_NAMES, host_can_run, levels, target};

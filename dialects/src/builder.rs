@@ -193,17 +193,26 @@ impl Builder {
         results: &[Type],
     ) -> Vec<Value> {
         let kind = kind.into();
-        let model =
-            if matches!(kind, Kind::Control(Control::Reduce(_))) { self.model } else { FpModel::default() };
+        let model = if matches!(kind, Kind::Control(Control::Reduce(_))) {
+            self.model.without(Provision::Wraps)
+        } else {
+            FpModel::default()
+        };
         let data = OpData { regions: regions.into(), ..OpData::new(kind, operands, self.span, model) };
         let op = self.append(self.open.len() - 1, data, results);
         self[op].results.to_vec()
     }
 
     fn share_or_append(&mut self, kind: Kind, operands: &[Value], result: Option<Type>) -> Op {
-        let computes_with_floats = matches!(kind, Kind::Arith(_))
-            && operands.iter().map(|&value| self.ty(value)).chain(result).any(|ty| ty.scalar.is_float());
-        let model = if computes_with_floats { self.model } else { FpModel::default() };
+        let has = |class: fn(Scalar) -> bool| {
+            matches!(kind, Kind::Arith(_))
+                && operands.iter().map(|&value| self.ty(value)).chain(result).any(|ty| class(ty.scalar))
+        };
+        let model = match has(Scalar::is_real) {
+            true if has(Scalar::is_fixed) => self.model.for_fixed(),
+            true => self.model.without(Provision::Wraps),
+            false => FpModel::default(),
+        };
         self.function.signature.strict |= self.model.is_strict();
         let pure = self.effect_under(model, &kind, operands, result) == Effect::None;
         let shareable = pure

@@ -39,7 +39,7 @@ impl Scalar {
         self.is_float() && bits & !self.sign_bit() > self.infinity()
     }
 
-    /// The number that the bits of a float stand for.
+    /// The number that the bits of a float or a fixed-point number stand for, to 53 digits.
     pub fn to_float(self, bits: u64) -> f64 {
         match self {
             Scalar::F16 => {
@@ -54,11 +54,12 @@ impl Scalar {
             }
             Scalar::Bf16 => Scalar::F32.to_float(bits << 16),
             Scalar::F32 => f32::from_bits(bits as u32).into(),
+            Scalar::Fix(format) => self.to_integer(bits) as f64 * format.step(),
             _ => f64::from_bits(bits),
         }
     }
 
-    /// The bits of `value`, rounded to this floating-point type.
+    /// The bits of `value`, rounded to this floating-point or fixed-point type.
     pub fn round(self, value: f64) -> u64 {
         match self {
             Scalar::F16 | Scalar::Bf16 => {
@@ -71,6 +72,7 @@ impl Scalar {
                 self.with_sign(magnitude, value.is_sign_negative())
             }
             Scalar::F32 => (value as f32).to_bits().into(),
+            Scalar::Fix(format) => self.saturate(format.steps_in(value)),
             _ => value.to_bits(),
         }
     }

@@ -26,7 +26,11 @@ fn constant_arith(builder: &mut Builder, op: Arith, operands: &[Value], result: 
     let constants: Vec<&[u64]> =
         operands.iter().map(|&value| builder.constant(value)).collect::<Option<_>>()?;
     let from = builder.ty(*operands.last()?).scalar;
-    let lanes = if op.is_math() {
+    let lanes = if from.is_fixed() || result.scalar.is_fixed() {
+        let typed =
+            operands.iter().zip(&constants).map(|(&value, lanes)| (builder.ty(value).scalar, lanes[0]));
+        vec![op.evaluate_fixed(&typed.collect::<Vec<_>>(), result.scalar, builder.model)]
+    } else if op.is_math() {
         vec![builder.evaluate_math(op, from, builder.model, builder.signature.ftz, &constants.concat())?]
     } else {
         settled_lanes(builder, op, from, result.scalar, &constants)?
@@ -61,10 +65,12 @@ fn settled_lanes(
 fn arith(builder: &mut Builder, op: Arith, operands: &[Value], result: Type) -> Option<Value> {
     match (op, operands) {
         (Arith::Cast | Arith::Bitcast, &[value]) => conversion(builder, op, value, result),
-        (Arith::Not | Arith::Neg, &[value]) => builder.operands_of(value, op).map(|inner| inner[0]),
+        (Arith::Not | Arith::Neg, &[value]) if !result.scalar.is_fixed() => {
+            builder.operands_of(value, op).map(|inner| inner[0])
+        }
         (Arith::Fence, &[value]) => builder.operands_of(value, op).map(|_| value),
         (Arith::Select, &[condition, if_true, if_false]) => select(builder, condition, if_true, if_false),
-        (_, &[left, right]) if !builder.ty(left).scalar.is_float() => {
+        (_, &[left, right]) if !builder.ty(left).scalar.is_real() => {
             let swap = op.is_commutative() && builder.constant(left).is_some();
             let (left, right) = if swap { (right, left) } else { (left, right) };
             if left == right {
@@ -87,10 +93,7 @@ fn conversion(builder: &mut Builder, op: Arith, value: Value, result: Type) -> O
     let keeps_value =
         || by.integer_range().0 <= from.integer_range().0 && from.integer_range().1 <= by.integer_range().1;
     let skips_middle = op == Arith::Bitcast
-        || !from.is_float()
-            && by.is_integer()
-            && to.is_integer()
-            && (to.bits() <= by.bits() || keeps_value());
+        || !from.is_real() && by.is_integer() && to.is_integer() && (to.bits() <= by.bits() || keeps_value());
     skips_middle.then(|| builder.value(op, &[source], result))
 }
 

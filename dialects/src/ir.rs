@@ -11,7 +11,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::machine::Layout;
-use crate::{FpModel, Kind, MathLibrary, Remark, Signature, Span, Traced, Type, Verdict};
+use crate::{Arith, FpModel, Kind, MathLibrary, Remark, Signature, Span, Traced, Type, Verdict};
 
 /// An SSA value. A [`Builder`](crate::Builder) numbers each after those that it is computed from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -218,6 +218,11 @@ impl Function {
         copy
     }
 
+    /// As [`Function::retyped`], for one value in place.
+    pub fn set_type(&mut self, value: Value, ty: Type) {
+        self.values[value].0 = ty;
+    }
+
     pub fn definition(&self, value: Value) -> Definition {
         self.values[value].1
     }
@@ -256,8 +261,16 @@ impl Function {
     /// The number in every lane of a constant integer or `bool`, if it fits an `i64`.
     pub fn integer(&self, value: Value) -> Option<i64> {
         let scalar = self.ty(value).scalar;
-        let bits = self.uniform_constant(value).filter(|_| !scalar.is_float())?;
+        let bits = self.uniform_constant(value).filter(|_| !scalar.is_real())?;
         scalar.to_integer(bits).try_into().ok()
+    }
+
+    /// What an index is when the loops that it depends on start.
+    pub fn constant_part(&self, index: Value) -> i64 {
+        match self.operands_of(index, Arith::Add) {
+            Some(terms) => terms.iter().map(|&term| self.constant_part(term)).fold(0, i64::wrapping_add),
+            None => self.integer(index).unwrap_or(0),
+        }
     }
 
     /// The ops of `region` and of the regions inside it, in program order, owners first.

@@ -8,6 +8,7 @@ mod call;
 mod decimal;
 mod diagnostic;
 mod environment;
+mod fixed;
 mod float;
 mod fold;
 mod interpret;
@@ -28,11 +29,13 @@ mod trace;
 mod types;
 mod verdict;
 mod verify;
+mod wishes;
 
 pub use builder::{Builder, RegionRole};
 pub use call::{Argument, Lane, Outcome, read_lane};
 pub use diagnostic::{Diagnostic, FileId, SourceFile, Sources, Span};
 pub use environment::{Environment, Flags, Rounding, Tininess};
+pub use fixed::Fix;
 pub use interpret::{Fault, compare, interpret, interpret_in, interpret_with_fuel};
 pub use ir::{Definition, Dialect, Function, Module, Op, OpData, Region, RegionData, Value, Values};
 pub use math::{Accuracy, MathLibrary, Routine};
@@ -44,7 +47,7 @@ pub use ops::{
 };
 pub use origin::{Origin, Tolerance, Tolerances, Traced};
 pub use remark::Remark;
-pub use rewriter::{Rewrite, Rewriter, Verbatim, rebuild};
+pub use rewriter::{Rewrite, Rewriter, Verbatim, rebuild, rebuild_traced};
 pub use signature::{
     Element, Extent, ExtentOp, Layout, MAX_EXTENT, Mode, Parameter, ParameterType, Signature,
 };
@@ -54,3 +57,4 @@ pub use text::parse;
 pub use types::{MAX_LANES, Scalar, Type};
 pub use verdict::{Change, Detail, Fate, Leftovers, Obstacle, Tiled, Vectorised, Verdict};
 pub use verify::verify;
+pub use wishes::{Wish, Wishes};

@@ -11,6 +11,13 @@ impl Scalar {
             Scalar::F32 => format!("{:?}", f32::from_bits(bits as u32)),
             Scalar::F64 => format!("{:?}", f64::from_bits(bits)),
             Scalar::F16 | Scalar::Bf16 => decimal::shortest(self, bits),
+            Scalar::Fix(_) if self.round(self.to_float(bits)) != bits => format!("{bits:#x}"),
+            Scalar::Fix(_) => {
+                let value = self.to_float(bits);
+                let shorter = (0..17).filter_map(|digits| format!("{value:.digits$e}").parse::<f64>().ok());
+                let mut same = shorter.filter(|near| self.parse(&near.to_string()) == Some(bits));
+                format!("{:?}", same.next().unwrap_or(value))
+            }
             _ => self.to_integer(bits).to_string(),
         }
     }
@@ -27,6 +34,10 @@ impl Scalar {
             Scalar::F16 | Scalar::Bf16 => decimal::parse(self, text),
             Scalar::F32 => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
             Scalar::F64 => text.parse::<f64>().ok().map(f64::to_bits),
+            Scalar::Fix(format) => {
+                let steps = format.steps_in(text.parse().ok().filter(|value: &f64| value.is_finite())?);
+                Some(self.wrap(steps)).filter(|&bits| self.to_integer(bits) == steps)
+            }
             _ => {
                 let (lowest, highest) = self.integer_range();
                 text.parse()

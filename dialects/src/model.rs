@@ -25,6 +25,8 @@ pub enum Provision {
     Compensated,
     /// The operators of one expression compute in `f64`. The front end writes the conversions.
     Double,
+    /// A fixed-point result that is out of range keeps its low bits, and does not saturate.
+    Wraps,
 }
 
 /// Each provision, as IR text spells it.
@@ -39,6 +41,7 @@ const PROVISIONS: &[(Provision, &str)] = &[
     (Provision::Flags, "flags"),
     (Provision::Compensated, "compensated"),
     (Provision::Double, "double"),
+    (Provision::Wraps, "wraps"),
 ];
 
 /// A set of [`Provision`]s. The default has none: every target gives the same bits.
@@ -105,6 +108,11 @@ impl FpModel {
     /// The model that allows what this one does, and demands nothing.
     pub fn permissions(self) -> FpModel {
         FpModel(self.0 & !FpModel::STRICT.0)
+    }
+
+    /// What is left of it for an op on fixed-point numbers.
+    pub fn for_fixed(self) -> FpModel {
+        FpModel(self.0 & 1 << Provision::Wraps as u16)
     }
 
     /// Fusing would lose the flags of the product.

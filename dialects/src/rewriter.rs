@@ -29,9 +29,26 @@ pub struct Rewriter<'f> {
 
 /// The function that `pass` makes of `old`.
 pub fn rebuild(old: &Function, pass: &mut impl Rewrite) -> Function {
-    let mut rewriter = Rewriter::new(old, Builder::succeeding(old));
+    rebuild_with(old, Builder::succeeding(old), pass)
+}
+
+/// As [`rebuild`], but the origins of constants and the mentions of values are kept.
+pub fn rebuild_traced(old: &Function, pass: &mut impl Rewrite) -> Function {
+    rebuild_with(
+        old,
+        Builder::succeeding(old).tracing(!old.origins.is_empty() || !old.mentions.is_empty()),
+        pass,
+    )
+}
+
+fn rebuild_with(old: &Function, builder: Builder, pass: &mut impl Rewrite) -> Function {
+    let mut rewriter = Rewriter::new(old, builder);
     let arguments = rewriter.new.arguments();
     let status = rewriter.inline(old.body, &arguments, pass);
+    for (&value, spans) in &old.mentions {
+        let Some(new) = rewriter.map[value] else { continue };
+        spans.iter().for_each(|&span| rewriter.new.mention(new, span));
+    }
     rewriter.new.finish(status[0])
 }
 
@@ -100,7 +117,10 @@ impl<'f> Rewriter<'f> {
         if data.regions.is_empty() {
             match data.results.first() {
                 Some(&result) => {
-                    let new = self.new.value(data.kind.clone(), &operands, old.ty(result));
+                    let new = match old.origins.get(&result) {
+                        Some(elements) => self.new.with_origins(data.kind.clone(), old.ty(result), elements),
+                        None => self.new.value(data.kind.clone(), &operands, old.ty(result)),
+                    };
                     self.set(result, new);
                 }
                 None => self.new.statement(data.kind.clone(), &operands),

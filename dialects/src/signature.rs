@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Scalar, Struct, Tolerances, Type};
+use crate::{Scalar, Span, Struct, Tolerances, Type, Wishes};
 
 /// The most that a size used in a shape, an extent, or the bytes of one array may be.
 /// It leaves index arithmetic room to be exact in 64 bits.
@@ -22,6 +22,11 @@ pub struct Signature {
     pub tolerances: BTreeMap<usize, Tolerances>,
     /// If it has a `within`: the ranges and conditions of its parameters, as text.
     pub premises: Vec<String>,
+    /// Where the source writes the range of each parameter that has one, by its position.
+    pub ranges: BTreeMap<usize, Span>,
+    pub wishes: Wishes,
+    /// The type that the source gives each parameter whose type tuning has changed, by its position.
+    pub retyped: BTreeMap<usize, Scalar>,
     /// The kernel promises never to use the heap.
     pub no_alloc: bool,
     /// Subnormal operands and results count as zeros, for the length of the call.
@@ -102,6 +107,10 @@ pub enum ExtentOp {
 }
 
 impl Signature {
+    pub fn has_promise(&self) -> bool {
+        self.tolerances.values().any(|all| all.within.is_some())
+    }
+
     /// The name for reports to show.
     pub fn written_name(&self) -> &str {
         self.title.as_ref().unwrap_or(&self.name)
@@ -114,7 +123,7 @@ impl Parameter {
         match &self.ty {
             ParameterType::Size => Some(Scalar::I64),
             ParameterType::Data { element: Element::Scalar(scalar), shape } => {
-                (shape.is_empty() && self.mode == Mode::In && !scalar.is_half()).then_some(*scalar)
+                (shape.is_empty() && self.mode == Mode::In && !scalar.is_half()).then(|| scalar.storage())
             }
             ParameterType::Data { .. } => None,
         }

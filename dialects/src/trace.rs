@@ -60,7 +60,7 @@ impl Builder {
         self.with_origins(Memory::Table(bytes).into(), Type::I64, elements)
     }
 
-    fn with_origins(&mut self, kind: Kind, ty: Type, elements: &[Traced]) -> Value {
+    pub(crate) fn with_origins(&mut self, kind: Kind, ty: Type, elements: &[Traced]) -> Value {
         let has_origin = elements.iter().any(|element| element.origin.is_some());
         let Some(mut tracer) = self.tracer.take_if(|_| has_origin) else { return self.value(kind, &[], ty) };
         let value = *tracer.values.entry((kind.clone(), identities(elements))).or_insert_with(|| {
@@ -89,7 +89,7 @@ impl Builder {
             (Arith::Cast | Arith::Fence, [same], _) if (same.scalar, same.bits) == (scalar, bits) => {
                 same.origin.clone()
             }
-            (.., Some(tracer)) if scalar.is_float() && !is_exact(op, &operands, scalar, bits) => {
+            (.., Some(tracer)) if scalar.is_real() && !is_exact(op, &operands, scalar, bits) => {
                 let known = tracer.folds.entry((op, model, scalar, identities(&operands)));
                 Some(known.or_insert_with(|| Arc::new(Origin::Op { op, model, span, operands })).clone())
             }
@@ -112,6 +112,11 @@ fn is_exact(op: Arith, operands: &[Traced], to: Scalar, bits: u64) -> bool {
     let from = operands[operands.len() - 1].scalar;
     if operands.iter().any(|operand| operand.origin.is_some()) {
         return false;
+    } else if from.is_fixed() || to.is_fixed() {
+        return op == Arith::Cast
+            && from.is_real()
+            && from.bits().max(to.bits()) < 64
+            && from.to_float(operands[0].bits) == to.to_float(bits);
     } else if op.is_math() {
         return on_an_axis(op, from.to_float(operands[0].bits)) == Some(to.to_float(bits));
     }

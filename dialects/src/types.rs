@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Fix;
+
 /// The most lanes that a vector may have.
 pub const MAX_LANES: u32 = 1 << 16;
 
@@ -21,6 +23,8 @@ pub enum Scalar {
     F64,
     F16,
     Bf16,
+    /// It lasts until the first pass, and in signatures.
+    Fix(Fix),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,9 +33,11 @@ enum Class {
     Signed,
     Unsigned,
     Float,
+    Fixed,
 }
 
 impl Scalar {
+    /// All but the fixed-point types.
     pub const ALL: [Scalar; 13] = {
         use Scalar::{Bf16, Bool, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
         [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, F16, Bf16]
@@ -52,6 +58,7 @@ impl Scalar {
             Scalar::F64 => ("f64", Class::Float, 64),
             Scalar::F16 => ("f16", Class::Float, 16),
             Scalar::Bf16 => ("bf16", Class::Float, 16),
+            Scalar::Fix(format) => ("fix", Class::Fixed, format.bits()),
         }
     }
 
@@ -60,7 +67,13 @@ impl Scalar {
     }
 
     pub fn from_name(name: &str) -> Option<Scalar> {
-        Scalar::ALL.into_iter().find(|scalar| scalar.name() == name)
+        let plain = Scalar::ALL.into_iter().find(|scalar| scalar.name() == name);
+        plain.or_else(|| Fix::from_word(name).map(Scalar::Fix))
+    }
+
+    /// What [`Scalar::from_name`] reads.
+    pub fn word(self) -> String {
+        self.fixed().map_or_else(|| self.name().into(), Fix::word)
     }
 
     /// The integer type of this many bits, which must be 8, 16, 32 or 64.
@@ -101,6 +114,10 @@ impl Scalar {
         self.row().1 == Class::Signed
     }
 
+    fn has_sign(self) -> bool {
+        self.fixed().map_or(self.is_signed(), Fix::is_signed)
+    }
+
     /// Every bit of the type set: `true` for `bool`, and a true lane of an integer mask.
     pub fn all_ones(self) -> u64 {
         u64::MAX >> (64 - self.bits())
@@ -110,9 +127,9 @@ impl Scalar {
         1 << (self.bits() - 1)
     }
 
-    /// The lowest and highest value of an integer type or `bool`.
+    /// The lowest and highest value of an integer type or `bool`, or count of a fixed-point type's steps.
     pub fn integer_range(self) -> (i128, i128) {
-        if self.is_signed() {
+        if self.has_sign() {
             (-i128::from(self.sign_bit()), i128::from(self.sign_bit()) - 1)
         } else {
             (0, i128::from(self.all_ones()))
@@ -122,7 +139,7 @@ impl Scalar {
     /// The number that the bits of an integer or `bool` stand for.
     pub fn to_integer(self, bits: u64) -> i128 {
         let unused = 64 - self.bits();
-        if self.is_signed() { i128::from((bits << unused) as i64 >> unused) } else { i128::from(bits) }
+        if self.has_sign() { i128::from((bits << unused) as i64 >> unused) } else { i128::from(bits) }
     }
 
     /// The bits of `value`, wrapped to this integer type.
@@ -170,12 +187,16 @@ impl From<Scalar> for Type {
 
 impl fmt::Display for Scalar {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(self.name())
+        if let Scalar::Fix(format) = self { format.fmt(out) } else { out.write_str(self.name()) }
     }
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        if self.is_vector() { write!(out, "{}x{}", self.scalar, self.lanes) } else { self.scalar.fmt(out) }
+        if self.is_vector() {
+            write!(out, "{}x{}", self.scalar, self.lanes)
+        } else {
+            out.write_str(&self.scalar.word())
+        }
     }
 }

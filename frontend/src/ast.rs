@@ -62,6 +62,10 @@ pub struct Routine {
     pub model: Option<FpModel>,
     pub no_alloc: bool,
     pub ftz: bool,
+    /// It is `#[retype]`, which goes for each float parameter and result that says nothing itself.
+    pub retypes: bool,
+    /// The names in `#[tune(…)]`.
+    pub tuned_outputs: Vec<Name>,
     pub generics: Vec<Name>,
     /// The generics that are written `T: bound`.
     pub bounds: Vec<(Name, Bound)>,
@@ -85,6 +89,21 @@ pub struct Parameter {
     pub may_be: Option<Name>,
     pub within: Option<Tolerance>,
     pub carries: Option<Tolerance>,
+    pub wish: Option<Wish>,
+}
+
+/// An attribute for precision tuning.
+#[derive(Clone, Debug)]
+pub struct Wish {
+    pub kind: WishKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum WishKind {
+    Keep,
+    Retype,
+    Format(Type),
 }
 
 /// `abs A rel R`, with the span of its whole clause.
@@ -118,6 +137,8 @@ pub struct Type {
 #[derive(Clone, Debug)]
 pub enum TypeKind {
     Named(String),
+    /// `fix<I, F>`, or if false `ufix<I, F>`.
+    Fixed(bool, Vec<Expr>),
     Array(Box<Type>, Vec<Expr>),
     Tuple(Vec<Type>),
     Function(Vec<Type>, Option<Box<Type>>),
@@ -164,6 +185,7 @@ pub struct Let {
     pub pattern: Pattern,
     pub ty: Option<Type>,
     pub range: Option<Range>,
+    pub wish: Option<Wish>,
     pub value: Expr,
 }
 

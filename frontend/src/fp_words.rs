@@ -13,9 +13,11 @@ enum Group {
     Double(bool),
     /// Whether the exception flags are exact.
     Except(bool),
+    /// Whether fixed-point results wrap.
+    Wrap(bool),
 }
 
-const WORDS: [(&str, Group); 10] = [
+const WORDS: [(&str, Group); 12] = [
     ("consistent", Group::Model(FpModel::CONSISTENT)),
     ("precise", Group::Model(FpModel::PRECISE)),
     ("strict", Group::Model(FpModel::STRICT)),
@@ -26,6 +28,8 @@ const WORDS: [(&str, Group); 10] = [
     ("double", Group::Double(true)),
     ("except", Group::Except(true)),
     ("no-except", Group::Except(false)),
+    ("wrap", Group::Wrap(true)),
+    ("saturate", Group::Wrap(false)),
 ];
 
 /// The model that these words stand for. Each item may be several, with commas between them.
@@ -37,12 +41,13 @@ pub fn fp_model<'w>(lists: impl IntoIterator<Item = &'w str>) -> Result<FpModel,
 
 /// As [`fp_model`], with errors that point at the words.
 pub(crate) fn model_in_source(lists: &[Name]) -> Result<FpModel, Diagnostic> {
-    let (mut named, mut double, mut except) = (None, None, None);
+    let (mut named, mut double, mut except, mut wrap) = (None, None, None, None);
     for (word, span) in lists.iter().flat_map(words) {
         match group(word, span)? {
             Group::Model(model) => named = Some(model),
             Group::Double(is_on) => double = Some(is_on),
             Group::Except(is_on) => except = Some(is_on),
+            Group::Wrap(is_on) => wrap = Some(is_on),
         }
     }
     let implied = if double.is_some() { FpModel::PRECISE } else { FpModel::CONSISTENT };
@@ -51,13 +56,13 @@ pub(crate) fn model_in_source(lists: &[Name]) -> Result<FpModel, Diagnostic> {
         Some(false) => model.without(provision),
         None => model,
     };
-    let settings = [(Provision::Double, double), (Provision::Flags, except)];
+    let settings = [(Provision::Double, double), (Provision::Flags, except), (Provision::Wraps, wrap)];
     let model = settings.into_iter().fold(named.unwrap_or(implied), set);
     let locate = |error: Diagnostic| lists.iter().fold(error, |error, list| error.label(list.span, ""));
     check_model(model).map(|()| model).map_err(locate)
 }
 
-fn words(list: &Name) -> impl Iterator<Item = (&str, Span)> {
+pub(crate) fn words(list: &Name) -> impl Iterator<Item = (&str, Span)> {
     list.text.split(',').scan(list.span.start, |next, item| {
         let (word, start) = (item.trim(), *next + (item.len() - item.trim_start().len()) as u32);
         *next += item.len() as u32 + 1;

@@ -22,6 +22,8 @@ pub struct Options {
     pub assume_ranges: bool,
     /// Each float constant that may not be exactly what the source means gets an entry in `Function::origins`.
     pub traces_constants: bool,
+    /// The IR is for precision tuning: it has a `pin` for each value of a variable with a wish.
+    pub marks_wishes: bool,
     /// Names of consts, each with the expression that replaces its value.
     pub defines: Vec<(String, String)>,
 }

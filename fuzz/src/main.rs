@@ -48,6 +48,9 @@ struct Options {
     /// Try the bounds of `nc analyze` instead, on one thread
     #[arg(long, conflicts_with_all = ["nests", "threads", "max_failures"])]
     bounds: bool,
+    /// With --bounds: give each program random budgets, and tune its precision
+    #[arg(long, requires = "bounds")]
+    tune_precision: bool,
     /// Print the programs, and do not try them
     #[arg(long)]
     print: bool,
@@ -77,8 +80,9 @@ fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|_| {}));
     if options.bounds {
         let Campaign { seeds, targets, duration, .. } = campaign;
-        let tally =
-            nc::with_large_stack(|| soundness::run(seeds, nc::FpModel::NAMED.len(), &targets, duration));
+        let tally = nc::with_large_stack(|| {
+            soundness::run(seeds, nc::FpModel::NAMED.len(), options.tune_precision, &targets, duration)
+        });
         println!("{tally}");
         return if tally.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     }

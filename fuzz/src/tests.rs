@@ -49,7 +49,15 @@ fn shrinking_leaves_little_but_what_is_asked_for() {
 fn no_error_that_a_search_finds_exceeds_its_bound_in_any_model() {
     let Campaign { seeds, targets, duration, .. } = Campaign::new(0..40, Vec::new());
     let targets: Vec<nc::Target> = targets.into_iter().filter(nc::host_can_run).collect();
-    let tally = nc::with_large_stack(|| soundness::run(seeds, nc::FpModel::NAMED.len(), &targets, duration));
+    let tally =
+        nc::with_large_stack(|| soundness::run(seeds, nc::FpModel::NAMED.len(), false, &targets, duration));
     assert!(tally.failed.is_empty(), "{tally}");
     assert!(tally.bounded.percent() >= 50 && tally.approached.percent() >= 25, "{tally}");
+}
+
+#[test]
+fn no_error_of_a_tuned_kernel_exceeds_its_budget_on_any_target() {
+    let Campaign { seeds, targets, duration, .. } = Campaign::new(100..150, Vec::new());
+    let tally = nc::with_large_stack(|| soundness::run(seeds, 2, true, &targets, duration));
+    assert!(tally.failed.is_empty() && tally.tuned.percent() >= 25, "{tally}");
 }

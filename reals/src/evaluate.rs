@@ -56,7 +56,7 @@ pub(crate) enum Datum {
 
 impl Datum {
     pub fn new(scalar: Scalar, bits: u64) -> Datum {
-        if scalar.is_float() { Datum::Float(Real::from_bits(scalar, bits).into()) } else { Datum::Bits(bits) }
+        if scalar.is_real() { Datum::Float(Real::from_bits(scalar, bits).into()) } else { Datum::Bits(bits) }
     }
 
     pub fn float(&self) -> Step<&Number> {
@@ -79,7 +79,7 @@ pub(crate) fn operate(
     operands: &[&Datum],
     arithmetic: &mut Arithmetic,
 ) -> Step<Datum> {
-    Ok(match (op, from.is_float(), to.is_float()) {
+    Ok(match (op, from.is_real(), to.is_real()) {
         (Arith::Select, ..) => operands[if operands[0].bits(Scalar::Bool) != 0 { 1 } else { 2 }].clone(),
         (Arith::Bitcast, ..) => Datum::new(to, operands[0].bits(from)),
         (_, false, false) => {

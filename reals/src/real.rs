@@ -40,7 +40,7 @@ impl Real {
         if scalar.is_float() {
             scalar.to_float(bits).into()
         } else {
-            Real::from_parts(scalar.to_integer(bits).into(), 0)
+            Real::from_parts(scalar.to_integer(bits).into(), -scalar.fraction() as isize)
         }
     }
 
@@ -55,6 +55,7 @@ impl Real {
     /// The bits of the nearest float of this type, with ties to even.
     pub fn round(&self, scalar: Scalar) -> u64 {
         let number = match &self.0 {
+            Form::Regular(_) if scalar.is_fixed() => return scalar.round(self.to_f64()),
             Form::Special(value) => return scalar.round(*value),
             Form::Regular(number) => number,
         };

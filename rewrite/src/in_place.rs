@@ -53,6 +53,11 @@ fn sharing(function: &Function, input: Value, outputs: &[Value]) -> Option<Funct
     Some(shared)
 }
 
+/// Whether a load from an array may come after a store to the same element.
+pub(crate) fn may_read_own_writes(facts: &Facts, address: Value) -> bool {
+    Order { facts, input: address, outputs: &[address] }.region(facts.function().body, false).is_none()
+}
+
 /// A loop with more is not examined, since each pair of them may be a dependence.
 const MAX_ACCESSES: usize = 1024;
 
@@ -120,7 +125,7 @@ impl Order<'_> {
     }
 
     fn reads(&self, op: Op) -> bool {
-        self.array(op) == Some(self.input)
+        self.array(op) == Some(self.input) && !self.facts.function()[op].results.is_empty()
     }
 
     fn writes(&self, op: Op) -> bool {

@@ -54,6 +54,7 @@ fn kernel(analysis: &Analysis) -> Value {
         "name": analysis.kernel.signature.written_name(),
         "outputs": analysis.outputs().map(output).collect::<Value>(),
         "warnings": analysis.report.warnings.iter().map(warning).collect::<Value>(),
+        "assumptions": analysis.report.assumptions.iter().map(|&span| place(span, "range", text.of(span).into())).collect::<Value>(),
         "improvements": analysis.improvements.as_ref().map(|all| all.iter().map(improvement).collect::<Value>()),
     })
 }

@@ -30,7 +30,10 @@ const LAST: &str = "fuse";
 
 /// Those that `passes` take with a kernel on any level of a target, or that a whole compilation would if they stop early.
 pub fn taken(kernel: &Function, passes: &[Pass], target: &Target) -> Result<Liberties, Vec<Diagnostic>> {
-    let is_fixed = |op: Op| kernel[op].model.permissions().without(Provision::Double) == Default::default();
+    let is_fixed = |op: Op| {
+        kernel[op].model.permissions().without(Provision::Double).without(Provision::Wraps)
+            == Default::default()
+    };
     if kernel.ops_in(&[kernel.body]).all(is_fixed) {
         return Ok(Liberties::NONE);
     }

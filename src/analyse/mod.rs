@@ -4,7 +4,7 @@ mod annotations;
 mod html;
 mod improve;
 mod json;
-mod liberties;
+pub(crate) mod liberties;
 mod search;
 mod text;
 mod within;
@@ -18,7 +18,9 @@ pub(crate) use annotations::annotated;
 pub use html::html;
 pub use improve::{Form, Improvement};
 pub use json::json;
+pub(crate) use search::{Domains, Role, Style};
 pub use search::{Findings, Found, Measure, Plot, SEARCH_WORK, Witness};
+pub(crate) use within::{refusal, spelt};
 
 /// For one kernel. `Display` gives what `nc analyze` prints.
 #[derive(Clone, Debug)]

@@ -32,6 +32,13 @@ impl fmt::Display for Analysis {
         if self.findings.as_ref().is_some_and(|findings| findings.calls == 0) {
             writeln!(out, "\nThe search found no call that the kernel accepts and that is cheap enough.")?;
         }
+        if !self.report.assumptions.is_empty() {
+            writeln!(out, "\nThe bounds hold only while these ranges do:")?;
+            self.report
+                .assumptions
+                .iter()
+                .try_for_each(|&span| writeln!(out, "  {}", located(span, &text)))?;
+        }
         let mut hazards: BTreeMap<Hazard, Vec<Span>> = BTreeMap::new();
         self.report
             .warnings
@@ -111,7 +118,8 @@ impl Analysis {
             bound.map_or("no bound".into(), |bound| format!("at most {}", rounded_up(bound)))
         };
         writeln!(out, "\n{}", output.name)?;
-        writeln!(out, "  range:           {}", interval(output.range))?;
+        let scope = if output.absolute.is_none() { ", in real numbers" } else { "" };
+        writeln!(out, "  range:           {}{scope}", interval(output.range))?;
         writeln!(out, "  absolute error:  {}", bound(output.absolute))?;
         if output.absolute.is_some() {
             let reason =

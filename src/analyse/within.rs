@@ -18,8 +18,7 @@ impl Analysis {
 impl Program {
     /// Refuses each `within` that is not proved of the code that these passes would make. [`Program::run`] starts with this.
     pub fn prove(&self, passes: &[Pass], target: &Target) -> Result<()> {
-        let promises =
-            |kernel: &Function| kernel.signature.tolerances.values().any(|all| all.within.is_some());
+        let promises = |kernel: &Function| kernel.signature.has_promise();
         let mut errors = Vec::new();
         for analysis in &self.analyse_those(promises, passes, target)? {
             for output in analysis.report.outputs.iter().filter(|output| output.is_within == Some(false)) {
@@ -39,7 +38,7 @@ impl Program {
     }
 }
 
-fn refusal(output: &Output, tolerance: Tolerance) -> Diagnostic {
+pub fn refusal(output: &Output, tolerance: Tolerance) -> Diagnostic {
     let mut error = Diagnostic::new(format!("cannot prove that `{}` is `{}`", output.name, spelt(tolerance)));
     let Some(absolute) = output.absolute else {
         error = error.label(tolerance.span, "its error has no bound");

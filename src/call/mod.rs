@@ -151,7 +151,7 @@ fn by_position<'i>(signature: &Signature, inputs: &'i [(String, Input)]) -> Resu
     }
 }
 
-fn read(parameter: &Parameter, input: &Input) -> Result<Array> {
+pub(crate) fn read(parameter: &Parameter, input: &Input) -> Result<Array> {
     let (name, element) = (&parameter.name, parameter.element());
     match input {
         Input::Npy(path) => Array::read_npy(path, &element, name),

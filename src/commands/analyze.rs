@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use nc::{FileMode, Outputs, Result, SEARCH_WORK};
 
-use super::options::{SourceOptions, TargetOption};
+use super::options::{PrecisionOptions, SourceOptions, TargetOption};
 
 #[derive(Args)]
 pub struct Analyze {
@@ -28,10 +28,12 @@ pub struct Analyze {
     #[arg(long, value_name = "PERCENT", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..), conflicts_with = "no_search")]
     search_effort: u32,
     /// Search for forms of the formulas that have less round-off, and print them as source
-    #[arg(long)]
+    #[arg(long, conflicts_with = "tune_precision")]
     improve: bool,
     #[command(flatten)]
     source: SourceOptions,
+    #[command(flatten)]
+    precision: PrecisionOptions,
     #[command(flatten)]
     on: TargetOption,
 }
@@ -42,6 +44,7 @@ impl Analyze {
         if let Some(name) = &self.kernel {
             program.keep_only(Some(name))?;
         }
+        self.precision.tune(&mut program, &self.on.target)?;
         let mut analyses = program.analyse(&self.on.target)?;
         for analysis in analyses.iter_mut().filter(|_| !self.no_search) {
             analysis.findings =

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use nc::{Result, pipeline};
 
-use super::options::{SourceOptions, TargetOption};
+use super::options::{PrecisionOptions, SourceOptions, TargetOption};
 
 #[derive(Args)]
 pub struct Check {
@@ -14,11 +14,15 @@ pub struct Check {
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
+    precision: PrecisionOptions,
+    #[command(flatten)]
     on: TargetOption,
 }
 
 impl Check {
     pub fn run(self) -> Result<()> {
-        self.source.read(&self.file)?.prove(pipeline::PASSES, &self.on.target)
+        let mut program = self.source.read(&self.file)?;
+        self.precision.tune(&mut program, &self.on.target)?;
+        program.prove(pipeline::PASSES, &self.on.target)
     }
 }

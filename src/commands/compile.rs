@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use nc::{Dialect, FileMode, Library, Linkage, Outputs, Result, pipeline};
+use nc::{Dialect, FileMode, Library, Linkage, Outputs, Program, Result, pipeline};
 
-use super::options::{PassOptions, SourceOptions, refusal};
+use super::options::{PassOptions, PrecisionOptions, SourceOptions, refusal};
 
 #[derive(Args)]
 pub struct Compile {
@@ -15,7 +15,7 @@ pub struct Compile {
     /// Where to write: a file, or a directory for the usual names. The header goes beside the library
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
-    /// What to make: so or obj, or as text on standard output numeric, vector, machine or asm
+    /// What to make: so or obj, or as text on standard output source, numeric, vector, machine or asm
     #[arg(long, value_name = "FORM", default_value = "so", value_parser = form)]
     emit: Form,
     /// Put this before each kernel's name, in the symbols and the header
@@ -23,6 +23,8 @@ pub struct Compile {
     prefix: Option<String>,
     #[command(flatten)]
     source: SourceOptions,
+    #[command(flatten)]
+    precision: PrecisionOptions,
     #[command(flatten)]
     passes: PassOptions,
 }
@@ -32,11 +34,13 @@ enum Form {
     Library(Linkage),
     Ir(Dialect),
     Assembly,
+    Source,
 }
 
-const FORMS: [(&str, Form); 6] = [
+const FORMS: [(&str, Form); 7] = [
     ("so", Form::Library(Linkage::Shared)),
     ("obj", Form::Library(Linkage::Static)),
+    ("source", Form::Source),
     ("numeric", Form::Ir(Dialect::Numeric)),
     ("vector", Form::Ir(Dialect::Vector)),
     ("machine", Form::Ir(Dialect::Machine)),
@@ -52,6 +56,11 @@ impl Compile {
     pub fn run(self) -> Result<()> {
         let mut program = self.source.read(&self.file)?;
         program.add_prefix(self.prefix.as_deref().unwrap_or_default())?;
+        self.precision.tune(&mut program, &self.passes.on.target)?;
+        if let Form::Source = self.emit {
+            program.prove(pipeline::PASSES, &self.passes.on.target)?;
+            return deliver(&program, &program.source()?, self.output);
+        }
         let dialect = if let Form::Ir(dialect) = self.emit { dialect } else { Dialect::Machine };
         let analyses = (dialect == Dialect::Numeric && !program.module.kernels.is_empty())
             .then(|| program.analyse(&self.passes.on.target))
@@ -69,13 +78,17 @@ impl Compile {
             Form::Ir(_) => {
                 analyses.map_or_else(|| program.text(), |analyses| program.annotated_text(&analyses))
             }
-            Form::Assembly => program.assembly()?,
+            Form::Assembly | Form::Source => program.assembly()?,
         };
-        let Some(path) = self.output else { return super::print(|out| out.write_all(text.as_bytes())) };
-        let mut outputs = Outputs::new(program.source_paths());
-        outputs.add(&path, FileMode::Data, |file| file.write_all(text.as_bytes()))?;
-        outputs.commit()
+        deliver(&program, &text, self.output)
     }
+}
+
+fn deliver(program: &Program, text: &str, output: Option<PathBuf>) -> Result<()> {
+    let Some(path) = output else { return super::print(|out| out.write_all(text.as_bytes())) };
+    let mut outputs = Outputs::new(program.source_paths());
+    outputs.add(&path, FileMode::Data, |file| file.write_all(text.as_bytes()))?;
+    outputs.commit()
 }
 
 /// Where the library goes, and its header, which is named after it. A device such as `/dev/null` gets none.

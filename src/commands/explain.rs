@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use nc::Result;
 
-use super::options::{PermuteOption, SourceOptions, TargetOption};
+use super::options::{PermuteOption, PrecisionOptions, SourceOptions, TargetOption};
 
 #[derive(Args)]
 pub struct Explain {
@@ -15,6 +15,8 @@ pub struct Explain {
     kernel: Option<String>,
     #[command(flatten)]
     source: SourceOptions,
+    #[command(flatten)]
+    precision: PrecisionOptions,
     #[command(flatten)]
     on: TargetOption,
     #[command(flatten)]
@@ -27,6 +29,7 @@ impl Explain {
         if let Some(name) = &self.kernel {
             program.keep_only(Some(name))?;
         }
+        self.precision.tune(&mut program, &self.on.target)?;
         let reports: Vec<String> = program
             .explain_with(&self.on.target, !self.permutes.no_permute_opt)?
             .iter()

@@ -6,6 +6,8 @@ mod compile;
 mod explain;
 mod opt;
 mod options;
+mod precision;
+mod ranges;
 mod run;
 
 use std::io::{self, BufWriter, Write};
@@ -23,6 +25,10 @@ pub enum Command {
     Explain(explain::Explain),
     /// Prove a bound on the round-off error of each output, and search for the worst real one
     Analyze(analyze::Analyze),
+    /// Tune a kernel's precision, and report its types, its errors and its speed
+    Precision(precision::Precision),
+    /// Offer `in` ranges for a kernel's parameters, from sample data
+    Ranges(ranges::Ranges),
     /// Report the errors in a source file, and write nothing
     Check(check::Check),
     /// Run named passes on IR text
@@ -36,6 +42,8 @@ impl Command {
             Command::Run(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Analyze(command) => command.run(),
+            Command::Precision(command) => command.run(),
+            Command::Ranges(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Opt(command) => command.run(),
         }

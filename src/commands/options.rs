@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
-use nc::{Error, Options, Pass, Program, Result, Target};
+use nc::{Error, Input, Options, Palette, Pass, Program, Request, Result, Target};
 
 /// What decides the meaning of a source file.
 #[derive(Args)]
@@ -53,6 +53,26 @@ pub struct TargetOption {
 }
 
 #[derive(Args)]
+pub struct PrecisionOptions {
+    /// Give each float the cheapest type that keeps every `within`: float (f64, f32, f16 or bf16), fixed, or mixed
+    #[arg(long, value_name = "TYPES", value_parser = palette)]
+    pub tune_precision: Option<Palette>,
+    /// Trade speed for error in outputs with no `within`: at 1000, an error of 1e-4 of the range is worth a tenth of the time
+    #[arg(long, value_name = "WEIGHT", value_parser = weight)]
+    pub precision_weight: Option<f64>,
+}
+
+impl PrecisionOptions {
+    pub fn tune(&self, program: &mut Program, target: &Target) -> Result<()> {
+        match (self.tune_precision, self.precision_weight) {
+            (Some(palette), weight) => program.tune_precision(Request { palette, weight }, target),
+            (None, Some(_)) => Err(Error::usage("`--precision-weight` needs `--tune-precision`")),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+#[derive(Args)]
 pub struct PermuteOption {
     /// Leave each shuffle where it arises, to see what optimising them is worth
     #[arg(long)]
@@ -92,6 +112,7 @@ impl SourceOptions {
             protect_parens: self.protect_parens,
             ftz: self.ftz,
             traces_constants: false,
+            marks_wishes: false,
             assume_ranges: self.assume_ranges,
             defines: self.defines,
         })
@@ -134,4 +155,39 @@ pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
 
 fn target(name: &str) -> std::result::Result<Target, String> {
     nc::target(name).ok_or_else(|| refusal(&nc::TARGET_NAMES))
+}
+
+fn palette(name: &str) -> std::result::Result<Palette, String> {
+    let all = [("float", Palette::Float), ("fixed", Palette::Fixed), ("mixed", Palette::Mixed)];
+    all.into_iter()
+        .find(|&(known, _)| known == name)
+        .map(|(_, palette)| palette)
+        .ok_or_else(|| refusal(&all.map(|(known, _)| known)))
+}
+
+fn weight(text: &str) -> std::result::Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|&weight: &f64| weight > 0.0 && weight.is_finite())
+        .ok_or_else(|| "expected a positive number".into())
+}
+
+/// The name of a kernel, if the first argument is no assignment, and the others.
+pub fn kernel_and_rest(arguments: &[String]) -> (Option<&str>, &[String]) {
+    let kernel = arguments.first().filter(|first| !first.contains('='));
+    (kernel.map(String::as_str), &arguments[usize::from(kernel.is_some())..])
+}
+
+pub fn input(text: &str) -> Result<(String, Input)> {
+    let (name, value) = assignment(text).map_err(|cause| {
+        Error::usage(format!("{cause}, found `{text}`"))
+            .help("put quotes around a value that has spaces in it")
+    })?;
+    // No number starts with a slash, as the shell's `<(…)` does, or ends in a dot and letters.
+    let has_extension =
+        Path::new(&value).extension().and_then(|extension| extension.to_str()).is_some_and(|extension| {
+            extension.len() > 1 && extension.chars().all(|letter| letter.is_ascii_alphabetic())
+        });
+    let is_file = has_extension || value.starts_with('/');
+    Ok((name, if is_file { Input::Npy(value.into()) } else { Input::Text(value) }))
 }

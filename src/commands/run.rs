@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use nc::{Array, Call, Error, FileMode, Input, Library, Mode, Outputs, Result, Signature, pipeline};
+use nc::{Array, Call, Error, FileMode, Library, Mode, Outputs, Result, Signature, pipeline};
 
-use super::options::{PassOptions, SourceOptions, assignment};
+use super::options::{PassOptions, PrecisionOptions, SourceOptions, assignment, input, kernel_and_rest};
 
 #[derive(Args)]
 #[command(override_usage = "nc run [OPTIONS] <FILE> [KERNEL] [NAME=VALUE]...")]
@@ -25,17 +25,19 @@ pub struct Run {
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
+    precision: PrecisionOptions,
+    #[command(flatten)]
     passes: PassOptions,
 }
 
 impl Run {
     pub fn run(self) -> Result<()> {
-        let kernel = self.arguments.first().filter(|first| !first.contains('='));
-        let assignments = &self.arguments[usize::from(kernel.is_some())..];
+        let (kernel, assignments) = kernel_and_rest(&self.arguments);
         let inputs = assignments.iter().map(|text| input(text)).collect::<Result<Vec<_>>>()?;
 
         let mut program = self.source.read(&self.file)?;
-        let signature = program.keep_only(kernel.map(String::as_str))?;
+        let signature = program.keep_only(kernel)?;
+        self.precision.tune(&mut program, &self.passes.on.target)?;
         self.save.iter().try_for_each(|(name, _)| expect_output(&signature, name))?;
         let call = Call::bind(&signature, &inputs)?;
         let outcome = if self.interpret {
@@ -51,20 +53,6 @@ impl Run {
         };
         deliver(&call.outputs(outcome)?, &self.save, Outputs::new(program.source_paths()))
     }
-}
-
-fn input(text: &str) -> Result<(String, Input)> {
-    let (name, value) = assignment(text).map_err(|cause| {
-        Error::usage(format!("{cause}, found `{text}`"))
-            .help("put quotes around a value that has spaces in it")
-    })?;
-    // No number starts with a slash, as the shell's `<(…)` does, or ends in a dot and letters.
-    let has_extension =
-        Path::new(&value).extension().and_then(|extension| extension.to_str()).is_some_and(|extension| {
-            extension.len() > 1 && extension.chars().all(|letter| letter.is_ascii_alphabetic())
-        });
-    let is_file = has_extension || value.starts_with('/');
-    Ok((name, if is_file { Input::Npy(value.into()) } else { Input::Text(value) }))
 }
 
 fn expect_output(signature: &Signature, name: &str) -> Result<()> {

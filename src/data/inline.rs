@@ -137,6 +137,13 @@ impl Parser<'_> {
             Element::Scalar(scalar) if scalar.is_integer() => {
                 format!("an integer from {lowest} to {highest}")
             }
+            Element::Scalar(Scalar::Fix(format)) => {
+                format!(
+                    "a number from {:?} to below {:?}",
+                    lowest as f64 * format.step(),
+                    (highest + 1) as f64 * format.step()
+                )
+            }
             Element::Complex(_) => "a number in its range, such as `1.5-2i`".into(),
             _ => "a number in its range, such as `-1.5e3`, or `inf` or `NaN`".into(),
         };

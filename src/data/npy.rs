@@ -102,6 +102,13 @@ fn remedy(element: &Element) -> String {
         fields.retain(|field| !field.name.is_empty());
         return format!("save an array with `dtype={}`", DType::Record(fields).descr().replace(", ]", "]"));
     }
+    if let Element::Scalar(Scalar::Fix(format)) = element {
+        return format!(
+            "save its steps: `(x * 2.0**{}).round().astype(\"{}\")`",
+            format.fraction(),
+            numpy_type(element).1
+        );
+    }
     let is_bits = *element == Element::Scalar(Scalar::Bf16);
     let method = if is_bits { ".astype(\"bfloat16\").view" } else { ".astype" };
     format!("convert the array with `{method}(\"{}\")` before saving it", numpy_type(element).1)
@@ -114,7 +121,7 @@ pub(super) fn numpy_type(element: &Element) -> (String, String) {
         // NumPy has no such type, so files hold the bits.
         Element::Scalar(Scalar::Bf16) => ('u', "uint"),
         Element::Scalar(scalar) if scalar.is_float() => ('f', "float"),
-        Element::Scalar(scalar) if scalar.is_signed() => ('i', "int"),
+        Element::Scalar(scalar) if scalar.storage().is_signed() => ('i', "int"),
         Element::Scalar(_) => ('u', "uint"),
         Element::Complex(_) => ('c', "complex"),
         Element::Struct(_) => ('V', "void"),

@@ -7,6 +7,7 @@ pub fn permission(remark: &Remark) -> &'static str {
     let model = remark.model;
     match remark.provision {
         Provision::Double => "double",
+        Provision::Wraps => "wrap",
         Provision::Rounding | Provision::Flags => "strict",
         Provision::Compensated => "consistent",
         _ if model.has(Provision::Finite) => "fast=2",

@@ -1,5 +1,6 @@
 //! The header that declares a library's kernels to C99 and C++.
 
+mod formats;
 mod names;
 mod structs;
 mod symbols;
@@ -78,6 +79,7 @@ pub(crate) fn header(kernels: &[Function], target: &str) -> String {
     sections.extend(uses(|element| matches!(element, Element::Complex(_))).then(|| COMPLEX_TYPES.into()));
     let is_half = |element: &Element| matches!(element, Element::Scalar(scalar) if scalar.is_half());
     sections.extend(uses(is_half).then(|| HALF_TYPES.into()));
+    sections.extend(formats::definitions(kernels));
     sections.extend((!layouts.is_empty()).then(|| structs::ASSERTION.into()));
     sections.extend(layouts.iter().map(|layout| structs::typedef(layout)));
     sections.extend([statuses(), MUST_CHECK.into(), "#ifdef __cplusplus\nextern \"C\" {\n#endif\n".into()]);
@@ -120,7 +122,8 @@ fn declaration(signature: &Signature, has_threads: bool) -> String {
 
     let parameters: Vec<String> = named().map(|(parameter, name)| c_type(parameter) + name).collect();
     let list = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
-    format!("/**\n{comment} */\nNC_MUST_CHECK int {}({list});\n", signature.name)
+    let aliases = formats::aliases(signature, &names).map_or(String::new(), |aliases| aliases + "\n");
+    format!("{aliases}/**\n{comment} */\nNC_MUST_CHECK int {}({list});\n", signature.name)
 }
 
 /// What `within` promises, and on what terms.
@@ -144,6 +147,13 @@ fn promise(signature: &Signature, names: &[String]) -> Vec<String> {
     let mut premises: Vec<String> =
         signature.premises.iter().map(|text| comment_text(&format!("- {text}"))).collect();
     premises.extend(stated("comes in off by at most", |tolerances| tolerances.carries, f64::next_down));
+    let rounded = signature
+        .retyped
+        .keys()
+        .filter(|&&position| matches!(signature.parameters[position].mode, Mode::In | Mode::Mut));
+    premises.extend(rounded.map(|&position| {
+        format!("- {} has been rounded to nearest, which the bound allows for", names[position])
+    }));
     let heading = "Against the source read in real numbers, it is proved that".to_string();
     let terms = (!premises.is_empty()).then(|| "provided that".to_string());
     [heading].into_iter().chain(promises).chain(terms).chain(premises).chain([String::new()]).collect()
@@ -186,6 +196,7 @@ fn c_element(element: &Element) -> String {
         Element::Scalar(Scalar::F32) => "float".into(),
         Element::Scalar(Scalar::F64) => "double".into(),
         Element::Scalar(half @ (Scalar::F16 | Scalar::Bf16)) => format!("nc_{half}"),
+        Element::Scalar(Scalar::Fix(format)) => format!("nc_{}", format.word()),
         Element::Scalar(integer) => {
             format!("{}int{}_t", if integer.is_signed() { "" } else { "u" }, integer.bits())
         }

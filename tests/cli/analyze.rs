@@ -203,3 +203,28 @@ fn source_and_file_names_stay_text_in_the_page() {
     );
     assert!(!page.contains("<script") && !page.contains("<b>.nc") && !page.contains("src="), "{page}");
 }
+
+#[test]
+fn the_range_of_a_mut_array_is_only_that_of_what_the_caller_passes() {
+    let source = "kernel k(n: size, y: mut [f32; n] in 1.0..=2.0 within abs 1e-2) {
+        for i in 0..n { y[i] = y[i] * 1000.1; }
+        for i in 0..n { y[i] = y[i] * 10.1; }
+    }";
+    let output = assert_bound(source, "", 1e-2);
+    assert!(output["range"][1].as_f64() > Some(20_000.0), "{output}");
+    assert_eq!(Sandbox::with(source).nc("run k.nc y=1").succeeds(), "y = [10101.01]\n");
+    Sandbox::with(source).nc("run k.nc y=1,3").fails(1, &["NC_ERR_RANGE"]);
+}
+
+#[test]
+fn the_size_of_a_complex_number_has_a_bound() {
+    assert_bound("kernel k(z: c64 in -10.0..=10.0) -> f64 { abs(z) }", "", 100.0 * U64);
+}
+
+#[test]
+fn a_report_says_what_it_takes_as_given_and_when_no_call_succeeds() {
+    let assuming = "kernel k(a: f32 in -9.0..=9.0) -> f32 {\n let b: f32 in 1.0..=2.0 = a;\n 1 / b }";
+    assert_eq!(analysis(assuming, "--no-search")["assumptions"][0]["line"], 2);
+    let failing = "kernel k(a: f32 in 1.0..=2.0) -> f32 { if a > 0 { fail 1; } a * a }";
+    assert_eq!(analysis(failing, "--no-search")["warnings"].as_array().map(Vec::len), Some(1));
+}

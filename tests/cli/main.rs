@@ -15,6 +15,7 @@ mod npy;
 mod objects;
 mod opt;
 mod permutes;
+mod precision;
 mod processors;
 mod ranges;
 mod run;

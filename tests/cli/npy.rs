@@ -12,7 +12,7 @@ fn npy(dtype: &str, fortran_order: &str, shape: &str, data: impl IntoIterator<It
         .collect()
 }
 
-fn floats(values: &[f32]) -> Vec<u8> {
+pub fn floats(values: &[f32]) -> Vec<u8> {
     npy("<f4", "False", &format!("({},)", values.len()), values.iter().flat_map(|value| value.to_le_bytes()))
 }
 

@@ -62,3 +62,26 @@ fn memory_never_rests_on_an_assumed_range() {
         }
     }
 }
+
+#[test]
+fn a_promise_checks_every_declared_range() {
+    let source = "struct P { m: f32 in 1.0..=2.0 }
+        fn first(v: [f32; 1] in -5.0..=5.0) -> f32 { v[0] }
+        kernel k(n: size in 0..=9, x: [f32; n] in 0.0..=1.0, p: P, v: [f32; 1], a: f32, z: mut [c32; 1] in -1..=1) -> f32 within abs 1 {
+            let b: f32 in -1.0..=1.0 = a;
+            sum([for i in 0..n { x[i] }]) + p.m + first(v) + b + z[0].im
+        }";
+    let (sandbox, right) = (Sandbox::with(source), ["x=1,0", "p={m:1}", "v=5", "a=1", "z=1+1i"]);
+    sandbox.write("unchecked.nc", source.replace("within abs 1", ""));
+    assert!(sandbox.nc(&format!("run k.nc {}", right.join(" "))).succeeds().ends_with("result = 9.0\n"));
+    for (position, wrong) in [(0, "x=1,2"), (0, "x=NaN"), (1, "p={m:3}"), (2, "v=6"), (3, "a=2"), (4, "z=2i")]
+    {
+        let mut inputs = right;
+        inputs[position] = wrong;
+        let inputs = inputs.join(" ");
+        sandbox.nc(&format!("run k.nc {inputs}")).fails(1, &["NC_ERR_RANGE"]);
+        sandbox.nc(&format!("run k.nc {inputs} --interpret")).fails(1, &["NC_ERR_RANGE"]);
+        sandbox.nc(&format!("run k.nc {inputs} --interpret --assume-ranges")).succeeds();
+        sandbox.nc(&format!("run unchecked.nc {inputs} --interpret")).succeeds();
+    }
+}

@@ -27,6 +27,8 @@ pub enum Hazard {
     Growth,
     Bits,
     TooLarge,
+    /// The conditions of the kernel rule out every call.
+    Refusal,
 }
 
 impl fmt::Display for Hazard {
@@ -42,6 +44,9 @@ impl fmt::Display for Hazard {
             Hazard::Growth => "the values or the errors that this loop carries may keep growing",
             Hazard::Bits => "this makes a float from bits",
             Hazard::TooLarge => "the kernel is too large to follow past this point",
+            Hazard::Refusal => {
+                "no call of this kernel writes an output and succeeds, so its bounds say nothing"
+            }
         })
     }
 }
@@ -86,7 +91,9 @@ fn pick(range: Bounds, sample: usize, input: usize) -> f64 {
 fn cancels(cone: &Cone, position: usize) -> bool {
     let (node, result) = (&cone.nodes[position], &cone.locals[position].state);
     let operands = || node.operands.iter().map(|&operand| &cone.locals[operand].state);
-    let kept = || two_to(-i64::from(node.scalar.digits() / 2));
+    let kept = || {
+        two_to(-i64::from(if node.scalar.is_float() { node.scalar.digits() } else { node.scalar.bits() } / 2))
+    };
     matches!(node.kind, Kind::Op(Arith::Add | Arith::Sub, rounding) if rounding.ulps > 0.0)
         && operands().any(|state| state.error > 0.0 && state.is_bounded())
         && operands().all(|state| result.exact.most() < kept() * state.exact.least())

@@ -16,7 +16,7 @@ mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use nc_dialects::{Diagnostic, Span};
+use nc_dialects::{Diagnostic, Op, Span, Value};
 
 pub use hazards::Hazard;
 pub use report::analyse;
@@ -32,6 +32,15 @@ pub struct Liberties {
     /// Other identities of real numbers have been used.
     pub factors: bool,
     pub loosens_quotients: bool,
+    /// For tuning: the errors to suppose of the ops at some spans, in place of their own. A `pin` may have one too.
+    pub noise: BTreeMap<Span, Noise>,
+}
+
+/// An error of `absolute + relative * |result|`.
+#[derive(Clone, Copy, Debug)]
+pub struct Noise {
+    pub absolute: f64,
+    pub relative: f64,
 }
 
 impl Liberties {
@@ -41,6 +50,7 @@ impl Liberties {
         reorders: false,
         factors: false,
         loosens_quotients: false,
+        noise: BTreeMap::new(),
     };
 }
 
@@ -48,10 +58,15 @@ impl Liberties {
 pub struct Report {
     pub outputs: Vec<Output>,
     pub warnings: Vec<Warning>,
+    /// The ranges of variables and fields, which are taken as given like those of the inputs.
+    pub assumptions: BTreeSet<Span>,
     /// For each op on floats, the range of its exact result and a bound on its error, which may be infinite.
     pub lines: BTreeMap<Span, ([f64; 2], f64)>,
     /// The declared range of each parameter that has one, by its position. That of a struct spans its fields.
     pub inputs: BTreeMap<usize, [f64; 2]>,
+    /// What the code computes for each real value, were nothing to saturate: where it is defined, and at each op that
+    /// uses it, after the checks and branches on the way there. Code that never runs has no entry.
+    pub values: BTreeMap<(Value, Option<Op>), [f64; 2]>,
 }
 
 /// What holds for every number that a kernel writes to one parameter, if its inputs are finite and it returns 0.

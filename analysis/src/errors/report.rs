@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use nc_dialects::{Diagnostic, Function, Mode, ParameterType, Tolerance};
+use nc_dialects::{Control, Diagnostic, Function, Kind, Mode, Op, ParameterType, Tolerance};
 
 use super::bounds::Bounds;
 use super::tape::{Cone, Fault, Goal, Id, Summary, Tape};
@@ -27,8 +27,9 @@ pub fn analyse(function: &Function, liberties: &Liberties) -> Report {
     let written = parameters.filter(|(_, parameter)| parameter.mode != Mode::In);
     let (mut report, mut roots, mut warnings) =
         (Report::default(), walker.summarised.clone(), BTreeSet::new());
+    let mut is_ever_written = false;
     for (position, parameter) in written {
-        let values = walker.written(position);
+        let values = walker.as_returned(position);
         let summary = walker.tape.summarise(&values, BUDGET);
         let tolerance = function.signature.tolerances.get(&position).and_then(|all| all.within);
         let (state, range) = (summary.state, summary.state.exact.hull(summary.state.computed));
@@ -39,6 +40,7 @@ pub fn analyse(function: &Function, liberties: &Liberties) -> Report {
         } else {
             state.exact
         };
+        is_ever_written |= !state.is_dead();
         report.outputs.push(Output {
             parameter: position,
             name: parameter.name.clone(),
@@ -59,6 +61,17 @@ pub fn analyse(function: &Function, liberties: &Liberties) -> Report {
     let stands =
         |warning: &Warning| !is_bounded || matches!(warning.hazard, Hazard::Subnormal | Hazard::Cancellation);
     report.warnings = warnings.into_iter().filter(stands).collect();
+    if !is_ever_written && !report.outputs.is_empty() {
+        report.warnings.push(Warning { span: function.span, hazard: Hazard::Refusal });
+    }
+    let is_assumed = |&op: &Op| {
+        matches!(function[op].kind, Kind::Control(Control::Declare(_)))
+            && function
+                .range_stated_by(op)
+                .is_none_or(|(position, _)| function.signature.parameters[position].mode == Mode::Out)
+    };
+    report.assumptions =
+        function.ops_in(&[function.body]).filter(is_assumed).map(|op| function[op].span).collect();
     for &id in &walker.recorded {
         let (span, state) = (walker.tape[id].span, walker.tape.state(id));
         if !state.is_dead() {
@@ -67,6 +80,11 @@ pub fn analyse(function: &Function, liberties: &Liberties) -> Report {
             (*low, *high, *error) =
                 (low.min(state.exact.low + 0.0), high.max(state.exact.high + 0.0), error.max(state.error));
         }
+    }
+    for &(value, user, id) in walker.sightings.iter().filter(|&&(.., id)| !walker.tape.state(id).is_dead()) {
+        let computed = walker.tape.state(id).computed;
+        let [low, high] = report.values.entry((value, user)).or_insert([computed.low, computed.high]);
+        (*low, *high) = (low.min(computed.low), high.max(computed.high));
     }
     report.inputs = walker
         .input_ranges()

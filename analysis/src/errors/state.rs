@@ -124,7 +124,7 @@ impl State {
 
     /// With the grain that every value of a type has at this size.
     pub fn in_type(self, scalar: Scalar) -> State {
-        let own = if scalar.is_float() { spacing(scalar, self.computed.least()) } else { 1.0 };
+        let own = if scalar.is_real() { spacing(scalar, self.computed.least()) } else { 1.0 };
         State { grain: self.grain.max(own), ..self }
     }
 
@@ -176,13 +176,16 @@ impl State {
 
 /// The distance between the floats of a type that are about this large, and not less.
 pub fn spacing(scalar: Scalar, size: f64) -> f64 {
+    if let Some(format) = scalar.fixed() {
+        return format.step();
+    }
     let exponent = i64::from((size.min(f64::MAX).to_bits() >> 52) as u32 & 0x7ff) - 1023;
     let exponent = exponent.max(1 - i64::from(scalar.highest_exponent())) + 1 - i64::from(scalar.digits());
     if exponent < -1022 { f64::from_bits(1 << (exponent + 1074)) } else { two_to(exponent) }
 }
 
 pub fn least_normal(scalar: Scalar) -> f64 {
-    two_to(1 - i64::from(scalar.highest_exponent()))
+    if scalar.is_fixed() { 0.0 } else { two_to(1 - i64::from(scalar.highest_exponent())) }
 }
 
 /// The finite values of a type.
@@ -191,7 +194,13 @@ pub fn values_of(scalar: Scalar) -> Bounds {
         return Bounds::around(scalar.to_float(scalar.infinity() - 1));
     }
     let (low, high) = scalar.integer_range();
-    Bounds::of_integers(low, high)
+    Bounds::of_integers(low, high) * Bounds::point(two_to(-scalar.fraction()))
+}
+
+/// Whether a type holds all of a range. The highest value of 64 bits is no `f64`, so it is rounded down here.
+pub fn holds(scalar: Scalar, range: Bounds) -> bool {
+    let all = values_of(scalar);
+    range.is_within(all) && (scalar.bits() < 64 || scalar.is_float() || range.high < all.high)
 }
 
 fn lowest_bit(value: f64) -> f64 {

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod caller;
+mod direct;
 mod fenced;
 mod process;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use memmap2::{Mmap, MmapMut};
 use nc_dialects::{Argument, Outcome, Signature, THREAD_FUNCTIONS};
 
 pub use caller::Caller;
+pub use direct::DirectCall;
 pub use fenced::Position;
 pub use process::{FENCE, Pages, Process, ThisProcess};
 pub use trampoline::Registers;

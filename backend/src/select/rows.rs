@@ -109,7 +109,7 @@ impl Scalars {
     pub const fn of(scalars: &[Scalar]) -> Scalars {
         match scalars {
             [] => Scalars(0),
-            [first, rest @ ..] => Scalars(1 << *first as u16 | Scalars::of(rest).0),
+            [first, rest @ ..] => Scalars(Scalars::bit(*first) | Scalars::of(rest).0),
         }
     }
 
@@ -122,7 +122,27 @@ impl Scalars {
     }
 
     pub fn contains(self, scalar: Scalar) -> bool {
-        self.0 & 1 << scalar as u16 != 0
+        self.0 & Scalars::bit(scalar) != 0
+    }
+
+    const fn bit(scalar: Scalar) -> u16 {
+        use Scalar::*;
+        1 << match scalar {
+            Bool => 0,
+            I8 => 1,
+            I16 => 2,
+            I32 => 3,
+            I64 => 4,
+            U8 => 5,
+            U16 => 6,
+            U32 => 7,
+            U64 => 8,
+            F32 => 9,
+            F64 => 10,
+            F16 => 11,
+            Bf16 => 12,
+            Fix(_) => 13,
+        }
     }
 }
 

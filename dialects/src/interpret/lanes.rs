@@ -44,6 +44,18 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Whether it is an op on fixed-point numbers, and so has been run.
+    pub(super) fn fixed(&mut self, op: Arith, data: &OpData) -> bool {
+        let scalar = |value: &Value| self.function.ty(*value).scalar;
+        let is_fixed = data.operands.iter().chain(&data.results).any(|value| scalar(value).is_fixed());
+        if is_fixed {
+            let operands: Vec<_> =
+                data.operands.iter().map(|value| (scalar(value), self.get(*value))).collect();
+            self.set(data.results[0], op.evaluate_fixed(&operands, scalar(&data.results[0]), data.model));
+        }
+        is_fixed
+    }
+
     pub(super) fn math(&mut self, op: Arith, data: &OpData) -> Step {
         self.stage(&data.operands);
         let scalar = self.function.ty(data.results[0]).scalar;

@@ -144,6 +144,7 @@ struct Interpreter<'f> {
     /// What each `Shield` that is still in force has saved.
     shielded: Vec<Option<Environment>>,
     fuel: u64,
+    has_fixed: bool,
     broken_range: Option<Span>,
     /// That of the op being run.
     span: Span,
@@ -173,6 +174,7 @@ impl<'f> Interpreter<'f> {
             environment,
             shielded,
             broken_range: None,
+            has_fixed: function.has_type(|ty| ty.scalar.is_fixed()),
             fuel,
             span: function.span,
         }
@@ -198,6 +200,7 @@ impl<'f> Interpreter<'f> {
                 Ok(())
             }
             Kind::Arith(math) if math.is_math() => self.math(*math, data),
+            Kind::Arith(arith) if self.has_fixed && self.fixed(*arith, data) => Ok(()),
             Kind::Arith(arith) => self.arith(*arith, &data.operands, data.results[0]),
             Kind::Vector(vector) => self.vector(vector, &data.operands, data.results[0]),
             Kind::Control(control) => self.control(*control, data),

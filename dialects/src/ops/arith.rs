@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::binades;
 use super::estimates::{self, Estimate};
-use crate::Scalar;
+use crate::{FpModel, Scalar};
 
 /// How an op's operand and result types relate. All have the same number of lanes.
 ///
@@ -329,6 +329,7 @@ impl Arith {
         let row = self.row();
         match row.shape {
             _ if !row.only.is_empty() => row.only.contains(&scalar),
+            _ if scalar.is_fixed() => self.accepts_fixed(),
             ArithShape::Select | Convert => self.fixed_types().is_none_or(|(from, _)| from == scalar),
             Same(_) if self.is_math() || Arith::BINADES.contains(&self) || Estimate::of(self).is_some() => {
                 matches!(scalar, Scalar::F32 | Scalar::F64)
@@ -339,12 +340,15 @@ impl Arith {
     }
 
     /// One lane of the result, where `from` is the type of the last operand and `to` that of the
-    /// result. `None` for an integer division by zero, and for a math op.
+    /// result. `None` for an integer division by zero, and for a math op. Of the fixed-point ops, it has only conversions.
     pub fn evaluate(self, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u64> {
         let row = self.row();
         let bits: [u64; 3] = std::array::from_fn(|k| operands.get(k).copied().unwrap_or(0));
         let mask = |truth: bool| if truth { to.all_ones() } else { 0 };
         Some(match row.shape {
+            Convert if from.is_fixed() || to.is_fixed() => {
+                self.evaluate_fixed(&[(from, bits[0])], to, FpModel::CONSISTENT)
+            }
             ArithShape::Select => bits[if bits[0] != 0 { 1 } else { 2 }],
             Convert if self == Arith::Bitcast => bits[0],
             Convert if self == Arith::FromF16 => cast(bits[0], Scalar::F16, to),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Arith, Scalar};
+use crate::{Arith, Definition, Function, Kind, Op, Scalar, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Control {
@@ -161,4 +161,49 @@ pub fn combine_by_halving<T: Clone>(mut partials: Vec<T>, mut combine: impl FnMu
         }
     }
     partials.pop()
+}
+
+impl Function {
+    /// If an op states the range of an array parameter: its position, and the load of which it does.
+    pub fn range_stated_by(&self, op: Op) -> Option<(usize, Op)> {
+        let data = Some(&self[op]).filter(|data| matches!(data.kind, Kind::Control(Control::Declare(_))))?;
+        let (&position, _) = self.signature.ranges.iter().find(|&(_, &span)| span == data.span)?;
+        let mut pending = vec![data.operands[0]];
+        while let Some(value) = pending.pop() {
+            let Definition::Result(op, _) = self.definition(value) else { continue };
+            match self.indexed_access(op) {
+                Some((view, _)) if self.view(view).address == self[self.body].parameters[position] => {
+                    return Some((position, op));
+                }
+                None if matches!(self[op].kind, Kind::Arith(_)) => pending.extend(&self[op].operands),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// An op with regions hands one value along for each of its results. These lists of its operands,
+    /// parameters and yields each have one entry for every result.
+    pub fn handed_along(&self, op: Op) -> Vec<&[Value]> {
+        let data = &self[op];
+        let Kind::Control(control) = data.kind else { return Vec::new() };
+        let region = |position: usize| &self[data.regions[position]];
+        let count = data.results.len();
+        match control {
+            Control::For(_) => {
+                vec![&data.operands[3..], &region(0).parameters[1..], &region(0).yields[..count]]
+            }
+            Control::While => {
+                let (test, body) = (region(0), region(1));
+                vec![&data.operands, &test.parameters, &test.yields[1..], &body.parameters, &body.yields]
+            }
+            Control::If => vec![&region(0).yields, &region(1).yields],
+            Control::Reduce(_) | Control::Attempt => vec![&region(0).yields],
+            Control::Parallel(_)
+            | Control::Check(_)
+            | Control::Declare(_)
+            | Control::Shield(_)
+            | Control::Unshield => Vec::new(),
+        }
+    }
 }

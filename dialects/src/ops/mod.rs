@@ -133,7 +133,7 @@ impl crate::Function {
     /// The effect under a model that is not strict. Only a division that may be by integer zero is pinned.
     fn effect(&self, kind: &Kind, operands: &[crate::Value]) -> Effect {
         let safe_divisor = |divisor| {
-            self.ty(divisor).scalar.is_float()
+            self.ty(divisor).scalar.is_real()
                 || self.constant(divisor).is_some_and(|lanes| !lanes.contains(&0))
         };
         if matches!(kind, Kind::Arith(Arith::Div | Arith::Rem)) && safe_divisor(operands[1]) {

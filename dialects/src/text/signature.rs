@@ -96,7 +96,7 @@ fn element_text(element: &Element) -> String {
         }
     };
     match element {
-        Element::Scalar(scalar) => scalar.to_string(),
+        Element::Scalar(scalar) => scalar.word(),
         Element::Complex(part) => format!("c{}", part.bits()),
         Element::Struct(layout) => {
             format!("struct {} {{{}}}", layout.name, list(layout.fields.iter().map(field_text)))

@@ -82,7 +82,7 @@ impl Kind {
             Kind::Control(Control::Reduce(op)) => vec![op.name().into()],
             Kind::Control(Control::Shield(Shield::Unflushed)) => vec!["unflushed".into()],
             Kind::Control(Control::Check(status)) => vec![status.to_string()],
-            Kind::Memory(Memory::View(view)) => vec![view.element.to_string(), format!("@{}", view.space.0)],
+            Kind::Memory(Memory::View(view)) => vec![view.element.word(), format!("@{}", view.space.0)],
             Kind::Memory(Memory::Table(bytes)) => {
                 bytes.chunks(8).map(|word| word.iter().map(|byte| format!("{byte:02x}")).collect()).collect()
             }

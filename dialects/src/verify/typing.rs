@@ -97,6 +97,15 @@ impl Found<'_> {
         if !op.accepts(from.scalar) {
             return Err(format!("is not defined on `{from}`"));
         }
+        if from.scalar.is_fixed() || to.scalar.is_fixed() {
+            demand(!from.is_vector() && !to.is_vector(), "has no fixed-point vectors")?;
+            demand(op.accepts_fixed(), "is not defined on fixed-point numbers")?;
+            let is_all_fixed =
+                self.operands.iter().chain([&to]).all(|ty| ty.scalar.is_fixed() && !ty.is_vector());
+            if op.mixes_formats() && is_all_fixed {
+                return plain(&self.operands[..op.arity()], [to]);
+            }
+        }
         match op.shape() {
             ArithShape::Same(count) => plain(vec![from; count], [from]),
             ArithShape::Compare => plain([from, from], [mask_for(from, to)]),
@@ -105,7 +114,7 @@ impl Found<'_> {
                 let from_bool = from.scalar == Scalar::Bool;
                 let possible = match op {
                     Arith::Bitcast => !from_bool && from.bytes() == to.bytes(),
-                    _ => from.lanes == to.lanes && !(from_bool && to.scalar.is_float()),
+                    _ => from.lanes == to.lanes && !(from_bool && to.scalar.is_real()),
                 };
                 let fits = op.fixed_types().is_none_or(|(_, only)| only == to.scalar);
                 if !possible || !fits || to.scalar == Scalar::Bool {

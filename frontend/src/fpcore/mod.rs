@@ -98,8 +98,18 @@ impl<'t> Core<'t> {
             let name = Name { text: names.fresh(written), span: variable.span };
             translator.bind_parameter(written, &name, scalar)?;
             let ty = typed::ty(scalar, variable.span);
-            let (range, strides, may_be, within, carries) = Default::default();
-            parameters.push(Parameter { name, mode: Mode::In, ty, range, strides, may_be, within, carries });
+            let (range, strides, may_be, within, carries, wish) = Default::default();
+            parameters.push(Parameter {
+                name,
+                mode: Mode::In,
+                ty,
+                range,
+                strides,
+                may_be,
+                within,
+                carries,
+                wish,
+            });
         }
         let conditions = properties.get(":pre")?.map(|form| translator.precondition(form, &mut parameters));
         let conditions = conditions.transpose()?.unwrap_or_default();
@@ -115,6 +125,8 @@ impl<'t> Core<'t> {
             model: None,
             no_alloc: false,
             ftz: false,
+            retypes: false,
+            tuned_outputs: Vec::new(),
             generics: Vec::new(),
             bounds: Vec::new(),
             promises: Vec::new(),

@@ -28,7 +28,7 @@ pub fn statement(kind: StatementKind) -> Statement {
 
 pub fn definition(name: Name, mutable: bool, value: Expr) -> Statement {
     let pattern = Pattern::Name { name, mutable };
-    statement(StatementKind::Let(Box::new(Let { pattern, ty: None, range: None, value })))
+    statement(StatementKind::Let(Box::new(Let { pattern, ty: None, range: None, wish: None, value })))
 }
 
 impl Typed {

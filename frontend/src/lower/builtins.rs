@@ -1,6 +1,6 @@
 //! The built-in functions.
 
-use nc_dialects::{Arith, Diagnostic, Scalar};
+use nc_dialects::{Arith, Diagnostic, FpModel, Provision, Scalar};
 
 use super::lessons::{Base, Class};
 use super::value::{Data, Numeric, Parts};
@@ -41,9 +41,11 @@ pub enum Whole {
     Interleave,
 }
 
+pub const SQRT: Builtin = Builtin::Op(Arith::Sqrt, Class::Real);
+
 const BUILTINS: &[(&str, Builtin)] = {
     use Builtin::{Classify, Op};
-    use Class::{Float, Integer, Number};
+    use Class::{Float, Integer, Number, Real};
     use Whole::{Position, Reduce};
     &[
         ("abs", Builtin::Abs),
@@ -51,11 +53,11 @@ const BUILTINS: &[(&str, Builtin)] = {
         ("max", Op(Arith::Max, Number)),
         ("clamp", Builtin::Clamp),
         ("select", Builtin::Select),
-        ("sqrt", Op(Arith::Sqrt, Float)),
+        ("sqrt", SQRT),
         ("fma", Op(Arith::Fma, Float)),
-        ("floor", Op(Arith::Floor, Float)),
-        ("ceil", Op(Arith::Ceil, Float)),
-        ("trunc", Op(Arith::Trunc, Float)),
+        ("floor", Op(Arith::Floor, Real)),
+        ("ceil", Op(Arith::Ceil, Real)),
+        ("trunc", Op(Arith::Trunc, Real)),
         ("round", Op(Arith::Round, Float)),
         ("round_even", Op(Arith::RoundEven, Float)),
         ("copysign", Op(Arith::CopySign, Float)),
@@ -141,6 +143,18 @@ impl Lowering<'_> {
                     builder.cast(result, scalar).into()
                 })
             }
+            // The analysis cannot follow the formula's scaling. This bounds it, as it is within 3 ULP.
+            Builtin::Abs
+                if first.complex
+                    && self.options.traces_constants
+                    && !self.options.marks_wishes
+                    && !self.builder.model.is_strict() =>
+            {
+                self.map(operands, Numeric { complex: false, ..first }, true, |builder, operands| {
+                    builder.model = FpModel::CONSISTENT.with(Provision::LooseMath);
+                    builder.arith(Arith::Hypot, &operands[0].values().collect::<Vec<_>>()).into()
+                })
+            }
             Builtin::Abs if first.complex => {
                 self.map(operands, Numeric { complex: false, ..first }, true, |builder, operands| {
                     complex::modulus(builder, operands[0].re, operands[0].im.expect("it is complex")).into()
@@ -167,6 +181,12 @@ impl Lowering<'_> {
             Builtin::Classify(_) | Builtin::IsNan => {
                 self.demand(first, Class::Float, user, origins[0])?;
                 self.classify(builtin, operands)
+            }
+            Builtin::ToBits if self.scalar(first).is_fixed() => {
+                let to = self.scalar(first).storage();
+                self.map(operands, Numeric::known(to), false, move |builder, operands| {
+                    builder.bitcast(operands[0].re, to).into()
+                })
             }
             Builtin::ToBits => {
                 self.demand(first, Class::Float, user, origins[0])?;

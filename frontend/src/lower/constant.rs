@@ -218,7 +218,7 @@ impl<'p> Lowering<'p> {
         let function = self.options.traces_constants.then(|| Arc::new(function));
         let fill = |(parameter, ((_, fixed), buffer)): (usize, ((Parameter, Fixed), Input))| {
             let (scalar, bits) = (fixed.scalar, buffer.lanes(stored(fixed.scalar)));
-            let Some(function) = function.as_ref().filter(|_| scalar.is_float()) else {
+            let Some(function) = function.as_ref().filter(|_| scalar.is_real()) else {
                 return Fixed { lanes: Lanes::exact(bits), ..fixed };
             };
             let traced = |(position, bits)| {

@@ -10,7 +10,7 @@ use super::place::{Access, Cell, Place};
 use super::scope::Binding;
 use super::value::{Data, Node, Numeric, Parts, Tree, Window};
 use super::{Lowered, Lowering};
-use crate::ast::{Range, Routine};
+use crate::ast::{self, Range, Routine};
 
 /// An `in` range, with ends that are values or the bits of constants.
 #[derive(Clone, Copy)]
@@ -19,6 +19,8 @@ pub struct Declared<End = Value> {
     inclusive: bool,
     reliance: Reliance,
     span: Span,
+    /// The attribute with which a variable says what tuning is to make of it.
+    wish: Option<Span>,
 }
 
 impl Declared {
@@ -29,6 +31,10 @@ impl Declared {
         for part in number.values() {
             let holds = self.test(builder, part);
             builder.statement(Control::Declare(self.reliance), &[holds]);
+        }
+        if let Some(wish) = self.wish {
+            builder.span = wish;
+            number.values().for_each(|part| _ = builder.pin(part));
         }
         (builder.span, builder.model) = outer;
     }
@@ -57,9 +63,17 @@ impl Declared {
             }
         }
     }
+}
 
+impl<Own> Declared<Own> {
     fn with_ends<End>(self, ends: [Option<End>; 2]) -> Declared<End> {
-        Declared { ends, inclusive: self.inclusive, reliance: self.reliance, span: self.span }
+        Declared {
+            ends,
+            inclusive: self.inclusive,
+            reliance: self.reliance,
+            span: self.span,
+            wish: self.wish,
+        }
     }
 }
 
@@ -67,7 +81,29 @@ impl<'p> Lowering<'p> {
     pub(super) fn declared(&mut self, subject: &Tree<Numeric>, range: &'p Range) -> Lowered<Declared> {
         let ends = self.range_bounds(subject, range)?;
         let reliance = if self.options.assume_ranges { Reliance::Assumed } else { Reliance::Checked };
-        Ok(Declared { ends: [ends[0], ends[1]], inclusive: range.inclusive, reliance, span: range.span })
+        Ok(Declared {
+            ends: [ends[0], ends[1]],
+            inclusive: range.inclusive,
+            reliance,
+            span: range.span,
+            wish: None,
+        })
+    }
+
+    /// What a `let` declares, with its wish if the IR is to show those.
+    pub(super) fn with_wish(
+        &mut self,
+        declared: Option<Declared>,
+        written: &'p ast::Wish,
+    ) -> Lowered<Option<Declared>> {
+        let (wish, span) = (self.wish(written)?, written.span);
+        if !self.options.marks_wishes {
+            return Ok(declared);
+        }
+        self.walk.wishes.insert(span, wish);
+        let anything =
+            Declared { ends: [None; 2], inclusive: true, reliance: Reliance::Checked, span, wish: None };
+        Ok(Some(Declared { wish: Some(span), ..declared.unwrap_or(anything) }))
     }
 
     /// The range of a field, in a form that outlasts the function being built.
@@ -91,14 +127,11 @@ impl<'p> Lowering<'p> {
         field: Access,
     ) -> Lowered<Access> {
         let position = layout.position(name).expect("the field exists");
-        let Some(&Declared { ends, inclusive, reliance, span }) =
-            self.field_ranges.get(&(Arc::as_ptr(layout), position))
-        else {
+        let Some(&range) = self.field_ranges.get(&(Arc::as_ptr(layout), position)) else {
             return Ok(field);
         };
         let scalar = layout.fields[position].element.lane_type();
-        let ends = ends.map(|end| end.map(|bits| self.builder.bits(scalar, bits)));
-        let declared = Declared { ends, inclusive, reliance, span };
+        let declared = range.with_ends(range.ends.map(|end| end.map(|bits| self.builder.bits(scalar, bits))));
         Ok(match field {
             Access::Value(value) => {
                 Access::Value(value.try_map(&mut |data| self.declare_data(data, declared))?)

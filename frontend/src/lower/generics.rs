@@ -26,7 +26,7 @@ impl ast::Type {
     /// Whether the type has extents, which may name other parameters.
     pub fn has_extents(&self) -> bool {
         match &self.kind {
-            TypeKind::Named(_) | TypeKind::Struct(..) => false,
+            TypeKind::Named(_) | TypeKind::Fixed(..) | TypeKind::Struct(..) => false,
             TypeKind::Array(..) | TypeKind::Function(..) => true,
             TypeKind::Tuple(parts) => parts.iter().any(ast::Type::has_extents),
         }

@@ -195,7 +195,7 @@ impl<'p> Lowering<'p> {
             Arith::Max => corners(i128::max)?,
             Arith::Div if operand(1).0 > 0 => corners(|a, b| a / b)?,
             Arith::Shl if (0..8).contains(&operand(1).0) && operand(1).1 < 8 => corners(|a, b| a << b)?,
-            Arith::Cast if !self.builder.ty(operands[0]).scalar.is_float() => operand(0),
+            Arith::Cast if !self.builder.ty(operands[0]).scalar.is_real() => operand(0),
             _ => return None,
         };
         let (lowest, highest) = self.builder.ty(value).scalar.integer_range();

@@ -91,7 +91,7 @@ impl<'p> Lowering<'p> {
             | ExprKind::Field(first, _) => first.span.start != expr.span.start,
             _ => self.text(expr.span).starts_with('('),
         };
-        let model = self.builder.model.without(Provision::Double);
+        let model = self.builder.model.without(Provision::Double).without(Provision::Wraps);
         let may_change = model != FpModel::CONSISTENT && !model.is_strict();
         self.options.protect_parens && may_change && self.scalar(element).is_float() && is_parenthesised()
     }

@@ -7,7 +7,6 @@ use nc_dialects::{
 
 use super::place::{Cell, Place};
 use super::scope::{Binding, Origin};
-use super::tolerances::check_declared_ranges;
 use super::value::{Data, DataType, Numeric, Tree, Type, Val};
 use super::{Lowered, Lowering, Stop};
 use crate::ast::{self, ExprKind, Routine, TypeKind};
@@ -82,7 +81,7 @@ impl<'p> Lowering<'p> {
             );
         }
         self.builder.set_ftz(kernel.ftz);
-        self.walk.premises = kernel.has_promise().then(Vec::new);
+        self.walk.premises = (kernel.has_promise() || self.options.marks_wishes).then(Vec::new);
         let (ports, result) = self.ports(kernel);
         let signature = self.signature(kernel, &ports);
         self.enter(kernel, &ports);
@@ -133,10 +132,7 @@ impl<'p> Lowering<'p> {
         let spare = Builder::new(Signature::default(), kernel.name.span, Dialect::Numeric);
         let mut function = std::mem::replace(&mut self.builder, spare).finish(status);
         function.signature = Signature { strict: function.signature.strict, ..signature? };
-        // The analysis reads the ranges as they are declared.
-        if kernel.has_promise() && !self.options.traces_constants {
-            check_declared_ranges(&mut function);
-        }
+        function.signature.wishes.variables = std::mem::take(&mut self.walk.wishes);
         Ok(function)
     }
 
@@ -154,6 +150,13 @@ impl<'p> Lowering<'p> {
         let types: Vec<&Type> = ports.iter().map(|port| &port.ty).collect();
         Ok(Signature {
             tolerances: self.tolerances(kernel, &types, result)?,
+            ranges: kernel
+                .parameters
+                .iter()
+                .enumerate()
+                .filter_map(|(position, parameter)| Some((position, parameter.range.as_ref()?.span)))
+                .collect(),
+            wishes: self.wishes(kernel, &signature.parameters)?,
             premises: self.premises(kernel, &types),
             nearest: kernel.has_promise() && !self.builder.model.has(Provision::Rounding),
             unflushed: kernel.has_promise() && !kernel.ftz,
@@ -174,10 +177,13 @@ impl<'p> Lowering<'p> {
             let by_value = plain.iter().flatten().find_map(|ty| passed_by_value(ty, parameter.mode));
             let value = self
                 .builder
-                .add_parameter(by_value.map_or(Scalar::I64, |element| self.scalar(element)).into());
+                .add_parameter(by_value.map_or(Scalar::I64, |element| self.scalar(element).storage()).into());
             self.walk.parameter_names.push(parameter.name.text.clone());
             match by_value {
-                Some(element) => self.bind_value(parameter, Tree::Leaf(Data::scalar(element, value))),
+                Some(element) => {
+                    let number = self.builder.bitcast(value, self.scalar(element));
+                    self.bind_value(parameter, Tree::Leaf(Data::scalar(element, number)));
+                }
                 None => self.declare(parameter, value, plain.as_ref()),
             }
             ports.push((parameter, plain, value));

@@ -38,6 +38,8 @@ pub struct Variable(usize);
 pub enum Class {
     Number,
     Integer,
+    /// Floating-point or fixed-point.
+    Real,
     Float,
 }
 
@@ -46,8 +48,18 @@ impl Class {
         match self {
             Class::Number => scalar != Scalar::Bool,
             Class::Integer => scalar.is_integer(),
+            Class::Real => scalar.is_real(),
             Class::Float => scalar.is_float(),
         }
+    }
+
+    /// The type of a value of which nothing else is known.
+    pub fn usual(self) -> Scalar {
+        if matches!(self, Class::Real | Class::Float) { Scalar::F64 } else { Scalar::I64 }
+    }
+
+    fn includes(self, other: Class) -> bool {
+        self == other || self == Class::Number || (self, other) == (Class::Real, Class::Float)
     }
 }
 
@@ -62,14 +74,13 @@ struct Knowledge {
 
 impl Knowledge {
     fn guess(self) -> Scalar {
-        let default = if self.class == Class::Float { Scalar::F64 } else { Scalar::I64 };
-        self.exactly.or(self.preferred).unwrap_or(default)
+        self.exactly.or(self.preferred).unwrap_or(self.class.usual())
     }
 
     fn meet(self, other: Knowledge) -> Option<Knowledge> {
-        let class = if self.class == Class::Number { other.class } else { self.class };
+        let class = if self.class.includes(other.class) { other.class } else { self.class };
         let exactly = self.exactly.or(other.exactly);
-        let agrees = [Class::Number, class].contains(&other.class)
+        let agrees = other.class.includes(class)
             && other.exactly.is_none_or(|scalar| Some(scalar) == exactly)
             && exactly.is_none_or(|scalar| class.holds(scalar));
         agrees.then_some(Knowledge { class, exactly, preferred: self.preferred.or(other.preferred) })

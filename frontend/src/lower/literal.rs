@@ -21,9 +21,7 @@ impl<'p> Lowering<'p> {
                 let ty = self.resolve(suffix)?;
                 ty.leaves().first().map_or(Numeric::I64, |ty| ty.element)
             }
-            (None, Literal::Float(..)) => {
-                Numeric::real(self.lessons.open(self.site(), 0, Class::Float, None))
-            }
+            (None, Literal::Float(..)) => Numeric::real(self.lessons.open(self.site(), 0, Class::Real, None)),
             (None, &Literal::Integer(value)) => {
                 let preferred = (!negative && value > i64::MAX as u128).then_some(Scalar::U64);
                 Numeric::real(self.lessons.open(self.site(), 0, Class::Number, preferred))
@@ -32,6 +30,14 @@ impl<'p> Lowering<'p> {
         let scalar = self.scalar(element);
         let magnitude = match *literal {
             _ if scalar.is_float() => literal.nearest(scalar),
+            _ if scalar.is_fixed() => {
+                let sign = if negative { -1.0 } else { 1.0 };
+                sign * scalar.to_float(self.fitted(
+                    sign * literal.nearest(Scalar::F64),
+                    scalar,
+                    "this literal",
+                ))
+            }
             Literal::Float(..) => {
                 return Err(self.error(
                     span,
@@ -49,9 +55,11 @@ impl<'p> Lowering<'p> {
             let error = Diagnostic::new(format!("this literal is out of range for `{scalar}`"));
             self.report(error.label(span, "too large").help("for infinity, write `INF`"));
         }
-        let origin = (self.options.traces_constants && !literal.is_exactly(magnitude)).then(|| {
-            Origin::Literal(format!("{}{}", if negative { "-" } else { "" }, literal.text())).into()
-        });
+        let origin = (self.options.traces_constants
+            && !(literal.is_exactly(magnitude) && literal.nearest(Scalar::F64) == magnitude))
+            .then(|| {
+                Origin::Literal(format!("{}{}", if negative { "-" } else { "" }, literal.text())).into()
+            });
         let bits = scalar.round(if negative { -magnitude } else { magnitude });
         Ok(Data::scalar(element, self.builder.traced_constant(Traced { scalar, bits, origin })))
     }
@@ -63,6 +71,19 @@ impl<'p> Lowering<'p> {
             let error = Diagnostic::new(format!("{what} is out of range for `{scalar}`"));
             self.report(error.label(self.builder.span, format!("{value} is outside {lowest}..={highest}")));
         }
+    }
+
+    /// The bits of the nearest fixed-point number. An error leaves the walk to go on, likewise.
+    fn fitted(&mut self, value: f64, scalar: Scalar, what: &str) -> u64 {
+        let format = scalar.fixed().expect("it is a fixed-point type");
+        let (lowest, highest) = scalar.integer_range();
+        // The end of the range, such as 1.0 for `fix<1, 15>`, stands for the highest value.
+        if value.is_nan() || !(lowest..=highest + 1).contains(&format.steps_in(value)) {
+            let [low, high] = [lowest, highest + 1].map(|steps| steps as f64 * format.step());
+            let error = Diagnostic::new(format!("{what} is out of range for `{scalar}`"));
+            self.report(error.label(self.builder.span, format!("{value:?} is outside {low:?}..{high:?}")));
+        }
+        scalar.round(value)
     }
 
     /// A use of the constant called `name`, where what was computed in `i64` or `f64` acts as a literal.
@@ -79,7 +100,7 @@ impl<'p> Lowering<'p> {
             }
             let class = match fixed.scalar {
                 Scalar::I64 => Class::Number,
-                Scalar::F64 => Class::Float,
+                Scalar::F64 => Class::Real,
                 Scalar::U64 if fixed.element.is_open() => Class::Number,
                 scalar => {
                     return Fixed {
@@ -102,7 +123,7 @@ impl<'p> Lowering<'p> {
         if from == to {
             return Fixed { element, ..fixed.clone() };
         }
-        if let Some(division) = element.truncated.filter(|_| to.is_float()) {
+        if let Some(division) = element.truncated.filter(|_| to.is_real()) {
             self.report_truncation(division);
         }
         self.spend(fixed.lanes.bits.len() / 64).ok();
@@ -110,6 +131,13 @@ impl<'p> Lowering<'p> {
         let convert = |operand: Traced| {
             if to.is_integer() {
                 self.demand_fit(from.to_integer(operand.bits), to, &what);
+            } else if to.is_fixed() {
+                self.fitted(
+                    Scalar::F64
+                        .to_float(Arith::Cast.evaluate(from, Scalar::F64, &[operand.bits]).unwrap_or(0)),
+                    to,
+                    &what,
+                );
             }
             let bits = Arith::Cast.evaluate(from, to, &[operand.bits]).expect("a cast cannot fail");
             if self.options.traces_constants {

@@ -20,6 +20,7 @@ mod doubt;
 mod expression;
 mod extents;
 mod fieldwise;
+mod fixed;
 mod flatten;
 mod generics;
 mod integers;
@@ -46,10 +47,14 @@ mod template;
 mod tolerances;
 mod types;
 mod value;
+mod wishes;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use nc_dialects::{Builder, Diagnostic, Dialect, FpModel, Module, Signature, Sources, Span, Struct, Value};
+use nc_dialects::{
+    Builder, Diagnostic, Dialect, FpModel, Module, Signature, Sources, Span, Struct, Value, Wish,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::limits::{INFERENCE_ROUNDS, INLINED_NESTING, Limit, UNROLLED_SIZE};
@@ -109,6 +114,8 @@ struct Walk {
     parameter_names: Vec<String>,
     /// The ranges of the kernel's parameters, as text. `None` unless it has a promise that rests on them.
     premises: Option<Vec<String>>,
+    /// Those of the variables so far, by their attributes.
+    wishes: BTreeMap<Span, Wish>,
     /// The calls being inlined, outermost first.
     calls: Vec<(Item, Span)>,
     flow: branch::Flow,

@@ -99,9 +99,19 @@ impl<'p> Lowering<'p> {
         })?;
         let mut element =
             self.mix(elements[0], elements[1]).ok_or_else(|| self.operands_differ(elements, origins))?;
-        if matches!(op, Arith::Div | Arith::Rem) && self.scalar(element).is_integer() {
+        if op == Arith::Rem && self.scalar(element).is_fixed() {
+            return Err(self.error(
+                self.builder.span,
+                "`%` does not take fixed-point numbers",
+                "convert them first",
+            ));
+        } else if matches!(op, Arith::Div | Arith::Rem) && !self.scalar(element).is_float() {
             self.check_divisor(&operands, origins[1])?;
-            if op == Arith::Div && element.is_open() && self.leaves_remainder(&operands, element)? {
+            if op == Arith::Div
+                && element.is_open()
+                && self.scalar(element).is_integer()
+                && self.leaves_remainder(&operands, element)?
+            {
                 self.walk.doubts.quotients.push(element.base);
                 if !origins.iter().any(|origin| self.names_a_variable(origin)) {
                     element.truncated = Some(self.builder.span);
@@ -129,7 +139,7 @@ impl<'p> Lowering<'p> {
     }
 
     /// Checks now every division that an integer `/` or `%` stands for, however few of them are used.
-    fn check_divisor(&mut self, operands: &[Data; 2], origin: &Expr) -> Lowered<()> {
+    pub(super) fn check_divisor(&mut self, operands: &[Data; 2], origin: &Expr) -> Lowered<()> {
         let shape = self.common_shape(operands)?;
         match self.constant_bits(&operands[1]).map(|bits| bits.contains(&0)) {
             Some(false) => return Ok(()),
@@ -204,8 +214,14 @@ impl<'p> Lowering<'p> {
     }
 
     pub(super) fn cast(&mut self, origin: &'p Expr, written: &'p ast::Type) -> Lowered<Data> {
-        let operand = self.intermediate_operand(origin, "what `as` converts")?;
-        let element = match self.resolve(written)? {
+        let ty = self.resolve(written);
+        let operand = match &ty {
+            Ok(Tree::Leaf(to)) if to.shape.is_empty() && self.scalar(to.element).is_fixed() => {
+                self.fixed_operand(origin, to.element)?
+            }
+            _ => self.intermediate_operand(origin, "what `as` converts")?,
+        };
+        let element = match ty? {
             Tree::Leaf(DataType { element, shape }) if shape.is_empty() => element,
             _ => {
                 let error = Diagnostic::new("`as` converts to a scalar type")
@@ -217,7 +233,7 @@ impl<'p> Lowering<'p> {
         };
         let (from, to) = (self.scalar(operand.element), self.scalar(element));
         if operand.element.complex && !element.complex
-            || from != to && (to == Scalar::Bool || from == Scalar::Bool && to.is_float())
+            || from != to && (to == Scalar::Bool || from == Scalar::Bool && to.is_real())
         {
             let [source, target] = [operand.element, element].map(|element| self.show_element(element));
             let error = Diagnostic::new(format!("cannot convert `{source}` to `{target}`"))
@@ -229,9 +245,10 @@ impl<'p> Lowering<'p> {
                 _ => self.suggest_cast(error, operand.element, element, origin),
             }));
         }
-        if let Some(division) = operand.element.truncated.filter(|_| to.is_float() && from.is_integer()) {
+        if let Some(division) = operand.element.truncated.filter(|_| to.is_real() && from.is_integer()) {
             self.report_truncation(division);
         }
+        self.demand_plain_rounding([from, to])?;
         self.converted(operand, element)
     }
 }

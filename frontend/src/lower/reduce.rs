@@ -1,6 +1,8 @@
 //! The reductions of a whole array.
 
-use nc_dialects::{Arith, Builder, Control, For, Scalar, Type, Value, combine_by_halving, partial_sums};
+use nc_dialects::{
+    Arith, Builder, Control, Diagnostic, For, Scalar, Type, Value, combine_by_halving, partial_sums,
+};
 
 use super::arrays::SMALL;
 use super::slice::Pick;
@@ -14,6 +16,15 @@ impl Lowering<'_> {
         let has_rows = array.shape.len() > 1 && !self.at_most(&array.shape, SMALL);
         let flat = has_rows.then(|| self.flattened(array)).flatten();
         let (array, scalar) = (flat.as_ref().unwrap_or(array), self.scalar(array.element));
+        match (op, scalar.fixed()) {
+            (Arith::Add, Some(format)) => return Ok(self.fixed_sum(array, format)),
+            (Arith::Mul, Some(_)) => {
+                let error =
+                    Diagnostic::new(format!("`prod` does not take `{scalar}`")).label(self.builder.span, "");
+                return Err(self.report(error.help("multiply in a loop, which says in what order to round")));
+            }
+            _ => {}
+        }
         let total = if !scalar.is_float() || !matches!(op, Arith::Add | Arith::Mul) {
             let initial =
                 self.builder.bits(scalar, op.identity(scalar).expect("a reduction has an identity"));
@@ -34,7 +45,7 @@ impl Lowering<'_> {
     }
 
     /// Goes through real elements in order. `next` gets the state, an element and its flat index.
-    fn fold(
+    pub(super) fn fold(
         &mut self,
         array: &Data,
         initial: &[Value],

@@ -88,7 +88,18 @@ impl<'p> Lowering<'p> {
         let declared =
             subject.zip(binding.range.as_ref()).map(|(subject, range)| self.declared(&subject, range));
         self.bind_pattern(&binding.pattern, value)?;
-        match (&binding.pattern, declared.transpose()?) {
+        let mut declared = declared.transpose()?;
+        if let Some(wish) = &binding.wish {
+            if !matches!(binding.pattern, Pattern::Name { .. }) {
+                return Err(self.error(
+                    wish.span,
+                    "this attribute needs a `let` of one name",
+                    "not on a pattern",
+                ));
+            }
+            declared = self.with_wish(declared, wish)?;
+        }
+        match (&binding.pattern, declared) {
             (Pattern::Name { name, .. }, Some(declared)) => self.declare_variable(&name.text, declared),
             _ => Ok(()),
         }

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nc_dialects::{
-    Control, Diagnostic, FpModel, Function, Reliance, Scalar, Span, Status, Tolerance, Tolerances, Value,
-};
+use nc_dialects::{Diagnostic, FpModel, Scalar, Span, Tolerance, Tolerances, Value};
 
 use super::value::{DataType, Numeric, Tree, Type};
 use super::{Lowered, Lowering};
@@ -37,7 +35,7 @@ impl<'p> Lowering<'p> {
         let mut all: BTreeMap<usize, Tolerances> = BTreeMap::new();
         self.each(clauses, |this, (positions, written, is_promise)| {
             let has_floats = |&position: &usize| {
-                types[position].leaves().iter().any(|ty| this.scalar(ty.element).is_float())
+                types[position].leaves().iter().any(|ty| this.scalar(ty.element).is_real())
             };
             let positions: Vec<usize> = positions.filter(has_floats).collect();
             if positions.is_empty() {
@@ -130,14 +128,5 @@ impl<'p> Lowering<'p> {
 
     fn on_one_line(&self, span: Span) -> String {
         self.text(span).split_whitespace().collect::<Vec<_>>().join(" ")
-    }
-}
-
-/// Makes a check of each declared range that is not assumed, since a proof may rest on any of them.
-pub fn check_declared_ranges(function: &mut Function) {
-    for op in function.ops_within(function.body) {
-        if function[op].kind == Control::Declare(Reliance::Checked).into() {
-            function[op].kind = Control::Check(Status::RANGE).into();
-        }
     }
 }

@@ -18,6 +18,7 @@ impl<'p> Lowering<'p> {
     pub(super) fn resolve(&mut self, ty: &'p ast::Type) -> Lowered<Type> {
         self.at(ty.span, |this| match &ty.kind {
             TypeKind::Named(name) => this.named_type(name, ty.span),
+            TypeKind::Fixed(is_signed, counts) => this.fixed_type(*is_signed, counts),
             TypeKind::Array(element, extents) => {
                 let (inner, shape) = (this.resolve(element), this.each(extents, Self::extent));
                 let inner = inner?;
@@ -224,13 +225,14 @@ impl<'p> Lowering<'p> {
             Class::Number if element.complex => "a real number",
             Class::Number => "a number",
             Class::Integer => "an integer",
+            Class::Real if element.complex => "a real number",
             Class::Float if element.complex => "a real floating-point number",
-            Class::Float => "a floating-point number",
+            Class::Real | Class::Float => "a floating-point number",
         };
         let found = self.show_element(element);
         let error = Diagnostic::new(format!("{user} needs {wanted}, found `{found}`"));
         let error = error.label(origin.span, format!("this is `{found}`"));
-        let to = Numeric::known(if class == Class::Float { Scalar::F64 } else { Scalar::I64 });
+        let to = Numeric::known(class.usual());
         Err(self.report(self.suggest_cast(error, element, to, origin)))
     }
 
@@ -287,8 +289,7 @@ impl<'p> Lowering<'p> {
         let name = self.show_element(to);
         if from.complex && !to.complex {
             return error.help("take `.re`, `.im` or `abs(…)` of a complex number");
-        } else if (source, from.complex) == (target, to.complex)
-            || source == Scalar::Bool && target.is_float()
+        } else if (source, from.complex) == (target, to.complex) || source == Scalar::Bool && target.is_real()
         {
             return error;
         } else if target == Scalar::Bool {
@@ -328,7 +329,7 @@ impl<'p> Lowering<'p> {
 
     pub(super) fn show_element(&self, element: Numeric) -> String {
         let scalar = self.scalar(element);
-        if element.complex { format!("c{}", scalar.bits()) } else { scalar.name().to_string() }
+        if element.complex { format!("c{}", scalar.bits()) } else { scalar.to_string() }
     }
 
     fn show_shape(&self, shape: &[Value]) -> String {

@@ -3,8 +3,8 @@
 use nc_dialects::{Diagnostic, FpModel};
 
 use super::{Children, Pair, Tree};
-use crate::ast::Name;
-use crate::fp_words::model_in_source;
+use crate::ast::{Name, Wish, WishKind};
+use crate::fp_words::{model_in_source, words};
 use crate::spelling::not_found;
 
 /// What attributes are written on.
@@ -12,6 +12,9 @@ use crate::spelling::not_found;
 pub(super) enum Subject {
     Kernel,
     ForLoop,
+    Let,
+    /// Of a kernel.
+    Parameter,
     /// A `fn`, a block, or any other statement.
     Code,
     OtherItem,
@@ -25,6 +28,8 @@ pub(super) struct Attributes {
     pub no_alloc: bool,
     pub ftz: bool,
     pub must_vectorize: bool,
+    pub wish: Option<Wish>,
+    pub tuned_outputs: Vec<Name>,
 }
 
 impl Tree<'_> {
@@ -46,11 +51,45 @@ impl Tree<'_> {
         let whole = self.span(&pair);
         let mut children = Children::of(pair);
         let Name { text, span } = self.name(&children.required());
+        let mut wish = |kind: WishKind| match attributes.wish.replace(Wish { kind, span: whole }) {
+            Some(earlier) => {
+                Err(Diagnostic::new("only one of `#[keep]`, `#[retype]` and `#[format]` can stand here")
+                    .label(whole, "a second one")
+                    .label(earlier.span, "the first"))
+            }
+            None => Ok(()),
+        };
+        let on_variable =
+            (matches!(subject, Subject::Let | Subject::Parameter), "a `let`, or a kernel's parameter");
         let (is_allowed, place) = match (text.as_str(), children.next()) {
+            ("keep", None) => wish(WishKind::Keep).map(|()| on_variable)?,
+            ("format", Some(ty)) => wish(WishKind::Format(self.ty(ty))).map(|()| on_variable)?,
+            ("retype", None) => {
+                wish(WishKind::Retype)?;
+                (
+                    matches!(subject, Subject::Kernel | Subject::Parameter),
+                    "a kernel, or one of its parameters",
+                )
+            }
+            ("tune", Some(setting)) => {
+                let list = self.name(&setting);
+                attributes
+                    .tuned_outputs
+                    .extend(words(&list).map(|(text, span)| Name { text: text.into(), span }));
+                (subject == Subject::Kernel, "a kernel")
+            }
+            ("format" | "tune", None) => {
+                let example =
+                    if text == "tune" { "write `#[tune(y)]`" } else { "write `#[format(fix<8, 8>)]`" };
+                return Err(Diagnostic::new(format!("`#[{text}]` needs a setting")).label(span, example));
+            }
             ("fp_model", Some(setting)) => {
                 attributes.words.push(self.name(&setting));
                 attributes.model = Some(model_in_source(&attributes.words)?);
-                (subject != Subject::OtherItem, "a kernel, a fn, a statement or a block")
+                (
+                    !matches!(subject, Subject::OtherItem | Subject::Parameter),
+                    "a kernel, a fn, a statement or a block",
+                )
             }
             ("fp_model", None) => {
                 return Err(
@@ -69,7 +108,7 @@ impl Tree<'_> {
                 attributes.must_vectorize = true;
                 (subject == Subject::ForLoop, "a `for` loop")
             }
-            ("no_alloc" | "ftz" | "must_vectorize", Some(setting)) => {
+            ("no_alloc" | "ftz" | "must_vectorize" | "keep" | "retype", Some(setting)) => {
                 return Err(Diagnostic::new(format!("`#[{text}]` takes no setting"))
                     .label(self.span(&setting), "remove this"));
             }
@@ -78,7 +117,7 @@ impl Tree<'_> {
                     "the attribute",
                     &text,
                     span,
-                    ["fp_model", "must_vectorize", "no_alloc", "ftz"],
+                    ["fp_model", "must_vectorize", "no_alloc", "ftz", "keep", "retype", "format", "tune"],
                 ));
             }
         };

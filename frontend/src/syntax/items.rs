@@ -33,7 +33,7 @@ impl Tree<'_> {
                 let mut children = Children::of(item);
                 let is_kernel = children.required().as_str() == "kernel";
                 let doc = comments::documentation(&self.source[previous_end..span.start as usize]);
-                let routine = self.routine(children, doc, attributes);
+                let routine = self.routine(children, doc, attributes, is_kernel);
                 self.place_tolerances(&routine, is_kernel);
                 if is_kernel { &mut file.kernels } else { &mut file.functions }.push(routine);
             }
@@ -101,8 +101,14 @@ impl Tree<'_> {
         Const { name, ty, value: self.expression(children.required()) }
     }
 
-    fn routine(&mut self, mut children: Children, doc: String, attributes: Attributes) -> Routine {
-        let Attributes { model, no_alloc, ftz, .. } = attributes;
+    fn routine(
+        &mut self,
+        mut children: Children,
+        doc: String,
+        attributes: Attributes,
+        is_kernel: bool,
+    ) -> Routine {
+        let Attributes { model, no_alloc, ftz, wish, tuned_outputs, .. } = attributes;
         let name = self.name(&children.required());
         let (mut generics, mut bounds) = (Vec::new(), Vec::new());
         for generic in children.accept(Rule::generics).into_iter().flat_map(Children::of) {
@@ -112,8 +118,11 @@ impl Tree<'_> {
                 .extend(parts.next().and_then(|bound| self.bound(&bound)).map(|bound| (name.clone(), bound)));
             generics.push(name);
         }
-        let parameters =
-            children.several(Rule::parameter).into_iter().map(|pair| self.parameter(pair)).collect();
+        let parameters = children
+            .several(Rule::parameter)
+            .into_iter()
+            .map(|pair| self.parameter(pair, is_kernel))
+            .collect();
         let (result, promises) = self.result(&mut children);
         let conditions = children.accept(Rule::conditions).into_iter().flat_map(Children::of);
         let conditions = conditions.map(|condition| self.expression(condition)).collect();
@@ -125,6 +134,8 @@ impl Tree<'_> {
             model,
             no_alloc,
             ftz,
+            retypes: wish.is_some(),
+            tuned_outputs,
             generics,
             bounds,
             parameters,
@@ -135,8 +146,10 @@ impl Tree<'_> {
         }
     }
 
-    fn parameter(&mut self, pair: Pair) -> Parameter {
+    fn parameter(&mut self, pair: Pair, is_of_kernel: bool) -> Parameter {
         let mut children = Children::of(pair);
+        let subject = if is_of_kernel { Subject::Parameter } else { Subject::OtherItem };
+        let wish = self.attributes(children.several(Rule::attribute), subject).wish;
         let early = children.accept(Rule::mutable);
         let name = self.name(&children.required());
         if let Some(early) = early {
@@ -158,6 +171,7 @@ impl Tree<'_> {
             may_be: None,
             within: None,
             carries: None,
+            wish,
         };
         for clause in children {
             match clause.as_rule() {
@@ -208,6 +222,10 @@ impl Tree<'_> {
             return TypeKind::Named(pair.as_str().to_string());
         }
         let mut children = Children::of(pair);
+        if let Some(start) = children.accept(Rule::fixed_start) {
+            let counts = children.map(|count| self.expression(count)).collect();
+            return TypeKind::Fixed(!start.as_str().starts_with('u'), counts);
+        }
         let mut types: Vec<Type> = children.several(Rule::ty).into_iter().map(|ty| self.ty(ty)).collect();
         let trailing_comma = children.accept(Rule::trailing_comma).is_some();
         match rule {

@@ -21,11 +21,15 @@ impl Tree<'_> {
     fn statement(&mut self, pair: Pair, is_last: bool) -> Statement {
         let mut children = Children::of(pair);
         let (attributes, first) = (children.several(Rule::attribute), children.required());
-        let subject = if first.as_rule() == Rule::for_loop { Subject::ForLoop } else { Subject::Code };
-        let Attributes { model, must_vectorize, .. } = self.attributes(attributes, subject);
+        let subject = match first.as_rule() {
+            Rule::for_loop => Subject::ForLoop,
+            Rule::let_statement => Subject::Let,
+            _ => Subject::Code,
+        };
+        let Attributes { model, must_vectorize, wish, .. } = self.attributes(attributes, subject);
         let mut lacks_semicolon = false;
         let kind = match first.as_rule() {
-            Rule::let_statement => StatementKind::Let(Box::new(self.let_statement(first))),
+            Rule::let_statement => StatementKind::Let(Box::new(Let { wish, ..self.let_statement(first) })),
             Rule::assertion => {
                 let mut parts = Children::of(first);
                 let condition = self.expression(parts.nth(1).expect("an assertion has a condition"));
@@ -133,7 +137,7 @@ impl Tree<'_> {
         let pattern = self.pattern(children.required());
         let ty = children.accept(Rule::ty).map(|ty| self.ty(ty));
         let range = children.accept(Rule::in_range).map(|range| self.in_range(range));
-        Let { pattern, ty, range, value: self.expression(children.required()) }
+        Let { pattern, ty, range, wish: None, value: self.expression(children.required()) }
     }
 
     fn pattern(&mut self, pair: Pair) -> Pattern {

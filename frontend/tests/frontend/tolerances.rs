@@ -1,9 +1,8 @@
-//! `within` and `carries`, and the ranges that a promise rests on.
+//! `within` and `carries`.
 
 use nc_dialects::Tolerance;
-use nc_frontend::Options;
 
-use crate::{call, compile, compile_named, kernel, refuses, run};
+use crate::{compile, kernel, refuses, run};
 
 /// For each parameter that has any: its position, what it carries, and what it promises.
 type Stated = (usize, Option<[f64; 2]>, Option<[f64; 2]>);
@@ -76,39 +75,4 @@ fn misuse_is_refused() {
         refuses(&format!("{header} {{}}"), message, culprit);
     }
     assert!(compile("kernel k() -> (wrong within abs 1, f32) { (1, 2) }").is_err());
-}
-
-#[test]
-fn a_promise_checks_every_declared_range() {
-    let source = "struct P { m: f32 in 1.0..=2.0 }
-        fn first(v: [f32; 1] in ..=5.0) -> f32 { v[0] }
-        kernel k(n: size, x: [f32; n] in 0.0..=1.0, p: P, v: [f32; 1], a: f32) -> f32 within abs 1 {
-            let b: f32 in -1.0..=1.0 = a;
-            sum([for i in 0..n { x[i] }]) + p.m + first(v) + b
-        }";
-    let broken = ["n=2 x=1,2 p=1", "n=1 x=NaN p=1", "p=3", "p=1 v=6", "p=1 a=2"];
-    let checked = kernel(source);
-    call(&checked, "n=2 x=1,0 p=1 v=5 a=1", "result=8");
-    broken.iter().for_each(|inputs| call(&checked, inputs, "NC_ERR_RANGE"));
-
-    let assuming = Options { assume_ranges: true, ..Options::default() };
-    let assumed = compile_named("test.nc", source, &assuming).1.unwrap().kernels.remove(0);
-    for unchecked in [assumed, kernel(&source.replace("within abs 1", ""))] {
-        broken.iter().for_each(|inputs| call(&unchecked, inputs, "NC_OK"));
-    }
-}
-
-#[test]
-fn the_range_of_a_complex_number_is_that_of_each_part() {
-    let source = "struct P { z: c32 in -1..=1 }
-        kernel k(a: c32 in -1..=1, x: [c32; 1] in -1.0..=1.0, y: mut [c32; 1] in -1..=1, p: P, b: c32) -> c32 within abs 1 {
-            let mut v: c32 in -1.0..=1.0 = 0;
-            v.im = b.im;
-            a + x[0] + y[0].im + p.z + v.im
-        }";
-    let checked = kernel(source);
-    call(&checked, "a=1,-1 x=1,1 y=0,1 p=1,1 b=5,1", "result=5,1");
-    for inputs in ["a=2,0", "a=0,2", "x=2,0", "x=0,2", "y=0,2", "p=2,0", "p=0,2", "b=0,2"] {
-        call(&checked, inputs, "NC_ERR_RANGE");
-    }
 }

@@ -1,5 +1,6 @@
 //! Tries the bounds of `nc analyze` on random programs: no error that a search finds may exceed them.
 
+mod budgets;
 mod formulas;
 mod kernels;
 
@@ -13,6 +14,7 @@ use nc_testing::catch_panic;
 use crate::choices::Choices;
 use crate::shrink::smallest;
 use crate::totals::Share;
+use budgets::Budgets;
 
 /// A hundredth of what `nc analyze` spends.
 const SEARCH_WORK: u64 = nc::SEARCH_WORK / 100;
@@ -28,6 +30,7 @@ pub struct Setting {
     pub model: FpModel,
     pub ftz: bool,
     pub target: Target,
+    pub tuning: Option<Budgets>,
 }
 
 #[derive(Default)]
@@ -40,6 +43,8 @@ pub struct Tally {
     pub relatively_bounded: Share,
     /// Of the positive absolute bounds, those that the search came within a factor of ten of.
     pub approached: Share,
+    /// Of the compilations with a budget, those in which some type or math function has changed.
+    pub tuned: Share,
     pub failed: Vec<u64>,
 }
 
@@ -48,8 +53,8 @@ pub fn source(seed: u64) -> String {
 }
 
 /// Compiles the program of each seed under this many of the models, and prints each failure, shrunk.
-/// The models, the targets and flushing take turns.
-pub fn run(seeds: Range<u64>, models: usize, targets: &[Target], duration: Duration) -> Tally {
+/// The models, the targets and flushing take turns. If `tunes`, each time has random budgets too.
+pub fn run(seeds: Range<u64>, models: usize, tunes: bool, targets: &[Target], duration: Duration) -> Tally {
     let (start, mut tally) = (Instant::now(), Tally::default());
     for seed in seeds.take_while(|_| start.elapsed() < duration) {
         let (program, mut random) =
@@ -59,7 +64,12 @@ pub fn run(seeds: Range<u64>, models: usize, targets: &[Target], duration: Durat
             let (model, _) =
                 FpModel::NAMED[(seed as usize % FpModel::NAMED.len() + turn) % FpModel::NAMED.len()];
             let target = targets[random.usize(..targets.len())].clone();
-            let setting = Setting { model, ftz: random.u8(..4) == 0, target };
+            let setting = Setting {
+                model,
+                ftz: random.u8(..4) == 0,
+                target,
+                tuning: tunes.then(|| Budgets::draw(&mut random)),
+            };
             trial(&program.source, &setting, &mut tally).err().map(|problem| (setting, problem))
         });
         let Some((setting, mut problem)) = failure else { continue };
@@ -79,19 +89,31 @@ pub fn run(seeds: Range<u64>, models: usize, targets: &[Target], duration: Durat
 /// The error starts with its kind, and a colon.
 pub fn trial(source: &str, setting: &Setting, tally: &mut Tally) -> Result<(), String> {
     let options = Options { fp_model: setting.model, ftz: setting.ftz, ..Options::default() };
-    let analyse = || -> nc::Result<(Analysis, Findings)> {
+    let read = |source: &str| -> nc::Result<(Program, Analysis)> {
         let mut program = Program::from_source("random.nc".as_ref(), source, &options)?;
-        program.verify_each = false;
-        let analysis = program.analyse(&setting.target)?.swap_remove(0);
-        program.search(&analysis, SEARCH_WORK).map(|findings| (analysis, findings))
+        program.verify_each = setting.tuning.is_some();
+        program.analyse(&setting.target).map(|mut all| (program, all.swap_remove(0)))
     };
-    let (analysis, findings) = catch_panic(|| analyse().map_err(|error| format!("refused: {error}")))?;
+    let mut analyse = || -> nc::Result<Option<(Analysis, Findings)>> {
+        let (mut program, mut written) = read(source)?;
+        let mut analysis = written.clone();
+        if let Some(budgets) = &setting.tuning {
+            (program, written) = read(&budgets.stated_in(source, &written))?;
+            let Some(tuned) = budgets.tune(&mut program, &setting.target)? else { return Ok(None) };
+            analysis = tuned;
+            tally.tuned.count(analysis.kernel.to_string() != written.kernel.to_string());
+        }
+        program.search(&written, SEARCH_WORK).map(|findings| Some((analysis, findings)))
+    };
+    let found = catch_panic(|| analyse().map_err(|error| format!("refused: {error}")))?;
+    let Some((analysis, findings)) = found else { return Ok(()) };
     tally.compilations += 1;
     tally.calls += findings.calls;
     for (output, found) in analysis.report.outputs.iter().zip(&findings.outputs) {
         let breach = |kind: &str, claim: String, witness: &nc::Witness| {
             let nc::Witness { error, lane, computed, exact, .. } = witness;
-            let (name, inputs) = (&output.name, witness.command_line(&analysis.kernel.signature, 600));
+            let (name, inputs) =
+                (&output.name, witness.command_line(&nc::as_written(&analysis.kernel.signature), 600));
             Err(format!(
                 "{kind}: {claim}, but {name}[{lane}] is {computed:e} for {exact:e}, off by {error:e}\n{inputs}"
             ))
@@ -106,6 +128,12 @@ pub fn trial(source: &str, setting: &Setting, tally: &mut Tally) -> Result<(), S
             } else if measure == Measure::Absolute && bound > 0.0 {
                 tally.approached.count(worst.error * 10.0 >= bound);
             }
+        }
+        if let Some((promise, worst)) =
+            analysis.promise(output).zip(found.worst[Measure::Absolute as usize].as_ref())
+            && worst.error > promise.absolute.next_up() + REFERENCE_ERROR * worst.exact.abs()
+        {
+            return breach("budget", format!("the budget is {:e}", promise.absolute), worst);
         }
         let [low, high] = output.range;
         let is_outside =
@@ -130,13 +158,15 @@ impl fmt::Display for Setting {
             self.model,
             self.target.name,
             if self.ftz { " --ftz" } else { "" }
-        )
+        )?;
+        self.tuning.iter().try_for_each(|budgets| write!(out, " and {budgets:?}"))
     }
 }
 
 impl fmt::Display for Tally {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Tally { programs, compilations, calls, bounded, relatively_bounded, approached, failed } = self;
+        let Tally { programs, compilations, calls, bounded, relatively_bounded, approached, tuned, failed } =
+            self;
         writeln!(
             out,
             "{programs} programs, {compilations} compilations, {calls} calls; failed seeds: {failed:?}"
@@ -145,6 +175,7 @@ impl fmt::Display for Tally {
             out,
             "outputs with an absolute bound: {bounded}, and with a relative one: {relatively_bounded}"
         )?;
-        write!(out, "absolute bounds within ten times the error found: {approached}")
+        writeln!(out, "absolute bounds within ten times the error found: {approached}")?;
+        write!(out, "kernels with a budget that tuning has changed: {tuned}")
     }
 }

@@ -5,7 +5,7 @@ use nc_analysis::Nesting;
 use nc_dialects::{Arith, Control, Definition, Effect, Function, Kind, Memory, Op, OpData, Region, Value};
 
 use super::unchanged::{Unchanged, never_runs};
-use super::{Layout, handed_along, kept};
+use super::{Layout, kept};
 
 #[derive(Default)]
 pub(super) struct Liveness {
@@ -96,8 +96,7 @@ impl Marker<'_> {
         match self.function.definition(value) {
             Definition::Result(op, slot) => {
                 self.need_op(op);
-                self.pending
-                    .extend(handed_along(self.function, &self.function[op]).iter().map(|list| list[slot]));
+                self.pending.extend(self.function.handed_along(op).iter().map(|list| list[slot]));
             }
             Definition::Parameter(region, position) => {
                 let Some(owner) = self.nesting.owner(region) else { return };

@@ -4,9 +4,7 @@
 mod liveness;
 mod unchanged;
 
-use nc_dialects::{
-    Control, Function, Kind, Op, OpData, Region, RegionRole, Rewrite, Rewriter, Value, rebuild,
-};
+use nc_dialects::{Control, Function, Kind, Op, Region, RegionRole, Rewrite, Rewriter, Value, rebuild};
 
 use liveness::Liveness;
 use unchanged::Unchanged;
@@ -17,29 +15,7 @@ pub fn dce(function: &Function) -> Function {
     rebuild(function, &mut Sweep { unchanged: &unchanged, live })
 }
 
-/// An op with regions hands one value along for each of its results. These lists of its operands,
-/// parameters and yields each have one entry for every result.
-fn handed_along<'f>(function: &'f Function, data: &'f OpData) -> Vec<&'f [Value]> {
-    let Kind::Control(control) = data.kind else { return Vec::new() };
-    let region = |position: usize| &function[data.regions[position]];
-    let count = data.results.len();
-    match control {
-        Control::For(_) => vec![&data.operands[3..], &region(0).parameters[1..], &region(0).yields[..count]],
-        Control::While => {
-            let (test, body) = (region(0), region(1));
-            vec![&data.operands, &test.parameters, &test.yields[1..], &body.parameters, &body.yields]
-        }
-        Control::If => vec![&region(0).yields, &region(1).yields],
-        Control::Reduce(_) | Control::Attempt => vec![&region(0).yields],
-        Control::Parallel(_)
-        | Control::Check(_)
-        | Control::Declare(_)
-        | Control::Shield(_)
-        | Control::Unshield => Vec::new(),
-    }
-}
-
-/// Where the entries of [`handed_along`] begin in an op's lists. `None` if the list has none.
+/// Where the entries of [`Function::handed_along`] begin in an op's lists. `None` if the list has none.
 struct Layout {
     operands: Option<usize>,
     parameters: Option<usize>,

@@ -3,8 +3,6 @@
 use cranelift_entity::SecondaryMap;
 use nc_dialects::{Control, Function, Kind, OpData, Region, Value};
 
-use super::handed_along;
-
 pub(super) struct Unchanged {
     earlier: SecondaryMap<Value, Option<Value>>,
 }
@@ -25,9 +23,10 @@ impl Unchanged {
     }
 
     fn search(&mut self, function: &Function, region: Region) {
-        for data in function[region].ops.iter().map(|&op| &function[op]) {
+        for &op in &function[region].ops {
+            let data = &function[op];
             data.regions.iter().for_each(|&inner| self.search(function, inner));
-            let lists = handed_along(function, data);
+            let lists = function.handed_along(op);
             for (slot, &result) in data.results.iter().enumerate().filter(|_| !lists.is_empty()) {
                 let values: Vec<Value> = lists.iter().map(|list| self.original(list[slot])).collect();
                 if let Some(repeats) = repeats(function, data, &values) {

@@ -2,6 +2,7 @@
 
 mod addressing;
 mod declared;
+mod inputs;
 
 use nc_analysis::{FloatRange, Range, Ranges};
 use nc_dialects::{
@@ -11,6 +12,7 @@ use nc_dialects::{
 use rustc_hash::FxHashMap;
 
 pub use declared::settle_declared_ranges;
+pub use inputs::{enforce_ranges, ranges_on_entry};
 
 /// What an op gives way to.
 #[derive(Clone, Copy)]

@@ -1,15 +1,16 @@
-//! The analyses of a file as one page, which needs no script and no other file.
+//! The analyses of a file as one page.
 
 mod listing;
 mod plot;
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Formatter};
 
 use nc_analysis::errors::Output;
 use nc_dialects::Span;
 
 use super::{Analysis, Found, Measure, Witness, interval, rounded_up};
-use crate::excerpts::{Text, printable};
+use crate::excerpts::Text;
+use crate::page::{Escaped, Prose, document};
 
 /// How many columns an input may take before its arrays are cut short.
 const INPUT_WIDTH: usize = 400;
@@ -17,12 +18,7 @@ const INPUT_WIDTH: usize = 400;
 /// The page for the kernels of one file.
 pub fn html(analyses: &[Analysis]) -> String {
     let title = analyses.first().map_or("", |analysis| &analysis.sources.files()[0].name);
-    let page = fmt::from_fn(|out| {
-        let (title, style) = (Escaped(title), include_str!("page.css"));
-        writeln!(out, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>")?;
-        writeln!(out, "<meta name=viewport content='width=device-width, initial-scale=1'>")?;
-        writeln!(out, "<title>Round-off in {title}</title>\n<style>\n{style}</style>")?;
-        writeln!(out, "<h1>Round-off in <code>{title}</code></h1>")?;
+    document("Round-off in", title, |out| {
         if analyses.len() > 1 {
             write!(out, "<nav>")?;
             for (number, analysis) in analyses.iter().enumerate() {
@@ -33,9 +29,8 @@ pub fn html(analyses: &[Analysis]) -> String {
         for (number, analysis) in analyses.iter().enumerate() {
             Section { number, analysis, text: Text::new(&analysis.sources) }.write(out)?;
         }
-        writeln!(out, "</html>")
-    });
-    page.to_string()
+        Ok(())
+    })
 }
 
 /// One kernel.
@@ -68,6 +63,9 @@ impl Section<'_> {
             Some(calls) => writeln!(out, " The search made {calls} calls.</p>")?,
         }
         self.bounds(out)?;
+        for &span in &report.assumptions {
+            writeln!(out, "<p>The bounds hold only while this range does: {}</p>", self.link(span))?;
+        }
         self.obstacles(out)?;
         if !report.warnings.is_empty() {
             writeln!(out, "<h3>Warnings</h3>\n<ul class=warnings>")?;
@@ -181,28 +179,4 @@ impl Section<'_> {
 
 fn error_found(worst: &Witness) -> String {
     if worst.error == 0.0 { "0".into() } else { format!("{:.3e}", worst.error) }
-}
-
-/// Text that stays text, in an element or in a quoted attribute.
-struct Escaped<T>(T);
-
-impl<T: Display> Display for Escaped<T> {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        printable(&self.0.to_string()).chars().try_for_each(|character| match character {
-            '&' | '<' | '>' | '"' | '\'' => write!(out, "&#{};", u32::from(character)),
-            _ => write!(out, "{character}"),
-        })
-    }
-}
-
-/// A message, with code between backquotes.
-struct Prose<T>(T);
-
-impl<T: Display> Display for Prose<T> {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        self.0.to_string().split('`').enumerate().try_for_each(|(position, part)| match position % 2 {
-            0 => Escaped(part).fmt(out),
-            _ => write!(out, "<code>{}</code>", Escaped(part)),
-        })
-    }
 }

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Formatter};
 
-use super::Escaped;
 use crate::analyse::{Measure, Plot, rounded_up};
+use crate::page::{Decades, Escaped};
 
 const LEFT: f64 = 50.0;
 const RIGHT: f64 = 322.0;
@@ -37,10 +37,10 @@ pub fn write(
         write!(out, "<path class=grid d='M{LEFT} {height:.1}H{RIGHT}'/>")?;
         writeln!(out, "<text class=end x={} y={:.1}>{label}</text>", LEFT - 5.0, height + 3.5)
     };
-    scale.marks().try_for_each(|decade| rule(scale.level(decade.into()), &format!("1e{decade}")))?;
+    scale.marks().try_for_each(|decade| rule(level(&scale, decade.into()), &format!("1e{decade}")))?;
     for extreme in [0.0, f64::INFINITY] {
         if dots.iter().any(|&(_, error)| error == extreme) {
-            rule(scale.height(extreme), &figure(extreme))?;
+            rule(height(&scale, extreme), &figure(extreme))?;
         }
     }
     writeln!(out, "<path class=axis d='M{LEFT} {INFINITE}V{AXIS}H{RIGHT}'/>")?;
@@ -56,11 +56,12 @@ pub fn write(
     let spacing = if plot.is_logarithmic { ", by binades" } else { "" };
     writeln!(out, "<text x={} y=208>{which}<tspan class=name>{input}</tspan>{spacing}</text>", across(0.5))?;
     write!(out, "<path class=dots d='")?;
-    dots.iter()
-        .try_for_each(|&(place, error)| write!(out, "M{:.1} {:.1}h0", across(place), scale.height(error)))?;
+    dots.iter().try_for_each(|&(place, error)| {
+        write!(out, "M{:.1} {:.1}h0", across(place), height(&scale, error))
+    })?;
     writeln!(out, "'/>")?;
     if let Some(bound) = bound {
-        let height = scale.height(bound);
+        let height = height(&scale, bound);
         write!(out, "<path class=bound d='M{LEFT} {height:.1}H{RIGHT}'/>")?;
         writeln!(
             out,
@@ -96,33 +97,14 @@ fn figure(value: f64) -> String {
     }
 }
 
-/// A logarithmic scale between two powers of ten.
-struct Decades {
-    low: i32,
-    high: i32,
+fn level(scale: &Decades, logarithm: f64) -> f64 {
+    BOTTOM - (BOTTOM - TOP) * scale.place(logarithm)
 }
 
-impl Decades {
-    fn around(errors: impl Iterator<Item = f64>) -> Decades {
-        let logarithms: Vec<f64> = errors.map(f64::log10).filter(|logarithm| logarithm.is_finite()).collect();
-        let high = logarithms.iter().copied().reduce(f64::max).unwrap_or(0.0).ceil() as i32;
-        let low = logarithms.iter().copied().reduce(f64::min).unwrap_or(0.0).floor() as i32;
-        Decades { low: low.min(high - 2), high }
-    }
-
-    fn marks(&self) -> impl Iterator<Item = i32> {
-        (self.low..=self.high).rev().step_by(((self.high - self.low) as usize).div_ceil(5))
-    }
-
-    fn level(&self, logarithm: f64) -> f64 {
-        TOP + (BOTTOM - TOP) * (f64::from(self.high) - logarithm) / f64::from(self.high - self.low)
-    }
-
-    fn height(&self, error: f64) -> f64 {
-        match error {
-            0.0 => ZERO,
-            f64::INFINITY => INFINITE,
-            _ => self.level(error.log10()),
-        }
+fn height(scale: &Decades, error: f64) -> f64 {
+    match error {
+        0.0 => ZERO,
+        f64::INFINITY => INFINITE,
+        _ => level(scale, error.log10()),
     }
 }

@@ -21,6 +21,8 @@ pub struct Domain {
 #[derive(Clone, Copy)]
 pub enum Style {
     Uniform,
+    /// The same, but from 0 to 1 if the range has no limit to speak of.
+    Ordinary,
     /// Every binade is as likely.
     Binades,
     End,
@@ -81,11 +83,11 @@ impl Domain {
     }
 
     pub fn value(self, rank: i128) -> f64 {
-        if self.scalar.is_float() { self.scalar.to_float(self.bits(rank)) } else { rank as f64 }
+        if self.scalar.is_real() { self.scalar.to_float(self.bits(rank)) } else { rank as f64 }
     }
 
     pub fn nearest(self, value: f64) -> i128 {
-        self.clamp(if self.scalar.is_float() {
+        self.clamp(if self.scalar.is_real() {
             self.rank(self.scalar.round(value))
         } else {
             value.round() as i128
@@ -98,13 +100,16 @@ impl Domain {
         let sign = if low >= 0.0 || high > 0.0 && random.bool() { 1.0 } else { -1.0 };
         match style {
             // An integer with no range is most often an index or a count.
-            _ if !self.scalar.is_float()
+            _ if !self.scalar.is_real()
                 && high - low > 1e9
                 && !matches!(style, Style::Binades | Style::End) =>
             {
                 self.clamp(random.i128(0..4))
             }
-            Style::Uniform => self.scrambled(self.nearest(low * (1.0 - share) + high * share), random),
+            Style::Ordinary if high - low > 1e30 => self.nearest(share),
+            Style::Uniform | Style::Ordinary => {
+                self.scrambled(self.nearest(low * (1.0 - share) + high * share), random)
+            }
             Style::Binades => random.i128(self.low..=self.high),
             Style::End => end,
             Style::NearEnd => self.nudged(end, random),
@@ -221,7 +226,7 @@ impl Domains {
         let Definition::Parameter(region, position) = kernel.definition(view.address) else { return None };
         let element = kernel.signature.parameters.get(position).filter(|_| region == kernel.body)?.element();
         let Element::Struct(layout) = &element else { return None };
-        let offset = constant_part(kernel, *indices.last()?).checked_mul(view.element.bytes().into())?;
+        let offset = kernel.constant_part(*indices.last()?).checked_mul(view.element.bytes().into())?;
         let field = layout.fields.iter().rfind(|field| i64::from(field.offset) <= offset)?;
         for (domain, (offset, _)) in self.0[position].lanes.iter_mut().zip(element.lanes()) {
             if (field.offset..field.offset + field.bytes()).contains(&(offset as u32)) {
@@ -254,13 +259,5 @@ impl Domains {
         let size = |position: usize| Some(sizes[position]);
         let pairs = signature.parameters.iter().zip(&self.0);
         pairs.map(|(parameter, slot)| parameter.element_count(&size)?.checked_mul(slot.lanes.len())).collect()
-    }
-}
-
-/// What an index is when the loops that it depends on start.
-fn constant_part(kernel: &Function, index: Value) -> i64 {
-    match kernel.operands_of(index, Arith::Add) {
-        Some(terms) => terms.iter().map(|&term| constant_part(kernel, term)).fold(0, i64::wrapping_add),
-        None => kernel.integer(index).unwrap_or(0),
     }
 }

@@ -16,7 +16,7 @@ use nc_dialects::Signature;
 
 use super::Analysis;
 use crate::{Program, Result, with_large_stack};
-use domain::Domains;
+pub(crate) use domain::{Domains, Role, Style};
 use points::Point;
 use subject::{Miss, Subject, Tried};
 

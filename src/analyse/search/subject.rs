@@ -8,6 +8,7 @@ use nc_reals::{Evaluator, Lanes, Real, Stop};
 
 use super::domain::Domains;
 use super::points::Point;
+use crate::precision::as_tuned;
 use crate::{Analysis, Error, Library, Pass, Program, Result, pipeline};
 
 /// What a call and each of its lanes cost, besides the real arithmetic.
@@ -77,8 +78,8 @@ impl<'a> Subject<'a> {
             Kind::Control(Control::While) => true,
             Kind::Control(Control::For(form)) => form.exits_early,
             Kind::Arith(Arith::Cast | Arith::Bitcast) => {
-                !kernel.ty(kernel[op].results[0]).scalar.is_float()
-                    && kernel.ty(kernel[op].operands[0]).scalar.is_float()
+                !kernel.ty(kernel[op].results[0]).scalar.is_real()
+                    && kernel.ty(kernel[op].operands[0]).scalar.is_real()
             }
             _ => false,
         });
@@ -146,8 +147,10 @@ impl<'a> Subject<'a> {
         };
         let signature = &self.optimised.signature;
         let entry = jit.entry(&signature.name).expect("the kernel was compiled");
-        // SAFETY: the code has this signature and suits this processor, and each buffer is as long as its shape says.
-        let outcome = unsafe { caller.call(entry, signature, arguments, Position::PageEnd) };
+        let outcome = as_tuned(signature, arguments, |arguments| {
+            // SAFETY: the code has this signature and suits this processor, and each buffer is as long as its shape says.
+            unsafe { caller.call(entry, signature, arguments, Position::PageEnd) }
+        });
         Ok(accepted(outcome.map_err(|cause| cannot_call(&self.optimised, cause))?))
     }
 }
@@ -155,7 +158,8 @@ impl<'a> Subject<'a> {
 /// Interprets a call that took `work` in real numbers.
 fn interpret(function: &Function, arguments: &[Argument], work: u64, fuel: &mut u64) -> Tried<Outcome> {
     let most = EXPANSION * (work + function.op_count() as u64);
-    let outcome = interpret_with_fuel(function, arguments, most);
+    let outcome =
+        as_tuned(&function.signature, arguments, |arguments| interpret_with_fuel(function, arguments, most));
     *fuel = fuel.saturating_sub(if outcome.as_ref().is_err_and(|fault| *fault == Fault::OutOfFuel) {
         most
     } else {

@@ -108,7 +108,7 @@ impl Cone {
     fn middles(&self, parts: &[Bounds]) -> impl Iterator<Item = f64> {
         self.inputs.iter().zip(parts).map(|(&input, &part)| {
             let middle = cut(part);
-            if self.nodes[input].scalar.is_float() { middle } else { middle.floor() }
+            if self.nodes[input].scalar.is_real() { middle } else { middle.floor() }
         })
     }
 
@@ -119,7 +119,7 @@ impl Cone {
         let mut inputs: Vec<usize> =
             (0..whole.len()).filter(|&input| cuts[input] < worst.parts[input].high).collect();
         inputs.retain(|&input| {
-            cuts[input] > worst.parts[input].low || !self.nodes[self.inputs[input]].scalar.is_float()
+            cuts[input] > worst.parts[input].low || !self.nodes[self.inputs[input]].scalar.is_real()
         });
         inputs.sort_by(|&a, &b| share(b).total_cmp(&share(a)));
         // An input that does nothing for the bound by itself may do so with the next cut.
@@ -127,7 +127,7 @@ impl Cone {
             worst.depth % 4 == 3 && self.inputs.iter().all(|&input| self.nodes[input].operands.is_empty());
         inputs.truncate(if is_turn { 1 } else { LOOKAHEAD });
         let split = |input: usize| {
-            let step = f64::from(!self.nodes[self.inputs[input]].scalar.is_float());
+            let step = f64::from(!self.nodes[self.inputs[input]].scalar.is_real());
             let Bounds { low, high } = worst.parts[input];
             [
                 Bounds::new(low, cuts[input]),

@@ -100,7 +100,7 @@ pub fn narrow(relation: Relation, witness: Witness, scalar: Scalar, value: &Loca
 
 /// Leaves out the end of a side, if the relation does.
 fn strictly(relation: Relation, scalar: Scalar, side: Bounds) -> Bounds {
-    let step = |end: f64| match scalar.is_float() {
+    let step = |end: f64| match scalar.is_real() {
         true if end == 0.0 => spacing(scalar, 0.0),
         true => 0.0,
         false => 1.0,

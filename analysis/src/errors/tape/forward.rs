@@ -8,7 +8,7 @@ use super::{Kind, Node, Rounding, choices};
 use crate::errors::Hazard;
 use crate::errors::bounds::{Bounds, compounded, dot_up, product_up, quotient_up, sum_up};
 use crate::errors::functions::{self, Operands};
-use crate::errors::state::{Mixed, Parts, State, least_normal, values_of};
+use crate::errors::state::{Mixed, Parts, State, holds, least_normal, values_of};
 
 /// The error of a result is the sum, over all nodes, of its `own` times the product of `partials` on each path.
 ///
@@ -97,7 +97,8 @@ fn arithmetic(
         return Local::closed(State::DEAD);
     }
     let rounded = round(&states, unrounded);
-    let overflows = node.scalar.is_float() && rounded.peak > values_of(node.scalar).high;
+    let overflows = node.scalar.is_real() && rounded.peak > values_of(node.scalar).high
+        || node.scalar.is_fixed() && !holds(node.scalar, rounded.computed);
     let undefined = functions::hazard(op, computeds).or(overflows.then_some(Hazard::Overflow));
     let hazard = undefined.or_else(|| functions::hazard(op, exacts));
     let is_wild = undefined.is_some() || states.iter().any(|state| state.is_wild);
@@ -134,7 +135,8 @@ fn arithmetic(
     };
     if !matches!(
         node.kind,
-        Kind::Op(Arith::Mul, Rounding { may_fuse: true, .. }) | Kind::Op(_, Rounding { ulps: 0.0, .. })
+        Kind::Op(Arith::Mul, Rounding { may_fuse: true, .. })
+            | Kind::Op(_, Rounding { ulps: 0.0, .. } | Rounding { noise: Some(_), .. })
     ) {
         state = state.in_type(node.scalar);
     }
@@ -150,7 +152,10 @@ fn arithmetic(
 
 fn may_be_subnormal(op: Arith, scalar: Scalar, rounded: &Rounded, unrounded: Bounds) -> bool {
     let shrinks = matches!(op, Arith::Mul | Arith::Div | Arith::Cast | Arith::Exp | Arith::Exp2 | Arith::Pow);
-    shrinks && rounded.own != Bounds::ZERO && unrounded.least() < least_normal(scalar)
+    shrinks
+        && rounded.grain < least_normal(scalar)
+        && rounded.own != Bounds::ZERO
+        && unrounded.least() < least_normal(scalar)
 }
 
 /// A bound on what the operands' errors do to the result, for the ops whose derivatives may fail.

@@ -197,6 +197,14 @@ impl Tape {
         id
     }
 
+    /// The first node that has the same exact value: it looks through conversions too.
+    pub fn origin(&self, id: Id) -> Id {
+        match self.operands_of(id, Arith::Cast) {
+            Some(&[source]) if self.nodes[source].scalar.is_real() => self.origin(source),
+            _ => self.bare(id),
+        }
+    }
+
     /// The operands of a node, if it is this op.
     pub fn operands_of(&self, id: Id, op: Arith) -> Option<&[Id]> {
         let node = &self.nodes[self.bare(id)];

@@ -20,6 +20,8 @@ pub struct Rounding {
     pub may_factor: bool,
     /// It is such a cancelled op, and has the parts of this operand.
     pub cancels_to: Option<u8>,
+    /// The error that it is supposed to have in place of its own.
+    pub noise: Option<Mixed>,
 }
 
 /// In what order a loop adds its terms.
@@ -52,11 +54,12 @@ impl Rounding {
         may_reorder: false,
         may_factor: false,
         cancels_to: None,
+        noise: None,
     };
 
     /// The error beside the size of a normal result.
     fn unit(self, scalar: Scalar) -> f64 {
-        self.ulps * two_to(1 - i64::from(scalar.digits()))
+        self.noise.map_or_else(|| self.ulps * two_to(1 - i64::from(scalar.digits())), |noise| noise.relative)
     }
 
     /// The error of a result that underflows.
@@ -88,8 +91,27 @@ impl Rounding {
             parts,
             peak: 0.0,
         };
-        if self.ulps == 0.0 || !scalar.is_float() {
+        if self.ulps == 0.0 || !scalar.is_real() {
             return exact;
+        } else if self.noise.is_some() || scalar.is_fixed() {
+            let step = spacing(scalar, 0.0);
+            let is_exact = grain >= step && !op.is_math();
+            let mixed = self.noise.unwrap_or(Mixed::absolute(if is_exact { 0.0 } else { self.ulps * step }));
+            let own = Bounds::around(mixed.at(unrounded.most()));
+            // A value that the format has stays as it is, so no result passes the next one.
+            let [low, high] =
+                [(unrounded.low / step).floor(), (unrounded.high / step).ceil()].map(|steps| steps * step);
+            let mut computed = (unrounded + own).meet(signs_of(unrounded));
+            if self.noise.is_none() && self.ulps <= 0.5 && unrounded.most() < 1e200 {
+                computed = computed.meet(Bounds::new(low.min(unrounded.low), high.max(unrounded.high)));
+            }
+            return Rounded {
+                computed,
+                own,
+                mixed: Some(mixed),
+                grain: if self.noise.is_some() { 0.0 } else { grain },
+                ..exact
+            };
         }
         let is_sum = matches!(op, Arith::Add | Arith::Sub);
         let peak = if is_sum {
@@ -263,8 +285,10 @@ impl Rounding {
             parts: whole,
             peak: mass,
         };
-        if !scalar.is_float() || !self.flushes && fits(scalar, grain, mass) {
-            return rounded;
+        if self.noise.is_none() && (!scalar.is_float() || !self.flushes && fits(scalar, grain, mass)) {
+            // If an iteration adds one term, a fixed-point total lies between its first value and its last.
+            let is_gradual = scalar.is_fixed() && matches!(order, Order::Written(each) if each <= 1.0);
+            return Rounded { peak: if is_gradual { 0.0 } else { mass }, ..rounded };
         }
         let by = |depth: f64| growth(self.unit(scalar), depth);
         let (relative, mut error) = match order {
@@ -278,12 +302,12 @@ impl Rounding {
         if matches!(order, Order::Written(_)) && self.ulps == 0.5 {
             error = error.min(terms.parts.mass);
         }
-        error = error.min(product_up(whole.terms, self.at(scalar, sum_up(mass, error))));
-        let floor = if self.may_round_tiny_sums() {
-            product_up(product_up(count, self.underflow(scalar)), 1.0 + relative)
-        } else {
-            0.0
-        };
+        if self.noise.is_none() {
+            error = error.min(product_up(whole.terms, self.at(scalar, sum_up(mass, error))));
+        }
+        let tiny = if self.may_round_tiny_sums() { self.underflow(scalar) } else { 0.0 };
+        let floor =
+            product_up(product_up(count, self.noise.map_or(tiny, |noise| noise.floor)), 1.0 + relative);
         rounded.own = Bounds::around(sum_up(error, floor));
         rounded.computed = (unrounded + rounded.own).meet(signs * Bounds::POSITIVE);
         rounded.mixed = (signs.width() <= 1.0).then_some(Mixed { relative, floor });

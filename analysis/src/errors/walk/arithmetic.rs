@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Known, Walker};
 use crate::errors::Hazard;
 use crate::errors::bounds::Bounds;
-use crate::errors::state::{State, values_of};
+use crate::errors::state::{Mixed, State, values_of};
 use crate::errors::tape::{Id, Kind, Rounding};
 use crate::{Interval, Range};
 
@@ -23,18 +23,22 @@ impl Walker<'_> {
             .operands
             .iter()
             .map(|&value| if let Known::Bits(bits) = self.get(value) { Some(bits) } else { None });
-        if let Some(bits) = bits.collect::<Option<SmallVec<[u64; 3]>>>().filter(|_| !to.is_float()) {
+        if let Some(bits) = bits.collect::<Option<SmallVec<[u64; 3]>>>().filter(|_| !to.is_real()) {
             return Known::Bits(arith.evaluate(from, to, &bits).unwrap_or(0));
         }
         match (arith, self.get(data.operands[0])) {
             (Arith::Select, Known::Bits(truth)) => {
                 return self.get(data.operands[if truth != 0 { 1 } else { 2 }]);
             }
+            (Arith::Pin, Known::Node(id)) if self.liberties.noise.contains_key(&data.span) => {
+                return Known::Node(self.on_floats(Arith::Cast, &[id], to, data.model, data.span));
+            }
             (Arith::Fence | Arith::Pin | Arith::Rarely, known) => return known,
+            (Arith::Bitcast, _) if let Some(argument) = self.fixed_argument(op) => return argument,
             _ => {}
         }
         let operands: SmallVec<[Id; 3]> = data.operands.iter().map(|&value| self.node(value)).collect();
-        if arith == Arith::Cast && from.is_integer() && to.is_float() {
+        if arith == Arith::Cast && from.is_integer() && to.is_real() {
             let Interval { low, high } = self.facts.bounds(data.operands[0], op);
             let range = Bounds::of_integers(low, high);
             let narrowed = self.within_range(operands[0], range);
@@ -49,7 +53,7 @@ impl Walker<'_> {
             {
                 self.on_floats(arith, &scaled, to, data.model, data.span)
             }
-            _ if to.is_float() => self.on_floats(arith, &operands, to, data.model, data.span),
+            _ if to.is_real() => self.on_floats(arith, &operands, to, data.model, data.span),
             _ => self.on_integers(arith, &operands, [from, to], data.span),
         };
         self.settled(id)
@@ -110,6 +114,10 @@ impl Walker<'_> {
             may_reorder,
             may_factor,
             cancels_to: None,
+            noise: liberties
+                .noise
+                .get(&span)
+                .map(|noise| Mixed { relative: noise.relative, floor: noise.absolute }),
         }
     }
 
@@ -146,7 +154,7 @@ impl Walker<'_> {
                 let one = self.integer(1, to);
                 Some(exactly(self, Arith::Sub, &[one, operands[0]]))
             }
-            (Arith::Cast, _) if from.is_float() => {
+            (Arith::Cast, _) if from.is_real() => {
                 let (whole, (low, high)) = (exactly(self, Arith::Trunc, operands), to.integer_range());
                 let [low, high] = [low, high].map(|end| self.integer(end, to));
                 let raised = exactly(self, Arith::Max, &[whole, low]);
@@ -168,7 +176,7 @@ impl Walker<'_> {
         };
         // The run in which states are unknown only looks for their form, and is checked by the later ones.
         let fits =
-            |&id: &Id| from.is_float() || self.tape[id].unknowns != 0 || fits_in(self.tape.state(id), to);
+            |&id: &Id| from.is_real() || self.tape[id].unknowns != 0 || fits_in(self.tape.state(id), to);
         real.filter(fits).unwrap_or_else(|| self.by_range(op, operands, [from, to], span))
     }
 
@@ -176,16 +184,16 @@ impl Walker<'_> {
         let range = |&id: &Id| {
             let all = self.tape.state(id).exact.hull(self.tape.state(id).computed);
             let interval = Interval::new(all.low.floor() as i128, all.high.ceil() as i128);
-            if from.is_float() {
-                Range::anything(from)
+            if from.is_real() {
+                Range::anything(from.storage())
             } else {
                 Range::Integer(interval.intersection(Interval::of(from)))
             }
         };
         let ranges: SmallVec<[Range; 3]> = operands.iter().map(range).collect();
-        let found = Range::of_op(op, from, to, FpModel::default(), &ranges)
+        let found = Range::of_op(op, from.storage(), to, FpModel::default(), &ranges)
             .integer()
-            .filter(|found| !found.is_empty());
+            .filter(|found| !found.is_empty() && !from.is_fixed());
         let state = State::exactly(
             found.map_or(values_of(to), |found| Bounds::of_integers(found.low, found.high)),
             to,

@@ -123,7 +123,7 @@ impl Walker<'_> {
     fn narrowings(&mut self, Claim { low, high, is_strict }: Claim, witness: Witness) -> Vec<(Id, Id)> {
         let under_abs =
             self.tape.operands_of(low, Arith::Abs).map(|operands| self.scopes.narrowest(operands[0]));
-        let under_abs = under_abs.filter(|&inner| self.tape[inner].scalar.is_float());
+        let under_abs = under_abs.filter(|&inner| self.tape[inner].scalar.is_real());
         let sides = [(low, high, Relation::Below { is_strict }), (high, low, Relation::Above { is_strict })];
         let all = under_abs.map(|inner| (inner, high, Relation::Inside)).into_iter().chain(sides);
         let varying: Vec<_> =
@@ -156,7 +156,7 @@ impl Walker<'_> {
         let mut form = forms.of(tape, high).plus(&forms.of(tape, low).scaled(-Bounds::ONE));
         let slack = sum_up(tape.state(low).error, tape.state(high).error);
         form.constant = form.constant + Bounds::point(slack);
-        if tape[low].scalar.is_float()
+        if tape[low].scalar.is_real()
             && slack.is_finite()
             && form.terms.len() > 1
             && constraints.len() < MOST_CONSTRAINTS

@@ -23,7 +23,7 @@ impl Walker<'_> {
     pub(super) fn constant(&mut self, value: Value, bits: u64, span: Span) -> Known {
         let scalar = self.function.ty(value).scalar;
         match self.function.origins.get(&value) {
-            _ if !scalar.is_float() => Known::Bits(bits),
+            _ if !scalar.is_real() => Known::Bits(bits),
             Some(traced) => Known::Node(self.traced(&traced[0], span)),
             None => Known::Node(self.traced(&Traced { scalar, bits, origin: None }, span)),
         }
@@ -31,10 +31,13 @@ impl Walker<'_> {
 
     pub(super) fn traced(&mut self, traced: &Traced, span: Span) -> Id {
         let scalar = traced.scalar;
-        if !scalar.is_float() {
+        if !scalar.is_real() {
             return self.integer(scalar.to_integer(traced.bits), scalar);
         }
         let value = scalar.to_float(traced.bits);
+        if scalar.is_fixed() && scalar.round(value) != traced.bits {
+            return self.tape.leaf(Summary::failed(span, Hazard::Bits), scalar, span);
+        }
         let Some(origin) = &traced.origin else { return self.inexact(value, Bounds::ZERO, scalar, span) };
         if let Some(&id) = self.constants.by_origin.get(&Arc::as_ptr(origin)) {
             return id;

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use nc_dialects::{
-    Arith, Control, Extent, Function, Kind, Memory, Mode, Op, Parameter, ParameterType, Scalar, Value,
+    Arith, Control, Extent, Function, Kind, Memory, Mode, Op, Parameter, ParameterType, Scalar, Value, two_to,
 };
 use rustc_hash::FxHashMap;
 
 use super::{Known, Walker};
 use crate::Interval;
-use crate::errors::bounds::{Bounds, quotient_up, sum_up};
-use crate::errors::state::{Mixed, State, least_normal, values_of};
+use crate::errors::bounds::{Bounds, compounded, dot_up, product_up, quotient_up, sum_up};
+use crate::errors::state::{Mixed, Parts, State, least_normal, spacing, values_of};
 use crate::errors::tape::Summary;
 
 /// A size that may be larger than this has no limit to speak of.
@@ -19,6 +19,8 @@ pub const LONGEST: f64 = (1_u64 << 36) as f64;
 pub struct Inputs {
     /// The conditions that are checked, or declared, of each argument and of what each load gives.
     conditions: FxHashMap<Value, Vec<Value>>,
+    /// For each array parameter with a range, a load of which that is stated.
+    pub witnesses: FxHashMap<usize, Value>,
     ranges: BTreeMap<usize, Bounds>,
 }
 
@@ -27,7 +29,8 @@ impl Inputs {
         let (mut conditions, mut pending) = (FxHashMap::<Value, Vec<Value>>::default(), vec![function.body]);
         while let Some(region) = pending.pop() {
             let own = &function[region];
-            let is_load = |op: &&Op| function[**op].kind == Memory::Load.into();
+            let is_load =
+                |op: &&Op| [Memory::Load.into(), Arith::Bitcast.into()].contains(&function[**op].kind);
             let loaded = own.ops.iter().filter(is_load).map(|&op| function[op].results[0]);
             let arguments = own.parameters.iter().copied().filter(|_| region == function.body);
             let mut subjects: FxHashMap<Value, Vec<Value>> =
@@ -40,7 +43,11 @@ impl Inputs {
             }
             conditions.extend(subjects.into_iter().filter(|(_, all)| !all.is_empty()));
         }
-        Inputs { conditions, ranges: BTreeMap::new() }
+        let stated = function.ops_in(&[function.body]).filter_map(|op| function.range_stated_by(op));
+        let mut witnesses = FxHashMap::default();
+        stated
+            .for_each(|(position, load)| _ = witnesses.entry(position).or_insert(function[load].results[0]));
+        Inputs { conditions, witnesses, ranges: BTreeMap::new() }
     }
 }
 
@@ -62,7 +69,7 @@ fn note(function: &Function, condition: Value, subjects: &mut FxHashMap<Value, V
 fn subject(function: &Function, value: Value) -> (Value, Option<Arith>) {
     let scalar = function.ty(value).scalar;
     let is_reading = |op: Arith, inner: Value| match function.ty(inner).scalar {
-        from if op == Arith::Abs => from.is_float(),
+        from if op == Arith::Abs => from.is_real(),
         from => from.is_signed() && from.unsigned() == scalar,
     };
     let inner = |op: Arith| {
@@ -76,7 +83,8 @@ impl Walker<'_> {
         let (function, last) = (self.function, self.function[self.function.body].ops.last());
         let parameters = function.signature.parameters.iter().zip(&function[function.body].parameters);
         let argument = |(position, (parameter, &value)): (usize, (&Parameter, &Value))| {
-            let Some(scalar) = parameter.by_value() else { return self.address(value) };
+            let scalar = parameter.by_value().filter(|_| !parameter.lane_type().is_fixed());
+            let Some(scalar) = scalar else { return self.address(value) };
             let mut range = self.declared(value);
             if let Some(&last) = last.filter(|_| scalar.is_integer()) {
                 let Interval { low, high } = self.facts.bounds(value, last);
@@ -92,11 +100,33 @@ impl Walker<'_> {
         parameters.enumerate().map(argument).collect()
     }
 
+    /// The fixed-point argument that a `bitcast` makes of its bits, if it does.
+    pub(super) fn fixed_argument(&mut self, op: Op) -> Option<Known> {
+        let (function, data) = (self.function, &self.function[op]);
+        let position =
+            function[function.body].parameters.iter().position(|&value| value == data.operands[0])?;
+        let scalar =
+            Some(function.signature.parameters[position].lane_type()).filter(|scalar| scalar.is_fixed())?;
+        let summary = self.input(position, scalar, self.declared(data.results[0]));
+        Some(Known::Node(self.tape.leaf(summary, scalar, function.span)))
+    }
+
+    /// What a parameter's own `in` says of each of its elements.
+    pub(super) fn range_of_array(&self, position: usize) -> Bounds {
+        let span = self.function.signature.ranges.get(&position);
+        let is_own = |condition: Value| self.function.producer(condition).map(|data| &data.span) == span;
+        self.inputs.witnesses.get(&position).map_or(Bounds::ALL, |&value| self.allowed(value, is_own))
+    }
+
     /// What the checks on a value allow, as far as their other sides are known by now.
     pub(super) fn declared(&self, value: Value) -> Bounds {
+        self.allowed(value, |_| true)
+    }
+
+    fn allowed(&self, value: Value, counts: impl Fn(Value) -> bool) -> Bounds {
         let function = self.function;
         let end = |end: Value| match (function.uniform_constant(end), function.ty(end).scalar) {
-            (Some(bits), scalar) if scalar.is_float() => Some(Bounds::point(scalar.to_float(bits))),
+            (Some(bits), scalar) if scalar.is_real() => Some(Bounds::point(scalar.to_float(bits))),
             (Some(bits), scalar) => {
                 Some(Bounds::of_integers(scalar.to_integer(bits), scalar.to_integer(bits)))
             }
@@ -109,7 +139,7 @@ impl Walker<'_> {
         let allowed = |&condition: &Value| {
             let data = function.producer(condition)?;
             let gap = Bounds::point(f64::from(
-                data.kind == Arith::Lt.into() && !function.ty(value).scalar.is_float(),
+                data.kind == Arith::Lt.into() && !function.ty(value).scalar.is_real(),
             ));
             let [left, right] = [0, 1].map(|side| subject(function, data.operands[side]));
             let most = || Some((end(data.operands[1])? - gap).high).filter(|most| !most.is_nan());
@@ -128,6 +158,7 @@ impl Walker<'_> {
             .get(&value)
             .into_iter()
             .flatten()
+            .filter(|&&condition| counts(condition))
             .filter_map(allowed)
             .fold(Bounds::ALL, Bounds::meet)
     }
@@ -136,8 +167,15 @@ impl Walker<'_> {
     pub(super) fn input(&mut self, position: usize, scalar: Scalar, range: Bounds) -> Summary {
         let (signature, all) = (&self.function.signature, values_of(scalar));
         let range = Some(range.meet(all)).filter(|range| !range.is_empty()).unwrap_or(all);
-        let is_ranged = if scalar.is_float() { range.most() < all.high } else { range.most() <= LONGEST };
-        if range != all && (is_ranged || scalar.is_float()) {
+        // Ends that are subnormal have been flushed, and so is every subnormal that the check sees.
+        let admits_subnormals = signature.ftz && scalar.is_float() && range == Bounds::ZERO;
+        let range = if admits_subnormals { Bounds::around(least_normal(scalar)) } else { range };
+        let is_ranged = if scalar.is_float() {
+            range.most() < all.high
+        } else {
+            scalar.is_fixed() || range.most() <= LONGEST
+        };
+        if range != all && (is_ranged || scalar.is_real()) {
             self.inputs
                 .ranges
                 .entry(position)
@@ -146,17 +184,30 @@ impl Walker<'_> {
         }
         let mut state = State::exactly(range, scalar);
         let carried =
-            signature.tolerances.get(&position).and_then(|all| all.carries).filter(|_| scalar.is_float());
+            signature.tolerances.get(&position).and_then(|all| all.carries).filter(|_| scalar.is_real());
         let mut mixed = carried.map_or(Mixed::absolute(0.0), |carried| Mixed {
             relative: carried.relative,
             floor: carried.absolute,
         });
+        if signature.retyped.contains_key(&position) {
+            // The caller has rounded it to this type.
+            let relative = if scalar.is_float() { two_to(-i64::from(scalar.digits())) } else { 0.0 };
+            let floor = dot_up([(mixed.floor, 1.0), (mixed.floor, relative), (spacing(scalar, 0.0), 0.5)]);
+            mixed = Mixed { relative: compounded(mixed.relative, relative), floor };
+        }
         let size = quotient_up(
             sum_up(range.most(), mixed.floor),
             (Bounds::ONE - Bounds::point(mixed.relative)).low.max(0.0),
         );
         state.exact = range.widened(mixed.at(size));
-        if signature.ftz && scalar.is_float() && range.least() < least_normal(scalar) && range != Bounds::ZERO
+        if signature.retyped.contains_key(&position) && carried.is_none() {
+            // Rounding keeps signs, and moves each end by no more than its own size allows.
+            let near = |end: f64| Bounds::point(end).widened(mixed.at(product_up(end.abs(), 1.01)));
+            state.exact =
+                near(range.low).hull(near(range.high)).meet(Parts::alone(range).signs * Bounds::POSITIVE);
+            state.exact = if range == Bounds::ZERO { near(0.0) } else { state.exact };
+        }
+        if signature.ftz && scalar.is_real() && range.least() < least_normal(scalar) && range != Bounds::ZERO
         {
             (mixed.floor, state.computed) =
                 (sum_up(mixed.floor, least_normal(scalar)), range.hull(Bounds::ZERO));

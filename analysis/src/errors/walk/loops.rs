@@ -62,7 +62,7 @@ impl Frame {
 
 impl Walker<'_> {
     pub(super) fn run_loop(&mut self, op: Op) -> Result<Vec<Known>, Failed> {
-        let (marks, recorded) = (self.arrays.mark(), self.recorded.len());
+        let (marks, recorded, sightings) = (self.arrays.mark(), self.recorded.len(), self.sightings.len());
         let allowance = self.allowance;
         let unrolled = self.unrolled(op);
         self.allowance = allowance;
@@ -72,6 +72,7 @@ impl Walker<'_> {
             return results;
         }
         self.recorded.truncate(recorded);
+        self.sightings.truncate(sightings);
         Ok(self.for_all_iterations(op))
     }
 
@@ -153,7 +154,7 @@ impl Walker<'_> {
             }
             Kind::Arith(Arith::Cast) => {
                 function.ty(function[inner].operands[0]).scalar == Scalar::I64
-                    && function.ty(function[inner].results[0]).scalar.is_float()
+                    && function.ty(function[inner].results[0]).scalar.is_real()
             }
             _ => false,
         })

@@ -45,7 +45,11 @@ impl Walker<'_> {
         let gap = is_exact.then(|| (self.facts.exact(count, quotient) - &length).as_constant())??;
         let ratio = Bounds::ONE + Bounds::of_integers(gap.into(), gap.into()) / trips;
         let whole = self.summarise(&[self.tape.bare(total)]);
-        if !whole.state.is_bounded() || whole.unknowns != 0 || ratio.low <= 0.0 {
+        if !whole.state.is_bounded()
+            || self.tape[total].scalar != function.ty(data.results[0]).scalar
+            || whole.unknowns != 0
+            || ratio.low <= 0.0
+        {
             return None;
         }
         // Each bound on a total grows at least in proportion to its length.

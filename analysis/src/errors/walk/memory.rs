@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
-use nc_dialects::{Function, Kind, Memory, Op, Scalar, Space, Traced, Value, read_lane};
+use nc_dialects::{Arith, FpModel, Function, Kind, Memory, Op, Scalar, Space, Traced, Value, read_lane};
 use rustc_hash::FxHashMap;
 
 use super::regions::{Area, Entry, Place};
@@ -274,7 +274,8 @@ impl Walker<'_> {
         }
         let position = function[function.body].parameters.iter().position(|&parameter| parameter == key.0)?;
         if !self.arrays.inputs.contains_key(place) {
-            let range = function[op].results.first().map_or(Bounds::ALL, |&value| self.declared(value));
+            let own = function[op].results.first().map_or(Bounds::ALL, |&value| self.declared(value));
+            let range = own.meet(self.range_of_array(position));
             let summary = self.input(position, key.1, range);
             let id = self.tape.leaf(summary, key.1, span);
             self.relations.note_read(id, place);
@@ -328,7 +329,7 @@ impl Walker<'_> {
     }
 
     /// The values that the kernel may leave in a parameter.
-    pub fn written(&mut self, parameter: usize) -> Vec<Id> {
+    fn written(&mut self, parameter: usize) -> Vec<Id> {
         let (function, mut values) = (self.function, Vec::new());
         let (address, last) =
             (function[function.body].parameters[parameter], function[function.body].ops.last());
@@ -344,6 +345,15 @@ impl Walker<'_> {
             }
         }
         values
+    }
+
+    /// What is written to a parameter, once the caller has converted it back from any type that tuning has given it.
+    pub fn as_returned(&mut self, parameter: usize) -> Vec<Id> {
+        let (function, values) = (self.function, self.written(parameter));
+        let Some(&scalar) = function.signature.retyped.get(&parameter) else { return values };
+        let converted =
+            |id: Id| self.on_floats(Arith::Cast, &[id], scalar, FpModel::CONSISTENT, function.span);
+        values.into_iter().map(converted).collect()
     }
 
     /// Each element of a parameter of one axis and a fixed length.

@@ -64,6 +64,8 @@ pub struct Walker<'f> {
     allowance: usize,
     /// The result of each op on floats, outside such runs.
     pub recorded: Vec<Id>,
+    /// Each real value likewise, where it is defined and at each op that uses it.
+    pub sightings: Vec<(Value, Option<Op>, Id)>,
     /// The nodes that have been summed up in leaves, likewise.
     pub summarised: Vec<Id>,
 }
@@ -91,6 +93,7 @@ impl<'f> Walker<'f> {
             trials: 0,
             allowance: loops::MOST_UNROLLED,
             recorded: Vec::new(),
+            sightings: Vec::new(),
             summarised: Vec::new(),
         };
         walker.tape.is_rewritten =
@@ -112,6 +115,7 @@ impl<'f> Walker<'f> {
 
     fn op(&mut self, op: Op) -> Result<(), Failed> {
         let data = &self.function[op];
+        data.operands.iter().for_each(|&operand| self.sight(operand, Some(op)));
         let results = match &data.kind {
             Kind::Const(lanes) => vec![self.constant(data.results[0], lanes[0], data.span)],
             &Kind::Arith(arith) => vec![self.arithmetic(op, arith)],
@@ -140,7 +144,7 @@ impl<'f> Walker<'f> {
                 .results
                 .iter()
                 .zip(results)
-                .filter(|(value, _)| self.function.ty(**value).scalar.is_float());
+                .filter(|(value, _)| self.function.ty(**value).scalar.is_real());
             let own =
                 floats.filter_map(|(_, known)| if let Known::Node(id) = known { Some(id) } else { None });
             self.recorded.extend(own.filter(|&id| self.tape[id].span == data.span));
@@ -157,6 +161,16 @@ impl<'f> Walker<'f> {
 
     fn bind(&mut self, values: &[Value], known: &[Known]) {
         values.iter().zip(known).for_each(|(&value, &known)| self.values[value] = Some(known));
+        values.iter().for_each(|&value| self.sight(value, None));
+    }
+
+    fn sight(&mut self, value: Value, user: Option<Op>) {
+        if self.trials == 0
+            && self.function.ty(value).scalar.is_real()
+            && let Known::Node(id) = self.get(value)
+        {
+            self.sightings.push((value, user, id));
+        }
     }
 
     fn get(&self, value: Value) -> Known {
@@ -180,7 +194,7 @@ impl<'f> Walker<'f> {
     /// An integer or a `bool` as its bits, if it has only one value and the code has that right.
     fn settled(&self, id: Id) -> Known {
         let (node, state) = (&self.tape[id], self.tape.state(id));
-        let value = state.as_known().filter(|_| !node.scalar.is_float() && node.unknowns == 0);
+        let value = state.as_known().filter(|_| !node.scalar.is_real() && node.unknowns == 0);
         value.map_or(Known::Node(id), |value| Known::Bits(node.scalar.wrap(value as i128)))
     }
 
@@ -200,7 +214,7 @@ impl<'f> Walker<'f> {
     fn opaque(&mut self, state: State, sources: &[Id], scalar: Scalar, span: Span, hazard: Hazard) -> Id {
         let unknowns = sources.iter().fold(0, |all, &source| all | self.tape[source].unknowns);
         let mut summary = Summary { unknowns, ..Summary::of(state) };
-        if !state.is_bounded() || !scalar.is_float() && unknowns == 0 && state.exact.most() > 1e9 {
+        if !state.is_bounded() || !scalar.is_real() && unknowns == 0 && state.exact.most() > 1e9 {
             let Summary { fault, unranged, .. } = self.tape.summarise(sources, 0);
             (summary.fault, summary.unranged) = (fault.or(Summary::failed(span, hazard).fault), unranged);
             summary.fault.take_if(|_| state.is_bounded());

@@ -93,7 +93,7 @@ impl Walker<'_> {
         let mut variables = Vec::new();
         for (&slot, summary) in initial {
             let mut sightings = pass.seen.iter().filter(|sighting| sighting.slot == slot).peekable();
-            let is_float = self.tape[sightings.peek()?.node].scalar.is_float();
+            let is_float = self.tape[sightings.peek()?.node].scalar.is_real();
             let deepest = match slot {
                 Slot::Carried(_) => 1,
                 Slot::Array(key) if matches!(&pass.writes.get(&key)?[..], [Entry::Cells { cells, .. }] if cells.len() == 1) => {
@@ -176,8 +176,11 @@ impl Walker<'_> {
         for (source, &id) in sources.iter().zip(ids) {
             let size: f64 = system.response(source).iter().map(|range| range.most()).sum();
             let inherited =
-                if let Kind::Leaf(summary) = &self.tape[id].kind { summary.shares.first() } else { None };
-            *sizes.entry(inherited.map_or(self.tape[id].span, |&(span, _)| span)).or_default() += size;
+                if let Kind::Leaf(summary) = &self.tape[id].kind { &summary.shares[..] } else { &[] };
+            let own = inherited.is_empty().then_some((self.tape[id].span, 1.0));
+            for (span, fraction) in inherited.iter().copied().chain(own) {
+                *sizes.entry(span).or_default() += size * fraction;
+            }
         }
         fractions(sizes)
     }

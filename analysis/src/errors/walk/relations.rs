@@ -92,7 +92,7 @@ impl Walker<'_> {
     }
 
     fn shape(&mut self, id: Id, budget: &mut usize) -> Option<usize> {
-        let id = self.tape.bare(id);
+        let id = self.tape.origin(id);
         *budget = budget.checked_sub(1)?;
         let node = self.tape[id].clone();
         let shape = match node.kind {
@@ -117,12 +117,12 @@ impl Walker<'_> {
     /// For what the current loop writes at a place in every iteration.
     pub(super) fn generic(&mut self, place: &Place, value: Id) -> Option<Generic> {
         let (pattern, shape) = (self.pattern(place)?, self.own_shape(value)?);
-        self.relations.shapes.insert(self.tape.bare(value), shape);
+        self.relations.shapes.insert(self.tape.origin(value), shape);
         pattern
             .1
             .iter()
             .any(|(step, _)| step.as_constant() == Some(1))
-            .then(|| Generic { pattern, template: self.tape.bare(value) })
+            .then(|| Generic { pattern, template: self.tape.origin(value) })
     }
 
     pub(super) fn same_element(&self, generic: &Generic, place: &Place) -> Option<Id> {
@@ -131,12 +131,12 @@ impl Walker<'_> {
 
     /// What a sum or a maximum is taken over, if it is one. Every term of a sum is known not to be negative.
     fn members(&mut self, id: Id, op: Arith) -> Option<Rc<[Member]>> {
-        let id = self.tape.bare(id);
+        let id = self.tape.origin(id);
         if let Some(members) = self.relations.families.get(&(id, op)) {
             return Some(members.clone());
         }
         let (mut members, mut pending) = (Vec::new(), vec![id]);
-        while let Some(part) = pending.pop().map(|part| self.tape.bare(part)) {
+        while let Some(part) = pending.pop().map(|part| self.tape.origin(part)) {
             let (node, exact) = (&self.tape[part], self.tape.state(part).exact);
             match (self.relations.families.get(&(part, op)), &node.kind) {
                 _ if members.len() + pending.len() > MOST_NODES || op == Arith::Add && exact.low < 0.0 => {
@@ -156,7 +156,7 @@ impl Walker<'_> {
 
     /// How a value is among what a sum or a maximum is taken over.
     fn member(&mut self, id: Id, whole: Id, op: Arith) -> Option<Member> {
-        let (members, one) = (self.members(whole, op)?, Member::One(self.tape.bare(id)));
+        let (members, one) = (self.members(whole, op)?, Member::One(self.tape.origin(id)));
         if members.contains(&one) {
             return Some(one);
         }
@@ -168,7 +168,7 @@ impl Walker<'_> {
     pub(super) fn note_maximum(&mut self, result: Id, initial: Id, term: Id) {
         let (Some(mut range), Some(shape)) = (self.current_range(), self.own_shape(term)) else { return };
         let [first, each] =
-            [initial, term].map(|id| self.pattern(self.relations.reads.get(&self.tape.bare(id))?));
+            [initial, term].map(|id| self.pattern(self.relations.reads.get(&self.tape.origin(id))?));
         let before = range[0].clone() - 1;
         let is_before = first.zip(each).is_some_and(|(first, each)| {
             let is_same = |((_, own), (step, rest)): (&(Poly, Poly), &(Poly, Poly))| {
@@ -180,7 +180,7 @@ impl Walker<'_> {
         if is_before {
             range[0] = before;
         } else if self.tape.state(initial).exact.high > f64::NEG_INFINITY {
-            members.push(Member::One(self.tape.bare(initial)));
+            members.push(Member::One(self.tape.origin(initial)));
         }
         members.push(Member::All(shape, range));
         self.relations.families.insert((result, Arith::Max), members.into());
@@ -194,7 +194,7 @@ impl Walker<'_> {
         if let Some(shape) = self.own_shape(term) {
             self.relations.families.insert((all, Arith::Add), [Member::All(shape, range.clone())].into());
         }
-        if let Some(peak) = self.relations.peaks.get(&self.tape.bare(term)).cloned() {
+        if let Some(peak) = self.relations.peaks.get(&self.tape.origin(term)).cloned() {
             let whole = |member: &Member| {
                 if let Member::Current(shape) = member {
                     Some(Member::All(*shape, range.clone()))
@@ -225,7 +225,7 @@ impl Walker<'_> {
             Arith::Sub if let Some(member) = self.member(operands[0], operands[1], Arith::Max) => {
                 self.tape.confine(id, -Bounds::POSITIVE);
                 let peak = Peak {
-                    maximum: self.tape.bare(operands[1]),
+                    maximum: self.tape.origin(operands[1]),
                     members: [member].into(),
                     range: Bounds::ZERO,
                 };
@@ -238,7 +238,10 @@ impl Walker<'_> {
             }
             Arith::Mul => {
                 for (term, scale) in [(operands[0], operands[1]), (operands[1], operands[0])] {
-                    let Some(&[factor, sum, ..]) = self.tape.operands_of(scale, Arith::Div) else { continue };
+                    let Some(&[factor, sum, ..]) = self.tape.operands_of(self.tape.origin(scale), Arith::Div)
+                    else {
+                        continue;
+                    };
                     if self.member(term, sum, Arith::Add).is_some() {
                         self.tape.confine(id, Bounds::UNIT * self.tape.state(factor).exact);
                     }
@@ -252,7 +255,7 @@ impl Walker<'_> {
     }
 
     fn inherited_peak(&self, op: Arith, operands: &[Id]) -> Option<Peak> {
-        let peak = |id: Id| self.relations.peaks.get(&self.tape.bare(id));
+        let peak = |id: Id| self.relations.peaks.get(&self.tape.origin(id));
         let (position, first) =
             operands.iter().enumerate().find_map(|(position, &id)| Some((position, peak(id)?)))?;
         let exact =

@@ -158,7 +158,7 @@ impl Walker<'_> {
             ..each
         };
         let mut summary = Summary { state, ..total.increment.clone() };
-        if most.is_infinite() && scalar.is_float() {
+        if most.is_infinite() && scalar.is_real() {
             summary = summary.join(self.lost(level, Hazard::Endless));
             summary.fault = total.increment.fault.or(summary.fault);
         }
@@ -176,10 +176,10 @@ impl Walker<'_> {
         };
         let id = self.tape.add(Kind::Total(total.rounding, order), &[initial, terms], scalar, total.span);
         self.relate(id);
-        if is_whole && scalar.is_float() {
+        if is_whole && scalar.is_real() {
             self.note_length(level, id, initial, each);
         }
-        if scalar.is_float() || self.tape[id].unknowns != 0 || fits_in(self.tape.state(id), scalar) {
+        if scalar.is_real() || self.tape[id].unknowns != 0 || fits_in(self.tape.state(id), scalar) {
             return id;
         }
         let wrapped = State::exactly(values_of(scalar), scalar);

@@ -132,7 +132,9 @@ impl Instance<'_> {
     }
 
     fn value(&mut self, scalar: Scalar) -> u64 {
-        awkward(scalar, &self.special[scalar as usize], &mut self.rng)
+        let position =
+            Scalar::ALL.iter().position(|&known| known == scalar).expect("rules meet no fixed point");
+        awkward(scalar, &self.special[position], &mut self.rng)
     }
 
     /// Gives each variable a few values, and the graph a range that holds just about those.

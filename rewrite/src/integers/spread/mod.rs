@@ -221,6 +221,14 @@ impl<'a> Spreader<'a> {
         match resizes {
             true if from.bytes() < to.bytes() => Some(self.extend(rewriter, last, value)),
             true => self.pack(rewriter, last, value).or_else(|| self.truncate(rewriter, last, value)),
+            // A product is the one term of its own sum, and stands as it is if no dot product pays.
+            false if op == Arith::Mul => {
+                let product = self
+                    .lane_wise(rewriter, op, data)
+                    .unwrap_or_else(|| rewriter.new.arith(op, &rewriter.get_all(&data.operands)));
+                rewriter.set(value, product);
+                self.sum(rewriter, value).or(Some(product))
+            }
             false => self.sum(rewriter, value).or_else(|| self.lane_wise(rewriter, op, data)),
         }
     }
