@@ -21,6 +21,7 @@
 
 mod analyse;
 mod call;
+mod checks;
 mod data;
 mod describe;
 mod error;
@@ -36,8 +37,8 @@ mod program;
 
 pub use nc_backend::{TARGET_NAMES, host_can_run, target};
 pub use nc_dialects::{
-    Argument, Detail, Dialect, Fate, FpModel, Leftovers, Mode, Obstacle, Outcome, Provision, Remark,
-    Signature, Span, Status, Target, Tiled, Vectorised, Verdict,
+    Argument, Checks, Detail, Dialect, Event, Events, Fate, FpModel, Leftovers, Mode, Obstacle, Outcome,
+    Provision, Remark, Scalar, Signature, Span, Status, Target, Tiled, Vectorised, Verdict,
 };
 pub use nc_frontend::{Options, fp_model};
 
@@ -45,6 +46,7 @@ pub use analyse::{
     Analysis, Findings, Form, Found, Improvement, Measure, Plot, SEARCH_WORK, Witness, html, json,
 };
 pub use call::{Call, Input};
+pub use checks::{CheckReport, Finding, kinds, read_log};
 pub use data::Array;
 pub use error::{Error, Fault, Result, quoted_list};
 pub use explain::{Explanation, Shuffles};

@@ -31,7 +31,11 @@ impl<'p> Library<'p> {
     /// Encodes a program that was compiled for `target`.
     pub fn new(program: &'p Program, target: &'p Target) -> Result<Library<'p>> {
         program.kernels()?;
-        let image = nc_backend::encode(&program.versions()).map_err(|errors| program.error(errors))?;
+        let mut functions = program.versions();
+        if program.watching.is_some() {
+            functions.to_mut().splice(..0, program.support()?);
+        }
+        let image = nc_backend::encode(&functions).map_err(|errors| program.error(errors))?;
         Ok(Library { image: Image { files: program.file_lines(), ..image }, program, target })
     }
 
@@ -66,8 +70,13 @@ impl<'p> Library<'p> {
     }
 
     /// Maps the code and calls one of its kernels. The call has the types of the source, even if tuning has changed those.
-    #[allow(unsafe_code)]
     pub fn call(&self, call: &Call) -> Result<Outcome> {
+        self.call_and_log(call).map(|(outcome, _)| outcome)
+    }
+
+    /// As [`Library::call`], with the log of the floating-point checks if there are any.
+    #[allow(unsafe_code)]
+    pub fn call_and_log(&self, call: &Call) -> Result<(Outcome, Option<String>)> {
         let (signature, target) = (call.signature(), self.target.name);
         let kernel = self.program.kernel(Some(&signature.name))?;
         if as_written(&kernel.signature).parameters != signature.parameters
@@ -84,9 +93,12 @@ impl<'p> Library<'p> {
         }
         let outcome = Jit::new(&self.image).and_then(|jit| {
             // SAFETY: the code has this signature and suits this processor, and a `Call` makes each buffer as long as its shape says.
-            as_tuned(&kernel.signature, call.arguments(), |arguments| unsafe {
+            let outcome = as_tuned(&kernel.signature, call.arguments(), |arguments| unsafe {
                 jit.call(&kernel.signature, arguments)
-            })
+            })?;
+            // SAFETY: the function writes no more than the size that it is given.
+            let log = |log| crate::read_log(|arguments| unsafe { jit.call(&log, arguments) });
+            Ok((outcome, self.program.log_function().map(log).transpose()?))
         });
         outcome.map_err(|cause| Error::input(format!("cannot call `{}`: {cause}", signature.name)))
     }

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use nc_backend as backend;
+use nc_checks as checks;
 use nc_dialects::Dialect::{Machine, Numeric, Vector};
 use nc_dialects::{Diagnostic, Dialect, Function, Module, Target, verify};
 use nc_rewrite as rewrite;
@@ -31,6 +32,7 @@ pub const PASSES: &[Pass] = &[
     numeric("identities", "applies the identities that each op's model allows", |f, t| Ok(rewrite::identities(f, t))),
     numeric("reassociate", "regroups the sums, products and polynomials that may be reordered", |f, t| Ok(rewrite::reassociate(f, t))),
     numeric("proved", "applies the identities that ranges prove exact", |f, t| Ok(rewrite::proved_identities(f, t))),
+    numeric("watches", "drops the floating-point checks that ranges prove needless", |f, _| Ok(checks::narrow(f))),
     numeric("quotients", "multiplies in place of dividing and taking roots", |f, t| Ok(rewrite::quotients(f, t))),
     numeric("math", "replaces each math function with its code", rewrite::expand_math),
     numeric("ranges", "drops the paths and checks that the ranges of values rule out", |f, _| Ok(rewrite::apply_ranges(f))),
@@ -42,6 +44,7 @@ pub const PASSES: &[Pass] = &[
     numeric("vectorise", "runs loops in lanes, and lowers to the vector dialect", rewrite::vectorise).lowering_to(Vector),
     DCE,
     DEMANDS,
+    vector("filters", "puts a quick test before each run of floating-point checks", |f, t| Ok(checks::expand(f, t))),
     vector("chunks", "fits the size of chunks to the lanes and tiles in them", |f, _| Ok(rewrite::fit_chunks(f))),
     vector("scratch", "puts scratch on the stack or the heap", |f, _| Ok(rewrite::scratch(f))),
     vector("totals", "lets neighbouring lanes of a narrow integer sum share a partial result", |f, t| Ok(rewrite::totals(f, t))),
@@ -51,12 +54,14 @@ pub const PASSES: &[Pass] = &[
     vector("extremes", "takes `min` and `max` of finite values by one comparison", |f, t| Ok(rewrite::extremes(f, t))),
     vector("networks", "takes many `min` and `max` by one comparison each, after one test of their inputs", |f, t| Ok(rewrite::networks(f, t))),
     vector("fuse", "fuses multiplications into additions", |f, t| Ok(rewrite::fuse(f, t))),
+    vector("probes", "makes bad inputs raise a flag in the rehearsal of a checked kernel", |f, t| Ok(checks::probe(f, t))),
     vector("legalise", "expands the ops that the target lacks", |f, t| Ok(rewrite::legalise(f, t))),
     vector("split", "splits vectors into registers", |f, t| Ok(rewrite::split(f, t))),
     DCE,
     vector("overlap", "runs the stages of a long loop body on different iterations", |f, t| Ok(rewrite::overlap(f, t))),
     vector("addresses", "steps addresses along loops, in place of multiplying", |f, t| Ok(rewrite::addresses(f, t))),
     DCE,
+    REHEARSE,
     vector("select", "picks instructions, and lowers to the machine dialect", backend::select).lowering_to(Machine),
     machine("schedule", "orders the instructions of each block", |f, _| backend::schedule(f)),
     machine("allocate", "gives each value a register", |f, _| backend::allocate(f)),
@@ -65,6 +70,9 @@ pub const PASSES: &[Pass] = &[
 const FIXED: Pass =
     numeric("fixed", "computes fixed-point numbers as integers", |f, _| Ok(rewrite::lower_fixed(f)));
 
+const REHEARSE: Pass =
+    vector("rehearse", "joins a checked kernel and its rehearsal", |f, _| Ok(checks::merge(f)));
+
 const BOUNDS: Pass = numeric("bounds", "removes the checks that cannot fail", |f, _| Ok(rewrite::bounds(f)));
 
 /// It changes nothing, so `nc explain` can go on where it fails.
@@ -72,7 +80,8 @@ pub(crate) const DEMANDS: Pass =
     vector("demands", "enforces `#[must_vectorize]` and `#[no_alloc]`", |f, _| {
         let broken = [rewrite::diagnose_scalar_loops(f), rewrite::diagnose_heap(f)];
         let errors: Vec<Diagnostic> = broken.into_iter().filter_map(Result::err).flatten().collect();
-        if errors.is_empty() { Ok(f.clone()) } else { Err(errors) }
+        // Floating-point checks may need scratch, or keep a loop scalar.
+        if errors.is_empty() || f.watching.is_some() { Ok(f.clone()) } else { Err(errors) }
     });
 
 const DCE: Pass = Pass {
@@ -138,9 +147,7 @@ pub(crate) fn run(
 ) -> Result<(), Vec<Diagnostic>> {
     for pass in passes {
         let start = Instant::now();
-        module.kernels = for_each_kernel(module, |kernel| {
-            pass.accept(kernel).and_then(|()| (pass.apply)(kernel, target))
-        })?;
+        module.kernels = for_each_kernel(module, |kernel| pass.run(kernel, target))?;
         let time = start.elapsed();
         if verify_each {
             verify_after(module, &format!("the pass `{}`", pass.name))?;
@@ -171,7 +178,9 @@ pub(crate) fn verify_after(module: &Module, maker: &str) -> Result<(), Vec<Diagn
         message: format!("internal error: {maker} made wrong IR: {}", error.message),
         ..error
     };
-    for_each_kernel(module, verify).map(drop).map_err(|errors| errors.into_iter().map(blame).collect())
+    let both =
+        |kernel: &Function| verify(kernel).and_then(|()| kernel.rehearsal.as_deref().map_or(Ok(()), verify));
+    for_each_kernel(module, both).map(drop).map_err(|errors| errors.into_iter().map(blame).collect())
 }
 
 impl Pass {
@@ -182,6 +191,15 @@ impl Pass {
 
     const fn lowering_to(self, dialect: Dialect) -> Pass {
         Pass { lowers_to: Some(dialect), ..self }
+    }
+
+    fn run(&self, kernel: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
+        self.accept(kernel)?;
+        let mut result = (self.apply)(kernel, target)?;
+        if let Some(rehearsal) = kernel.rehearsal.as_ref().filter(|_| self.name != REHEARSE.name) {
+            result.rehearsal = Some(self.run(rehearsal, target)?.into());
+        }
+        Ok(result)
     }
 
     fn accept(&self, kernel: &Function) -> Result<(), Vec<Diagnostic>> {

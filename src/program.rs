@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::iter::once;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use nc_backend::FileLines;
 use nc_dialects::{
     Argument, Diagnostic, Dialect, Fault, FileId, Function, Module, Outcome, Signature, Sources, Target,
+    Watching,
 };
 use nc_frontend::Options;
 
@@ -43,6 +45,8 @@ pub struct Program {
     pub(crate) is_fresh: bool,
     /// The kernels as precision tuning has made them, with their constants traced.
     tuned: Option<Module>,
+    /// The floating-point checks of all kernels, if they have any.
+    pub(crate) watching: Option<Arc<Watching>>,
 }
 
 impl Program {
@@ -69,11 +73,7 @@ impl Program {
             let (mut module, skipped) = nc_frontend::compile_with_warnings(&mut sources, file, options)?;
             module.kernels = pipeline::for_each_kernel(&module, nc_rewrite::prove_independence)?;
             for kernel in &mut module.kernels {
-                *kernel = nc_rewrite::ranges_on_entry(kernel);
-                if kernel.signature.has_promise() {
-                    *kernel = nc_rewrite::enforce_ranges(kernel);
-                }
-                *kernel = nc_rewrite::in_place(kernel);
+                *kernel = with_promises_and_aliases(&nc_rewrite::ranges_on_entry(kernel));
             }
             if verify_each {
                 pipeline::verify_after(&module, "the front end")?;
@@ -93,6 +93,7 @@ impl Program {
             options: Some(options.clone()),
             is_fresh: true,
             tuned: None,
+            watching: None,
         })
     }
 
@@ -116,6 +117,7 @@ impl Program {
             options: None,
             is_fresh: false,
             tuned: None,
+            watching: None,
         })
     }
 
@@ -147,6 +149,11 @@ impl Program {
 
     /// Those of the source, even if they have been tuned.
     pub(crate) fn traced_with(&self, marks_wishes: bool) -> Result<Module> {
+        self.lowered_again(|options| Options { traces_constants: true, marks_wishes, ..options })
+    }
+
+    /// What the front end makes of the source under other options.
+    pub(crate) fn lowered_again(&self, change: impl FnOnce(Options) -> Options) -> Result<Module> {
         let Some(options) = &self.options else {
             let file = &self.sources.files()[0].name;
             return Err(Error::input(format!(
@@ -154,7 +161,7 @@ impl Program {
             ))
             .help("give the source file"));
         };
-        let options = Options { traces_constants: true, marks_wishes, ..options.clone() };
+        let options = change(options.clone());
         let is_kept = |name: &str| {
             self.module.kernels.iter().any(|kernel| self.without_prefix(&kernel.signature.name) == name)
         };
@@ -276,7 +283,7 @@ impl Program {
     /// The C and C++ header for these kernels.
     pub fn header(&self, target: &Target) -> Result<String> {
         self.check_symbols()?;
-        Ok(header::header(&self.module.kernels, target.name))
+        Ok(header::header(&self.module.kernels, target.name, self.log_function().map(|log| log.name)))
     }
 
     /// Puts `prefix` before the name of each kernel, and so of its symbol.
@@ -350,13 +357,15 @@ impl Program {
         with_large_stack(|| {
             as_tuned(&kernel.signature, arguments, |arguments| nc_dialects::interpret(kernel, arguments))
         })
-        .map_err(|fault| {
-            let error = Diagnostic::new(format!("cannot interpret `{name}`: {fault}"));
-            self.error(vec![match fault {
-                Fault::Undefined { span, .. } => error.label(span, ""),
-                Fault::OutOfFuel => error,
-            }])
-        })
+        .map_err(|fault| self.fault(name, fault))
+    }
+
+    pub(crate) fn fault(&self, kernel: &str, fault: Fault) -> Error {
+        let error = Diagnostic::new(format!("cannot interpret `{kernel}`: {fault}"));
+        self.error(vec![match fault {
+            Fault::Undefined { span, .. } => error.label(span, ""),
+            Fault::OutOfFuel => error,
+        }])
     }
 
     /// Says which declared range an interpreted call left, if it left one.
@@ -385,6 +394,14 @@ impl Program {
         &self.sources
     }
 
+    pub(crate) fn is_tuned(&self) -> bool {
+        self.tuned.is_some()
+    }
+
+    pub(crate) fn prefix(&self) -> &str {
+        &self.prefix
+    }
+
     pub(crate) fn options(&self) -> Option<&Options> {
         self.options.as_ref()
     }
@@ -400,6 +417,14 @@ impl Program {
 
     pub(crate) fn error(&self, diagnostics: Vec<Diagnostic>) -> Error {
         Error::located(diagnostics, &self.sources)
+    }
+}
+
+/// Adds the checks of ranges that a promise rests on, and the copies that `may_be` needs.
+pub(crate) fn with_promises_and_aliases(kernel: &Function) -> Function {
+    match kernel.signature.has_promise() {
+        true => nc_rewrite::in_place(&nc_rewrite::enforce_ranges(kernel)),
+        false => nc_rewrite::in_place(kernel),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Compiled kernels, before they have an address: what the ELF writer and the JIT both start from.
 
 use nc_dialects::machine::{Architecture, Base, Constant};
-use nc_dialects::{Function, Span, THREAD_FUNCTIONS};
+use nc_dialects::{Function, Span, Support, THREAD_FUNCTIONS};
 use rustc_hash::FxHashMap;
 
 use crate::{FileLines, FrameRule};
@@ -78,8 +78,8 @@ pub enum FixupTarget {
     Code(usize),
     /// The slot that holds the address of the import at this position.
     Import(usize),
-    /// The start of the writable bytes.
-    State,
+    /// This offset in the writable bytes.
+    State(usize),
 }
 
 /// The addresses of an image's parts, from any common base that is a multiple of 4 KiB.
@@ -105,6 +105,11 @@ impl Image {
         self.imports.iter().any(|name| THREAD_FUNCTIONS.contains(name))
     }
 
+    /// Where the function starts that runs when the library is unloaded, if there is one.
+    pub(crate) fn finaliser(&self) -> Option<usize> {
+        self.locals.iter().find(|symbol| symbol.name == Support::Exit.symbol()).map(|symbol| symbol.offset)
+    }
+
     /// Every function in the code and whether it is exported, the local ones first as ELF lists them.
     pub(crate) fn functions(&self) -> impl Iterator<Item = (&Symbol, bool)> {
         self.locals.iter().map(|local| (local, false)).chain(self.kernels.iter().map(|kernel| (kernel, true)))
@@ -118,7 +123,7 @@ impl Image {
                 FixupTarget::Code(offset) => placement.code + offset,
                 FixupTarget::Data(offset) => placement.data + offset,
                 FixupTarget::Import(position) => placement.imports + position * IMPORT_BYTES,
-                FixupTarget::State => placement.state,
+                FixupTarget::State(offset) => placement.state + offset,
             };
             let distance = |from: usize, to: usize| {
                 i32::try_from(to as i64 - from as i64).expect("an image is smaller than 2 GiB") as u32
@@ -161,6 +166,15 @@ impl Pool {
         let constant = match base {
             Base::Constant(index) => &function.layout.constants[index as usize],
             Base::Worker(position) => return FixupTarget::Code(workers[position as usize]),
+            // The choice of a level has the first of them.
+            Base::Support(Support::State(bytes)) => {
+                image.state_bytes = IMAGE_ALIGNMENT + bytes as usize;
+                return FixupTarget::State(IMAGE_ALIGNMENT);
+            }
+            Base::Support(support) => {
+                let callee = image.kernels.iter().find(|symbol| symbol.name == support.symbol());
+                return FixupTarget::Code(callee.expect("support code comes before its callers").offset);
+            }
             Base::Import(name) => return image.import(name),
             Base::Register(_) | Base::Slot(_) | Base::Arguments => unreachable!("it needs no fix-up"),
         };

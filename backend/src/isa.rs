@@ -39,6 +39,9 @@ pub(crate) trait Isa: Copy {
     /// Puts back the modes that were saved, and either the saved flags or those that are raised by now.
     fn restore_modes(selector: &mut Selector<Self>, saved: Register, keeps_flags: bool);
 
+    /// The flags for all exceptions but an inexact result, as an `i64`.
+    fn raised(selector: &mut Selector<Self>) -> Register;
+
     /// Whether one operand can express this address.
     fn can_address(self, address: &Address) -> bool;
 

@@ -52,8 +52,11 @@ fn with_workers(
 }
 
 /// The code and data of allocated functions. Neighbours of one name are the [`levels`](crate::levels) of one kernel.
+/// Those with a dot in their names are [support code](nc_dialects::Support), and are not exported.
 pub fn encode(functions: &[Function]) -> Outcome<Image> {
-    by_architecture(functions, x86::assemble, neon::assemble)
+    let mut image = by_architecture(functions, x86::assemble, neon::assemble)?;
+    image.locals.extend(image.kernels.extract_if(.., |symbol| symbol.name.contains('.')));
+    Ok(image)
 }
 
 /// What [`encode`] makes, as assembly text: in Intel's syntax for x86-64, and in GNU's for AArch64.

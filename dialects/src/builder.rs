@@ -67,7 +67,7 @@ impl Builder {
         (builder.function.library, builder.function.remarks) = (old.library, old.remarks.clone());
         (builder.function.verdicts, builder.function.assignments) =
             (old.verdicts.clone(), old.assignments.clone());
-        builder.function.notes = old.notes.clone();
+        (builder.function.notes, builder.function.watching) = (old.notes.clone(), old.watching.clone());
         builder
     }
 

@@ -11,7 +11,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::machine::Layout;
-use crate::{Arith, FpModel, Kind, MathLibrary, Remark, Signature, Span, Traced, Type, Verdict};
+use crate::{Arith, FpModel, Kind, MathLibrary, Remark, Signature, Span, Traced, Type, Verdict, Watching};
 
 /// An SSA value. A [`Builder`](crate::Builder) numbers each after those that it is computed from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -69,6 +69,10 @@ pub struct Function {
     pub origins: BTreeMap<Value, Arc<[Traced]>>,
     /// On the same terms: the expressions in the kernel's own text that give each real number, or name some of each view.
     pub mentions: BTreeMap<Value, Vec<Span>>,
+    /// Only in a kernel with floating-point checks.
+    pub watching: Option<Arc<Watching>>,
+    /// A version of such a kernel that only tells whether there is anything to report. It goes through the same passes.
+    pub rehearsal: Option<Arc<Function>>,
     values: PrimaryMap<Value, (Type, Definition)>,
     ops: PrimaryMap<Op, OpData>,
     regions: PrimaryMap<Region, RegionData>,
@@ -135,6 +139,8 @@ impl Function {
             assignments,
             origins: BTreeMap::new(),
             mentions: BTreeMap::new(),
+            watching: None,
+            rehearsal: None,
             values,
             ops,
             regions,

@@ -29,6 +29,7 @@ mod trace;
 mod types;
 mod verdict;
 mod verify;
+mod watch;
 mod wishes;
 
 pub use builder::{Builder, RegionRole};
@@ -36,14 +37,14 @@ pub use call::{Argument, Lane, Outcome, read_lane};
 pub use diagnostic::{Diagnostic, FileId, SourceFile, Sources, Span};
 pub use environment::{Environment, Flags, Rounding, Tininess};
 pub use fixed::Fix;
-pub use interpret::{Fault, compare, interpret, interpret_in, interpret_with_fuel};
+pub use interpret::{Fault, compare, interpret, interpret_in, interpret_watched, interpret_with_fuel};
 pub use ir::{Definition, Dialect, Function, Module, Op, OpData, Region, RegionData, Value, Values};
 pub use math::{Accuracy, MathLibrary, Routine};
 pub use model::{FpModel, Provision};
 pub use ops::{
     ANY_LANE, Access, Arith, ArithShape, Control, Demand, Effect, Estimate, Field, For, Kind,
-    LIBRARY_FUNCTIONS, Memory, Ownership, Reliance, Shield, Space, Status, THREAD_FUNCTIONS, Vector, View,
-    ViewParts, can_scale, combine_by_halving, partial_sums, scale_operands, two_to,
+    LIBRARY_FUNCTIONS, Memory, Ownership, Reliance, Shield, Space, Status, Support, THREAD_FUNCTIONS, Vector,
+    View, ViewParts, can_scale, combine_by_halving, partial_sums, scale_operands, two_to,
 };
 pub use origin::{Origin, Tolerance, Tolerances, Traced};
 pub use remark::Remark;
@@ -57,4 +58,5 @@ pub use text::parse;
 pub use types::{MAX_LANES, Scalar, Type};
 pub use verdict::{Change, Detail, Fate, Leftovers, Obstacle, Tiled, Vectorised, Verdict};
 pub use verify::verify;
+pub use watch::{Checks, Counter, Event, Events, Operation, Site, Watch, WatchParts, Watching};
 pub use wishes::{Wish, Wishes};

@@ -20,7 +20,7 @@ use nc_dialects::{Diagnostic, FileId, Module, Sources};
 
 pub use fp_words::fp_model;
 pub use fpcore::is_fpcore;
-pub use library::{math_library, routines};
+pub use library::{compile_own, math_library, routines};
 pub use options::Options;
 pub use program::read_source;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
-use nc_dialects::{Accuracy, Arith, Function, Routine, Scalar, Sources};
+use nc_dialects::{Accuracy, Arith, Function, Module, Routine, Scalar, Sources};
 use rustc_hash::FxHashMap;
 
 use crate::{Options, lower, program};
@@ -71,16 +71,24 @@ fn lower_routine(Routine { op, scalar, accuracy }: Routine) -> Function {
     );
     let defines = [("LOOSE", accuracy != Accuracy::Tight), ("FUSED", accuracy != Accuracy::Unfused)]
         .map(|(name, value)| (name.to_string(), value.to_string()));
+    lower_own(&kernel, &defines).kernels.remove(0)
+}
+
+/// The kernels of source that is part of the compiler.
+pub fn compile_own(text: &str) -> Module {
+    lower_own(text, &[])
+}
+
+fn lower_own(text: &str, defines: &[(String, String)]) -> Module {
     let mut sources = Sources::default();
-    let root = sources.add("routine.nc", kernel);
-    let lowered = program::load(&mut sources, root, &defines, program::Origin::Library, None)
+    let root = sources.add("routine.nc", text);
+    let lowered = program::load(&mut sources, root, defines, program::Origin::Library, None)
         .and_then(|program| lower::lower(&program, &sources, &Options::default(), &mut Vec::new()));
-    let mut module = lowered.unwrap_or_else(|errors| {
+    lowered.unwrap_or_else(|errors| {
         let place = errors[0].labels.first().map(|(span, _)| {
             let file = sources.get(span.file);
             format!("{}:{}", file.name, file.text[..span.start as usize].split('\n').count())
         });
-        panic!("the math library has an error at {}: {}", place.unwrap_or_default(), errors[0].message)
-    });
-    module.kernels.remove(0)
+        panic!("nc's own source has an error at {}: {}", place.unwrap_or_default(), errors[0].message)
+    })
 }

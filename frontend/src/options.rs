@@ -24,6 +24,8 @@ pub struct Options {
     pub traces_constants: bool,
     /// The IR is for precision tuning: it has a `pin` for each value of a variable with a wish.
     pub marks_wishes: bool,
+    /// The IR is for floating-point checks: a `Watch` follows each operation, and no model takes values to be finite.
+    pub watches_floats: bool,
     /// Names of consts, each with the expression that replaces its value.
     pub defines: Vec<(String, String)>,
 }
@@ -54,6 +56,7 @@ impl Options {
     /// What is left of a model after the switches that forbid.
     pub(crate) fn restrict(&self, model: FpModel) -> FpModel {
         let forbidden = self.switches().into_iter().filter(|&(.., forbids)| forbids == Some(true));
+        let model = if self.watches_floats { model.without(Provision::Finite) } else { model };
         forbidden.fold(model, |model, (_, provision, _)| model.without(provision))
     }
 

@@ -22,6 +22,8 @@ pub struct Campaign {
     pub threads: usize,
     pub max_failures: usize,
     pub only_nests: bool,
+    /// Whether to compare what floating-point checks find.
+    pub checks_floats: bool,
 }
 
 impl Campaign {
@@ -38,6 +40,7 @@ impl Campaign {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             max_failures: usize::MAX,
             only_nests: false,
+            checks_floats: false,
         }
     }
 
@@ -61,10 +64,11 @@ impl Campaign {
 
     fn try_seed(&self, seed: u64, totals: &Mutex<Totals>) {
         let program = seeded(seed, self.only_nests);
+        let trial = if self.checks_floats { crate::checks::trial } else { trial };
         let result = watch(seed, || trial(&program, &self.targets, Effort::Quick));
         totals.lock().unwrap().add(seed, &result);
         if let Err(failure) = result {
-            let (program, failure) = shrink(program, failure);
+            let (program, failure) = shrink(program, failure, trial);
             println!("FAILED seed {seed}{failure}\n{}", program.source);
         }
     }

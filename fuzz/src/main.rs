@@ -2,6 +2,7 @@
 
 mod calls;
 mod campaign;
+mod checks;
 mod choices;
 mod generate;
 mod shrink;
@@ -45,6 +46,12 @@ struct Options {
     /// Write only programs that are one loop nest
     #[arg(long)]
     nests: bool,
+    /// Compare the events that floating-point checks find
+    #[arg(long, conflicts_with = "bounds")]
+    fp_check: bool,
+    /// Do that for the kernels of these files, with one odd number among their inputs
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "fp_check")]
+    plant: Vec<std::path::PathBuf>,
     /// Try the bounds of `nc analyze` instead, on one thread
     #[arg(long, conflicts_with_all = ["nests", "threads", "max_failures"])]
     bounds: bool,
@@ -75,10 +82,12 @@ fn main() -> ExitCode {
     campaign.duration = options.seconds.map_or(campaign.duration, Duration::from_secs);
     campaign.threads = options.threads.map_or(campaign.threads, usize::from);
     campaign.max_failures = options.max_failures.unwrap_or(campaign.max_failures);
-    campaign.only_nests = options.nests;
+    (campaign.only_nests, campaign.checks_floats) = (options.nests, options.fp_check);
     // Shrinking repeats a panic hundreds of times, and the report gives its message.
     std::panic::set_hook(Box::new(|_| {}));
-    if options.bounds {
+    if !options.plant.is_empty() {
+        return plant(&options.plant, &campaign);
+    } else if options.bounds {
         let Campaign { seeds, targets, duration, .. } = campaign;
         let tally = nc::with_large_stack(|| {
             soundness::run(seeds, nc::FpModel::NAMED.len(), options.tune_precision, &targets, duration)
@@ -95,4 +104,17 @@ fn runnable_target(name: &str) -> Result<Target, String> {
     let target =
         nc::target(name).ok_or_else(|| format!("the targets are {}", nc::TARGET_NAMES.join(", ")))?;
     nc_testing::Processor::for_target(&target).map(|_| target).ok_or_else(|| "it cannot run here".into())
+}
+
+fn plant(files: &[std::path::PathBuf], campaign: &Campaign) -> ExitCode {
+    let (mut coverage, mut status) = (totals::Coverage::default(), ExitCode::SUCCESS);
+    for file in files {
+        let sweep = || checks::sweep(file, &campaign.targets, campaign.seeds.start, &mut coverage);
+        if let Err(problem) = nc_testing::catch_panic(sweep) {
+            println!("FAILED {}: {problem}", file.display());
+            status = ExitCode::FAILURE;
+        }
+    }
+    println!("kernels with a rehearsal: {}\ncalls with events: {}", coverage.rehearsed, coverage.eventful);
+    status
 }

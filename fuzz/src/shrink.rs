@@ -4,13 +4,15 @@ use std::collections::HashSet;
 
 use crate::choices::Choices;
 use crate::generate::{Generated, generate};
-use crate::trial::{Effort, Failure, trial};
+use crate::trial::{Effort, Failure};
 
 /// A count and not a time, so that a seed always shrinks to the same program.
 const MOST_TRIALS: usize = 1500;
 
+type Trial = fn(&Generated, &[nc::Target], Effort) -> Result<Option<crate::totals::Coverage>, Failure>;
+
 /// A smaller program that fails in the same way on the same target.
-pub fn shrink(program: Generated, mut failure: Failure) -> (Generated, Failure) {
+pub fn shrink(program: Generated, mut failure: Failure, trial: Trial) -> (Generated, Failure) {
     let mut trials = 0..MOST_TRIALS;
     // On its own a target is verified after each pass, which may show the fault sooner.
     failure = trial(&program, failure.target.as_slice(), Effort::Thorough).err().unwrap_or(failure);

@@ -48,6 +48,9 @@ pub struct Coverage {
     pub blocked: Share,
     /// Of the front end's arithmetic on floats and narrow integers, that on which an output depends.
     pub live: Share,
+    /// Of the compilations with floating-point checks, those with a rehearsal, and of their calls those with events.
+    pub rehearsed: Share,
+    pub eventful: Share,
 }
 
 #[derive(Default)]
@@ -73,6 +76,8 @@ impl Totals {
                 self.coverage.rescheduled.add(coverage.rescheduled);
                 self.coverage.blocked.add(coverage.blocked);
                 self.coverage.live.add(coverage.live);
+                self.coverage.rehearsed.add(coverage.rehearsed);
+                self.coverage.eventful.add(coverage.eventful);
             }
             Ok(None) => self.discarded += 1,
             Err(_) => self.failed.push(seed),
@@ -83,20 +88,27 @@ impl Totals {
 impl fmt::Display for Totals {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Totals { targets, time, passed, discarded, failed, coverage } = self;
-        writeln!(
+        write!(
             out,
             "{} in {time:.1?}: {passed} programs passed, {} failed, {discarded} discarded",
             targets.join(", "),
             failed.len()
         )?;
-        writeln!(out, "calls that return 0:           {}", coverage.successes)?;
-        writeln!(out, "innermost loops vectorised:    {}", coverage.vectorised)?;
-        writeln!(out, "kernels with overlapped loops: {}", coverage.overlapped)?;
-        writeln!(out, "programs with packed code:     {}", coverage.packed)?;
-        writeln!(out, "programs with threads:         {}", coverage.threaded)?;
-        writeln!(out, "kernels with nests scheduled:  {}", coverage.rescheduled)?;
-        writeln!(out, "kernels with cache blocks:     {}", coverage.blocked)?;
-        write!(out, "values that reach an output:   {}", coverage.live)?;
+        let rows = [
+            ("calls that return 0", coverage.successes),
+            ("innermost loops vectorised", coverage.vectorised),
+            ("kernels with overlapped loops", coverage.overlapped),
+            ("programs with packed code", coverage.packed),
+            ("programs with threads", coverage.threaded),
+            ("kernels with nests scheduled", coverage.rescheduled),
+            ("kernels with cache blocks", coverage.blocked),
+            ("values that reach an output", coverage.live),
+            ("kernels with a rehearsal", coverage.rehearsed),
+            ("calls with events", coverage.eventful),
+        ];
+        for (name, share) in rows.into_iter().filter(|(_, share)| share.whole > 0) {
+            write!(out, "\n{:31}{share}", format!("{name}:"))?;
+        }
         if failed.is_empty() { Ok(()) } else { write!(out, "\nfailed seeds: {failed:?}") }
     }
 }

@@ -192,7 +192,7 @@ fn check(
 }
 
 /// Each kernel and target has its own draws, and the same ones each time.
-fn random_schedules(kernel: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
+pub fn random_schedules(kernel: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
     let seed =
         target.name.bytes().fold(kernel.value_count() as u64, |seed, byte| 31 * seed + u64::from(byte));
     let mut random = fastrand::Rng::with_seed(seed);

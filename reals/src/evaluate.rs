@@ -241,7 +241,11 @@ impl Machine<'_, '_> {
             // The float nearest to the end of a range is in it, even where it lies beyond the literal.
             Control::Check(Status::RANGE) | Control::Declare(_) => Ok(()),
             Control::Check(status) if self.integer(data.operands[0]) == 0 => Err(Stop::Failed(status)),
-            Control::Check(_) | Control::Shield(_) | Control::Unshield => Ok(()),
+            Control::Check(_)
+            | Control::Shield(_)
+            | Control::Unshield
+            | Control::Raised
+            | Control::Watch(_) => Ok(()),
             Control::Parallel(_) | Control::Attempt => Err(Stop::Undefined),
         }
     }

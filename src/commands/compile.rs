@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use nc::{Dialect, FileMode, Library, Linkage, Outputs, Program, Result, pipeline};
 
-use super::options::{PassOptions, PrecisionOptions, SourceOptions, refusal};
+use super::options::{CheckOptions, PassOptions, PrecisionOptions, SourceOptions, refusal};
 
 #[derive(Args)]
 pub struct Compile {
@@ -25,6 +25,11 @@ pub struct Compile {
     source: SourceOptions,
     #[command(flatten)]
     precision: PrecisionOptions,
+    #[command(flatten)]
+    checks: CheckOptions,
+    /// Raise SIGTRAP at the first floating-point event, for a debugger. Alone, it checks for exceptions
+    #[arg(long)]
+    fp_trap: bool,
     #[command(flatten)]
     passes: PassOptions,
 }
@@ -65,6 +70,7 @@ impl Compile {
         let analyses = (dialect == Dialect::Numeric && !program.module.kernels.is_empty())
             .then(|| program.analyse(&self.passes.on.target))
             .transpose()?;
+        self.checks.add(&mut program, self.fp_trap, &self.passes.on.target)?;
         self.passes.run(&mut program, pipeline::through(dialect))?;
         let text = match self.emit {
             Form::Library(linkage) => {
@@ -75,9 +81,9 @@ impl Compile {
                     header.as_deref(),
                 );
             }
-            Form::Ir(_) => {
-                analyses.map_or_else(|| program.text(), |analyses| program.annotated_text(&analyses))
-            }
+            Form::Ir(_) => analyses
+                .filter(|_| program.log_function().is_none())
+                .map_or_else(|| program.text(), |analyses| program.annotated_text(&analyses)),
             Form::Assembly | Form::Source => program.assembly()?,
         };
         deliver(&program, &text, self.output)

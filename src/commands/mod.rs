@@ -8,6 +8,7 @@ mod opt;
 mod options;
 mod precision;
 mod ranges;
+mod report;
 mod run;
 
 use std::io::{self, BufWriter, Write};
@@ -29,6 +30,8 @@ pub enum Command {
     Precision(precision::Precision),
     /// Offer `in` ranges for a kernel's parameters, from sample data
     Ranges(ranges::Ranges),
+    /// Merge the logs of floating-point checks into a summary or a page
+    Report(report::Report),
     /// Report the errors in a source file, and write nothing
     Check(check::Check),
     /// Run named passes on IR text
@@ -44,6 +47,7 @@ impl Command {
             Command::Analyze(command) => command.run(),
             Command::Precision(command) => command.run(),
             Command::Ranges(command) => command.run(),
+            Command::Report(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Opt(command) => command.run(),
         }

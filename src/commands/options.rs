@@ -4,8 +4,10 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use clap::Args;
-use nc::{Error, Input, Options, Palette, Pass, Program, Request, Result, Target};
+use clap::{ArgAction, Args};
+use nc::{
+    Checks, Error, Event, Events, Input, Options, Palette, Pass, Program, Request, Result, Scalar, Target,
+};
 
 /// What decides the meaning of a source file.
 #[derive(Args)]
@@ -73,6 +75,58 @@ impl PrecisionOptions {
 }
 
 #[derive(Args)]
+pub struct CheckOptions {
+    /// Report floating-point events by line: all (the default), exceptions, or any of nan, pos_inf, neg_inf, div_zero,
+    /// subnormal, underflow, cancellation, equality, latent_overflow and latent_underflow
+    #[arg(long, value_name = "KINDS", num_args = 0..=1, require_equals = true, default_missing_value = "all", value_delimiter = ',', action = ArgAction::Append)]
+    fp_check: Vec<String>,
+    /// The decimal digits that a sum has to lose to be a cancellation: one number, or as in f64=10,f32=5,f16=2,bf16=2
+    #[arg(long, value_name = "DIGITS", value_delimiter = ',', value_parser = digits, requires = "fp_check")]
+    fp_cancellation: Vec<(Option<usize>, u8)>,
+    /// Count the binary exponents of each line's results
+    #[arg(long)]
+    fp_histogram: bool,
+    /// Compute in higher precision too, and report each line's worst error and each comparison that rounding has flipped
+    #[arg(long)]
+    fp_shadow: bool,
+}
+
+impl CheckOptions {
+    pub fn add(&self, program: &mut Program, traps: bool, target: &Target) -> Result<()> {
+        let others = Events::SHADOW
+            .iter()
+            .filter(|_| self.fp_shadow)
+            .chain(self.fp_histogram.then_some(Event::Exponent));
+        let kinds = nc::kinds(self.fp_check.iter().map(String::as_str))?;
+        let kinds =
+            if traps && self.fp_check.is_empty() && !self.fp_shadow { Events::EXCEPTIONS } else { kinds };
+        let mut checks = Checks { events: kinds.iter().chain(others).collect(), traps, ..Checks::default() };
+        for &(position, digits) in &self.fp_cancellation {
+            checks.lost_digits[position.map_or(0..Scalar::FLOATS.len(), |position| position..position + 1)]
+                .fill(digits);
+        }
+        if checks.events == Events::NONE { Ok(()) } else { program.check_floats(checks, target) }
+    }
+}
+
+/// With the position of their type among the floats, if they are for one.
+fn digits(text: &str) -> std::result::Result<(Option<usize>, u8), String> {
+    let (name, number) = text.split_once('=').map_or((None, text), |(name, number)| (Some(name), number));
+    let position = |name: &str| {
+        Scalar::FLOATS
+            .iter()
+            .position(|float| float.name() == name)
+            .ok_or_else(|| refusal(&Scalar::FLOATS.map(Scalar::name)))
+    };
+    let digits = number
+        .parse()
+        .ok()
+        .filter(|digits| (1..=17).contains(digits))
+        .ok_or("expected a number from 1 to 17")?;
+    Ok((name.map(position).transpose()?, digits))
+}
+
+#[derive(Args)]
 pub struct PermuteOption {
     /// Leave each shuffle where it arises, to see what optimising them is worth
     #[arg(long)]
@@ -113,6 +167,7 @@ impl SourceOptions {
             ftz: self.ftz,
             traces_constants: false,
             marks_wishes: false,
+            watches_floats: false,
             assume_ranges: self.assume_ranges,
             defines: self.defines,
         })

@@ -4,9 +4,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use nc::{Array, Call, Error, FileMode, Library, Mode, Outputs, Result, Signature, pipeline};
+use nc::{Array, Call, CheckReport, Error, FileMode, Library, Mode, Outputs, Result, Signature, pipeline};
 
-use super::options::{PassOptions, PrecisionOptions, SourceOptions, assignment, input, kernel_and_rest};
+use super::options::{
+    CheckOptions, PassOptions, PrecisionOptions, SourceOptions, assignment, input, kernel_and_rest,
+};
 
 #[derive(Args)]
 #[command(override_usage = "nc run [OPTIONS] <FILE> [KERNEL] [NAME=VALUE]...")]
@@ -22,6 +24,11 @@ pub struct Run {
     /// Run the program as written, in the interpreter that defines its meaning
     #[arg(long)]
     interpret: bool,
+    /// Print the outputs, and what floating-point checks have found, as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    checks: CheckOptions,
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
@@ -39,19 +46,39 @@ impl Run {
         let signature = program.keep_only(kernel)?;
         self.precision.tune(&mut program, &self.passes.on.target)?;
         self.save.iter().try_for_each(|(name, _)| expect_output(&signature, name))?;
+        self.checks.add(&mut program, false, &self.passes.on.target)?;
         let call = Call::bind(&signature, &inputs)?;
-        let outcome = if self.interpret {
-            let outcome = program.interpret(&signature.name, call.arguments())?;
-            if let Some(warning) = program.broken_range(&outcome) {
-                // It is an aside, so a closed pipe does not stop the run.
-                let _ = writeln!(io::stderr(), "warning: {warning}");
-            }
-            outcome
+        let (outcome, log) = if self.interpret {
+            program.interpret_and_log(&signature.name, call.arguments())?
         } else {
             self.passes.run(&mut program, pipeline::PASSES)?;
-            Library::new(&program, &self.passes.on.target)?.call(&call)?
+            Library::new(&program, &self.passes.on.target)?.call_and_log(&call)?
         };
-        deliver(&call.outputs(outcome)?, &self.save, Outputs::new(program.source_paths()))
+        let mut report = CheckReport::default();
+        log.iter().try_for_each(|log| report.add(log.as_bytes())).map_err(Error::internal)?;
+        // These are asides, so a closed pipe does not stop the run.
+        if let Some(warning) = program.broken_range(&outcome) {
+            let _ = writeln!(io::stderr(), "warning: {warning}");
+        }
+        if log.is_some() && !self.json {
+            let _ = write!(io::stderr(), "{report}");
+        }
+        let printed = call
+            .outputs(outcome)
+            .and_then(|arrays| save(arrays, &self.save, Outputs::new(program.source_paths())));
+        if self.json {
+            let mut json = if log.is_some() { report.json() } else { serde_json::json!({}) };
+            json["outputs"] =
+                printed.iter().flatten().map(|(name, array)| (name.clone(), array.json())).collect();
+            super::print(|out| writeln!(out, "{json}"))?;
+            return printed.map(drop);
+        }
+        let printed = printed?;
+        super::print(|out| {
+            printed
+                .iter()
+                .try_for_each(|(name, array)| writeln!(out, "{name} = {}", array.display(name.len() + 3)))
+        })
     }
 }
 
@@ -65,20 +92,19 @@ fn expect_output(signature: &Signature, name: &str) -> Result<()> {
         .note(format!("its outputs: {}", nc::quoted_list(names))))
 }
 
-/// Saves the outputs that have a path, and prints the others.
-fn deliver(arrays: &[(String, Array)], paths: &[(String, String)], mut files: Outputs) -> Result<()> {
-    let mut printed = Vec::new();
-    for (name, array) in arrays {
-        let mut paths = paths.iter().filter(|(saved, _)| saved == name).peekable();
-        if paths.peek().is_none() {
-            printed.push((format!("{name} = "), array));
-        }
+/// Saves the outputs that have a path, and gives the others.
+fn save(
+    mut arrays: Vec<(String, Array)>,
+    paths: &[(String, String)],
+    mut files: Outputs,
+) -> Result<Vec<(String, Array)>> {
+    for (name, array) in &arrays {
+        let mut paths = paths.iter().filter(|(saved, _)| saved == name);
         paths.try_for_each(|(_, path)| {
             files.add(Path::new(path), FileMode::Data, |file| array.write_npy(file))
         })?;
     }
     files.commit()?;
-    super::print(|out| {
-        printed.iter().try_for_each(|(label, array)| writeln!(out, "{label}{}", array.display(label.len())))
-    })
+    arrays.retain(|(name, _)| paths.iter().all(|(saved, _)| saved != name));
+    Ok(arrays)
 }

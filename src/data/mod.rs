@@ -6,7 +6,8 @@ mod records;
 
 use std::fmt;
 
-use nc_dialects::{Element, read_lane};
+use nc_dialects::{Element, StructField, read_lane};
+use serde_json::Value;
 
 /// A row-major array. With no axes it is one element.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,11 @@ pub struct Array {
 }
 
 impl Array {
+    /// Nested lists. A complex number is a pair, and what JSON has no number for is a string.
+    pub fn json(&self) -> Value {
+        json_of(&self.element, &self.shape, &self.bytes)
+    }
+
     /// Nested lists with a line for each row, in the fewest digits that [`Array::parse`] reads back
     /// exactly. The rows line up if the text starts in this column.
     pub fn display(&self, column: usize) -> impl fmt::Display {
@@ -27,6 +33,35 @@ impl Array {
             }
             write_axes(out, &self.element, &self.shape, &self.bytes, column)
         })
+    }
+}
+
+fn json_of(element: &Element, shape: &[usize], bytes: &[u8]) -> Value {
+    match (shape.split_first(), element) {
+        (Some((&extent, inner)), _) => (0..extent)
+            .map(|row| {
+                json_of(element, inner, &bytes[row * (bytes.len() / extent)..][..bytes.len() / extent])
+            })
+            .collect(),
+        (None, Element::Struct(layout)) => {
+            let field = |field: &StructField| {
+                let shape: Vec<usize> = field.shape.iter().map(|&extent| extent as usize).collect();
+                (
+                    field.name.clone(),
+                    json_of(
+                        &field.element,
+                        &shape,
+                        &bytes[field.offset as usize..][..field.bytes() as usize],
+                    ),
+                )
+            };
+            layout.fields.iter().map(field).collect()
+        }
+        (None, Element::Complex(part)) => json_of(&Element::Scalar(*part), &[2], bytes),
+        (None, Element::Scalar(_)) => {
+            let text = fmt::from_fn(|out| write_element(out, element, bytes)).to_string();
+            serde_json::from_str(&text).unwrap_or(Value::String(text))
+        }
     }
 }
 

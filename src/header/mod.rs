@@ -60,8 +60,17 @@ typedef struct nc_bf16 { uint16_t bits; } nc_bf16;
 #endif
 ";
 
+const LOG_COMMENT: &str = "\
+/**
+ * Gives what the floating-point checks have found so far, as JSON for `nc report`.
+ * Like snprintf, it writes at most size bytes, the last of them a zero.
+ *
+ * @return the length of the whole log
+ */
+";
+
 /// The text of the header, for kernels that have passed [`check_symbols`].
-pub(crate) fn header(kernels: &[Function], target: &str) -> String {
+pub(crate) fn header(kernels: &[Function], target: &str, log_function: Option<String>) -> String {
     let layouts: Vec<_> = structs::used(kernels).into_iter().map(|(_, layout)| layout).collect();
     let uses = |wanted: fn(&Element) -> bool| {
         let mut parameters = kernels.iter().flat_map(|kernel| &kernel.signature.parameters);
@@ -86,6 +95,8 @@ pub(crate) fn header(kernels: &[Function], target: &str) -> String {
     sections.extend(
         kernels.iter().map(|kernel| declaration(&kernel.signature, !kernel.layout.workers.is_empty())),
     );
+    sections
+        .extend(log_function.map(|name| format!("{LOG_COMMENT}int {name}(char *text, uint64_t size);\n")));
     sections.extend(["#ifdef __cplusplus\n}\n#endif\n".into(), format!("#endif /* {guard} */\n")]);
     sections.join("\n")
 }

@@ -7,6 +7,7 @@ mod debugging;
 mod environment;
 mod errors;
 mod explain;
+mod fp_checks;
 mod fpcore;
 mod header;
 mod integers;

@@ -363,7 +363,9 @@ impl Definer<'_, '_> {
             | Control::Declare(_)
             | Control::Attempt
             | Control::Shield(_)
-            | Control::Unshield => None,
+            | Control::Unshield
+            | Control::Raised
+            | Control::Watch(_) => None,
         }
     }
 

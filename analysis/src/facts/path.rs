@@ -84,7 +84,9 @@ impl Walker<'_, '_> {
             | Control::Declare(_)
             | Control::Attempt
             | Control::Shield(_)
-            | Control::Unshield => Ok(()),
+            | Control::Unshield
+            | Control::Raised
+            | Control::Watch(_) => Ok(()),
         }
     }
 

@@ -225,7 +225,7 @@ impl Walker<'_> {
         let parameters = |position: usize| &function[data.regions[position]].parameters[..];
         let results = match control {
             Control::Check(_) => return self.assume(data.operands[0], true),
-            Control::Shield(_) | Control::Unshield => return,
+            Control::Shield(_) | Control::Unshield | Control::Raised | Control::Watch(_) => return,
             Control::Declare(Reliance::Assumed) if !self.is_certain => {
                 return self.assume(data.operands[0], true);
             }

@@ -137,7 +137,9 @@ impl<'a, I: Isa> Writer<'a, I> {
         let start = match address.base {
             Base::Slot(slot) => on_stack::<I>(self.frame.slot_offsets[slot as usize]),
             Base::Arguments => self.isa.stack_arguments(&self.frame),
-            Base::Register(_) | Base::Constant(_) | Base::Import(_) | Base::Worker(_) => return address,
+            Base::Register(_) | Base::Constant(_) | Base::Import(_) | Base::Worker(_) | Base::Support(_) => {
+                return address;
+            }
         };
         Address { base: start.base, ..address }.plus(start.offset)
     }

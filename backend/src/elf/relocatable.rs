@@ -5,7 +5,8 @@ use gimli::write::RelocationTarget;
 use nc_dialects::machine::Architecture;
 use object::write::{Object, Relocation, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};
 use object::{
-    BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf,
+    BinaryFormat, Endianness, RelocationFlags, SectionFlags, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope, elf,
 };
 
 use super::table::Table;
@@ -46,11 +47,22 @@ fn write(image: &Image) -> object::write::Result<Vec<u8>> {
             FixupTarget::Code(offset) => (object.section_symbol(code), offset as i64),
             FixupTarget::Data(offset) => (object.section_symbol(data), offset as i64),
             FixupTarget::Import(position) => (imports[position], 0),
-            FixupTarget::State => (object.section_symbol(state), 0),
+            FixupTarget::State(offset) => (object.section_symbol(state), offset as i64),
         };
         let (r_type, bias) = relocation(fixup);
         let (flags, addend) = (RelocationFlags::Elf { r_type }, offset + bias);
         object.add_relocation(code, Relocation { offset: fixup.offset as u64, symbol, addend, flags })?;
+    }
+    if let Some(offset) = image.finaliser() {
+        let list = object.add_section(Vec::new(), b".fini_array".into(), SectionKind::Data);
+        object.section_mut(list).flags =
+            SectionFlags::Elf { sh_type: elf::SHT_FINI_ARRAY, sh_flags: elf::SHF_ALLOC | elf::SHF_WRITE };
+        object.append_section_data(list, &[0; 8], 8);
+        let (symbol, flags) = (
+            object.section_symbol(code),
+            RelocationFlags::Elf { r_type: conventions(image.architecture).absolute64 },
+        );
+        object.add_relocation(list, Relocation { offset: 0, symbol, addend: offset as i64, flags })?;
     }
     let mut tables = lines::debugging_sections(image);
     tables.push(unwind::frames(image));

@@ -149,6 +149,7 @@ impl<'i> Plan<'i> {
                 (elf::DT_RELAENT, RELOCATION_BYTES),
             ]);
         }
+        dynamic_entries.extend(image.finaliser().map(|offset| (elf::DT_FINI, code.address + offset as u64)));
         dynamic_entries.push((elf::DT_NULL, 0));
         writer.reserve(0, conventions.page);
         writer.reserve_dynamic_section_index();

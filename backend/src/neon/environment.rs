@@ -14,11 +14,15 @@ pub(crate) const FPSR: u32 = 0x5a21;
 
 const ROUNDING: i64 = 3 << 22;
 const FLUSH: i64 = 1 << 24;
+/// The flags of an invalid operation, a division by zero, an overflow and an underflow.
+const EXCEPTIONS: i64 = 0xf;
+const FLUSHED_INPUT: i64 = 0x80;
 
 pub(super) fn change(selector: &mut Selector, change: ModeChange) -> Register {
     let modes = selector.op("mrs.fpcr", Type::I64, []);
     let (flush, nearest) = match change {
         ModeChange::Call { flush, nearest } => (flush, nearest),
+        ModeChange::Shield(Shield::Alert) => (Some(true), false),
         ModeChange::Shield(shield) => ((shield == Shield::Unflushed).then_some(false), true),
     };
     let cleared = if nearest { ROUNDING } else { 0 } | if flush == Some(false) { FLUSH } else { 0 };
@@ -31,7 +35,18 @@ pub(super) fn change(selector: &mut Selector, change: ModeChange) -> Register {
     }
     selector.emit_strict(Instruction::new("msr.fpcr", operands![changed]));
     let flags = selector.op("mrs.fpsr", Type::I64, []);
+    if matches!(change, ModeChange::Shield(Shield::Alert)) {
+        let none = selector.op("lsr", Type::I64, operands![flags, 32]);
+        selector.emit_strict(Instruction::new("msr.fpsr", operands![none]));
+    }
     selector.op("orr.lsl", Type::I64, operands![modes, flags, 32])
+}
+
+pub(super) fn raised(selector: &mut Selector) -> Register {
+    let flags = selector.op("mrs.fpsr", Type::I64, []);
+    let [usual, input] =
+        [EXCEPTIONS, FLUSHED_INPUT].map(|bits| selector.op("and", Type::I64, operands![flags, bits]));
+    selector.op("orr", Type::I64, operands![usual, input])
 }
 
 pub(super) fn restore(selector: &mut Selector, saved: Register, keeps_flags: bool) {

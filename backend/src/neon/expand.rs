@@ -132,7 +132,7 @@ impl Expansion<'_> {
             (Base::Register(base), None) => self.sum(to, base, address.offset),
             // Where these lie is not known yet, and any offset can be reached.
             (Base::Slot(_) | Base::Arguments, None) => self.sum(to, general(SP), 0),
-            (Base::Constant(_) | Base::Worker(_), None) => {
+            (Base::Constant(_) | Base::Worker(_) | Base::Support(_), None) => {
                 self.page(to, address)?;
                 self.sum(to, to, 0)?;
                 self.refer(address, FixupKind::AddPageOffset)
@@ -169,7 +169,7 @@ impl Expansion<'_> {
                 self.constants.get(index as usize).is_some_and(|constant| constant.alignment >= bytes)
             }
             Base::Import(_) => bytes == 8,
-            Base::Register(_) | Base::Slot(_) | Base::Arguments | Base::Worker(_) => false,
+            Base::Register(_) | Base::Slot(_) | Base::Arguments | Base::Worker(_) | Base::Support(_) => false,
         };
         // A form that takes 4095 units has the field that the fix-up fills.
         let takes_page_offset = || Filled::new(&from_scratch(4095 * bytes as i32)).is_some();

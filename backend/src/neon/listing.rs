@@ -51,6 +51,7 @@ fn symbol(function: &Function, Reference { base, offset, kind }: Reference) -> S
             let worker = worker_symbol(&function.signature.name, &function.layout.workers[position as usize]);
             format!("{}{worker}", if is_page { "" } else { ":lo12:" })
         }
+        Base::Support(support) => format!("{}{}", if is_page { "" } else { ":lo12:" }, support.symbol()),
         Base::Import(name) => format!("{}{name}", if is_page { ":got:" } else { ":got_lo12:" }),
         Base::Register(_) | Base::Slot(_) | Base::Arguments => unreachable!("it needs no fix-up"),
     }

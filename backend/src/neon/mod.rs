@@ -133,6 +133,10 @@ impl Isa for Neon {
         environment::change(selector, change)
     }
 
+    fn raised(selector: &mut Selector) -> Register {
+        environment::raised(selector)
+    }
+
     fn restore_modes(selector: &mut Selector, saved: Register, keeps_flags: bool) {
         environment::restore(selector, saved, keeps_flags);
     }

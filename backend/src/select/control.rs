@@ -59,6 +59,10 @@ impl<I: Isa> Selector<'_, I> {
                 self.apart(|selector| I::restore_modes(selector, saved, false));
                 self.jump(Edge(after, &[]));
             }
+            Control::Raised => {
+                let raised = self.apart(I::raised);
+                self.jump(Edge(after, &[raised]));
+            }
             Control::For(attributes) => self.for_loop(attributes, data, after)?,
             Control::While => self.while_loop(data, after)?,
             Control::If => self.if_else(data, after)?,
@@ -72,7 +76,9 @@ impl<I: Isa> Selector<'_, I> {
             Control::Attempt => {
                 self.attempt(data.regions[0], |selector, status| selector.jump(Edge(after, &[status])))?
             }
-            Control::Reduce(_) | Control::Parallel(_) => return Err(self.unsupported(data)),
+            Control::Reduce(_) | Control::Parallel(_) | Control::Watch(_) => {
+                return Err(self.unsupported(data));
+            }
         }
         self.start(after);
         Ok(results)

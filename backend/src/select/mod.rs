@@ -246,6 +246,9 @@ impl<'f, I: Isa> Selector<'f, I> {
             &Kind::Memory(Memory::Worker(position)) => {
                 vec![self.fetch(Type::I64, Address::at(Base::Worker(position)))]
             }
+            &Kind::Memory(Memory::Support(support)) => {
+                vec![self.fetch(Type::I64, Address::at(Base::Support(support)))]
+            }
             Kind::Memory(Memory::Invoke) => {
                 let function = self.register(data.operands[0]);
                 self.call(function.into(), &data.operands[1..], data)?

@@ -12,7 +12,9 @@ const FLAGS: i64 = 0x3f;
 const MASKS: i64 = 0x1f80;
 const ROUNDING: i64 = 0x6000;
 /// Flush to zero, and denormals are zeros.
-const FLUSH: i64 = 0x8040;
+const FLUSH: i64 = FLUSH_RESULTS | 0x40;
+const FLUSH_RESULTS: i64 = 0x8000;
+const INEXACT: i64 = 0x20;
 
 pub(super) fn change(selector: &mut Selector, change: ModeChange) -> Register {
     let slot = Address::at(selector.slot(4, 4));
@@ -24,6 +26,7 @@ pub(super) fn change(selector: &mut Selector, change: ModeChange) -> Register {
         }
         ModeChange::Shield(Shield::Nearest) => (FLAGS | FLUSH, MASKS),
         ModeChange::Shield(Shield::Unflushed) => (FLAGS, MASKS),
+        ModeChange::Shield(Shield::Alert) => (ROUNDING | FLUSH, MASKS | FLUSH_RESULTS),
     };
     let kept = selector.op("and", Type::I64, operands![saved, kept]);
     let changed = selector.op("or", Type::I64, operands![kept, set]);
@@ -39,6 +42,12 @@ pub(super) fn restore(selector: &mut Selector, mut saved: Register, keeps_flags:
         saved = selector.op("or", Type::I64, operands![flags, saved]);
     }
     write(selector, slot, saved);
+}
+
+pub(super) fn raised(selector: &mut Selector) -> Register {
+    let slot = Address::at(selector.slot(4, 4));
+    let current = read(selector, slot);
+    selector.op("and", Type::I64, operands![current, FLAGS & !INEXACT])
 }
 
 fn read(selector: &mut Selector, slot: Address) -> Register {

@@ -54,6 +54,9 @@ fn function_lines(isa: X86, function: &Function, guard: usize) -> Result<Vec<Str
                         let worker = worker_symbol(name, &function.layout.workers[position as usize]);
                         line.replace("[rip]", &format!("[rip+{worker}]"))
                     }
+                    Some((Base::Support(support), _)) => {
+                        line.replace("[rip]", &format!("[rip+{}]", support.symbol()))
+                    }
                     _ => line,
                 },
             );

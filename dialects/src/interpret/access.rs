@@ -94,7 +94,9 @@ impl Interpreter<'_> {
                 self.set(results[0], address.unwrap_or(0));
             }
             Memory::Call("free") => self.memory.free(self.get(operands[0]))?,
-            Memory::Worker(_) | Memory::Invoke => return Err(String::from("there are no workers yet").into()),
+            Memory::Worker(_) | Memory::Support(_) | Memory::Invoke => {
+                return Err(String::from("support code cannot be interpreted").into());
+            }
             Memory::Call(name) => return Err(format!("`{name}` cannot be interpreted").into()),
         }
         Ok(())

@@ -43,6 +43,15 @@ impl Interpreter<'_> {
                 self.environment = self.shielded.pop().ok_or(String::from("no shield is in force"))?;
                 Ok(())
             }
+            Control::Raised => Err(String::from("only compiled code rehearses").into()),
+            Control::Watch(watch) => {
+                for lane in 0..self.function.ty(data.operands[0]).lanes as usize {
+                    let bits: SmallVec<[u64; 12]> =
+                        data.operands.iter().map(|&value| self.lane(value, lane)).collect();
+                    (self.watcher)(watch, &bits);
+                }
+                Ok(())
+            }
             Control::Attempt => {
                 let status = match self.region(data.regions[0]) {
                     Ok(()) => self.get(self.function[data.regions[0]].yields[0]),

@@ -15,7 +15,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Argument, Dialect, Environment, Function, Kind, Op, Outcome, Region, Rounding, Span, Status, Value,
+    Argument, Dialect, Environment, Function, Kind, Op, Outcome, Region, Rounding, Span, Status, Value, Watch,
 };
 use address_space::AddressSpace;
 
@@ -26,8 +26,19 @@ pub fn interpret(function: &Function, arguments: &[Argument]) -> Result<Outcome,
 
 /// As [`interpret`], but gives up once the ops and regions that it has run outnumber `fuel`.
 pub fn interpret_with_fuel(function: &Function, arguments: &[Argument], fuel: u64) -> Result<Outcome, Fault> {
-    run(function, arguments, fuel, &mut None)
+    run(function, arguments, fuel, &mut None, &mut |_, _| {})
 }
+
+/// As [`interpret`]. `watcher` sees the bits of the operands of each `Watch`, one lane at a time.
+pub fn interpret_watched(
+    function: &Function,
+    arguments: &[Argument],
+    watcher: Watcher,
+) -> Result<Outcome, Fault> {
+    run(function, arguments, u64::MAX, &mut None, watcher)
+}
+
+type Watcher<'w> = &'w mut dyn FnMut(Watch, &[u64]);
 
 /// As [`interpret`], for a caller with these modes, whose flags it raises. That is several times slower.
 pub fn interpret_in(
@@ -36,7 +47,7 @@ pub fn interpret_in(
     environment: &mut Environment,
 ) -> Result<Outcome, Fault> {
     let mut callers = Some(*environment);
-    let outcome = run(function, arguments, u64::MAX, &mut callers);
+    let outcome = run(function, arguments, u64::MAX, &mut callers, &mut |_, _| {});
     environment.flags = callers.unwrap_or_default().flags;
     outcome
 }
@@ -46,6 +57,7 @@ fn run(
     arguments: &[Argument],
     fuel: u64,
     environment: &mut Option<Environment>,
+    watcher: Watcher,
 ) -> Result<Outcome, Fault> {
     if function.signature.ftz {
         environment.get_or_insert_default().flush = true;
@@ -62,7 +74,7 @@ fn run(
     }
     function.signature.accept(arguments).map_err(whole_kernel)?;
     let (memory, passed) = AddressSpace::new(&function.signature, arguments);
-    let mut interpreter = Interpreter::new(function, memory, fuel, *environment);
+    let mut interpreter = Interpreter::new(function, memory, fuel, *environment, watcher);
     let body = &function[function.body];
     body.parameters.iter().zip(passed).for_each(|(&parameter, bits)| interpreter.set(parameter, bits));
     let status = match interpreter.region(function.body) {
@@ -144,6 +156,7 @@ struct Interpreter<'f> {
     /// What each `Shield` that is still in force has saved.
     shielded: Vec<Option<Environment>>,
     fuel: u64,
+    watcher: Watcher<'f>,
     has_fixed: bool,
     broken_range: Option<Span>,
     /// That of the op being run.
@@ -156,6 +169,7 @@ impl<'f> Interpreter<'f> {
         memory: AddressSpace,
         fuel: u64,
         environment: Option<Environment>,
+        watcher: Watcher<'f>,
     ) -> Interpreter<'f> {
         let mut starts = vec![0];
         for value in 0..function.value_count() {
@@ -173,6 +187,7 @@ impl<'f> Interpreter<'f> {
             fixed,
             environment,
             shielded,
+            watcher,
             broken_range: None,
             has_fixed: function.has_type(|ty| ty.scalar.is_fixed()),
             fuel,

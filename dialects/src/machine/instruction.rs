@@ -65,6 +65,7 @@ pub enum Base {
     Import(&'static str),
     /// The code of one of the kernel's workers.
     Worker(u32),
+    Support(crate::Support),
 }
 
 /// What an instruction does at an address.

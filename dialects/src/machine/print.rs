@@ -137,6 +137,7 @@ impl Printer<'_> {
             Base::Constant(number) => format!("constant {number}"),
             Base::Arguments => "arguments".into(),
             Base::Worker(number) => format!("worker {number}"),
+            Base::Support(support) => support.symbol().into(),
             Base::Import(name) => format!("import {name}"),
         };
         text.extend(

@@ -134,6 +134,7 @@ fn address(function: &Function, address: &Address) -> Result<(), Flaw> {
             (number as usize) < layout.workers.len() && *address == Address::at(address.base)
         }
         Base::Import(_) => address.offset == 0,
+        Base::Support(_) => *address == Address::at(address.base),
     };
     demand(base_is_sound, "has an address with a base that does not exist at this stage")?;
     let index_is_sound = address.index.is_none_or(|index| is_pointer(index) || index.class == Class::Vector);

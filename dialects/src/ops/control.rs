@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Arith, Definition, Function, Kind, Op, Scalar, Value};
+use crate::{Arith, Definition, Function, Kind, Op, Scalar, Value, Watch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Control {
@@ -41,6 +41,11 @@ pub enum Control {
     /// the two stay there only if their operands and results pass through [`Arith::Pin`].
     /// The support code for threads also hands it what other threads have saved.
     Unshield,
+    /// `() -> i64`, which is zero unless some flag other than the one for an inexact result is raised.
+    Raised,
+    /// `(active, result, error, counters…, operands…)`: hands one operation of the source to the floating-point checks,
+    /// in each active lane. It runs exactly as often as that does, but in any order. See [`WatchParts`](crate::WatchParts).
+    Watch(Watch),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +54,8 @@ pub enum Shield {
     Nearest,
     /// They are not flushed.
     Unflushed,
+    /// Rounding stays as it is. The flags are cleared, and subnormal results are flushed so that they raise one.
+    Alert,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -203,7 +210,9 @@ impl Function {
             | Control::Check(_)
             | Control::Declare(_)
             | Control::Shield(_)
-            | Control::Unshield => Vec::new(),
+            | Control::Unshield
+            | Control::Raised
+            | Control::Watch(_) => Vec::new(),
         }
     }
 }

@@ -7,8 +7,37 @@ use std::sync::Arc;
 
 use crate::{Definition, Effect, Function, Kind, Op, OpData, Scalar, Value};
 
-/// The functions of the C library that generated code may call.
-pub const LIBRARY_FUNCTIONS: &[&str] = &["malloc", "free"];
+/// The functions of the C library that generated code may call. All but the first two are for floating-point checks.
+#[rustfmt::skip]
+pub const LIBRARY_FUNCTIONS: &[&str] = &[
+    "malloc", "free", "memset", "strlen", "strcpy", "strcat", "getenv", "mkdir", "mkstemps", "fdopen", "fwrite", "fclose",
+    "perror", "write", "raise", "getpid", "gettid", "pthread_self", "pthread_mutex_lock", "pthread_mutex_unlock",
+];
+
+/// The parts of a library with floating-point checks that only its own code reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Support {
+    /// The function that counts events.
+    Record,
+    /// The function that writes them as JSON.
+    Render,
+    /// The function that runs when the library is unloaded.
+    Exit,
+    /// This many writable bytes, which start as zeros.
+    State(u32),
+}
+
+impl Support {
+    /// No kernel has a dot in its name.
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Support::Record => "nc.record",
+            Support::Render => "nc.render",
+            Support::Exit => "nc.exit",
+            Support::State(_) => "nc.state",
+        }
+    }
+}
 
 /// Those of the OpenMP runtime, which only the back end's own code calls.
 pub const THREAD_FUNCTIONS: &[&str] = &[
@@ -101,7 +130,9 @@ pub enum Memory {
     Call(&'static str),
     /// `() -> address` of the kernel's worker at this position. It exists only on the way into the machine dialect.
     Worker(u32),
-    /// `(worker, arguments…) -> i32`: calls a worker, which likewise exists only then.
+    /// `() -> address`
+    Support(Support),
+    /// `(function, arguments…) -> i32`: calls a worker or a function of the support code.
     Invoke,
 }
 
@@ -109,7 +140,7 @@ impl Memory {
     pub(crate) fn effect(&self) -> Effect {
         match self {
             Memory::Table(_) => Effect::None,
-            Memory::View(_) | Memory::Stack(_) | Memory::Worker(_) => Effect::Pinned,
+            Memory::View(_) | Memory::Stack(_) | Memory::Worker(_) | Memory::Support(_) => Effect::Pinned,
             Memory::Load | Memory::Read(_) | Memory::ReadField(..) | Memory::Gather(_) => Effect::Reads,
             Memory::Store
             | Memory::Write(_)
@@ -190,7 +221,12 @@ impl Function {
             | Memory::Gather(access)
             | Memory::Scatter(access) => Some(access.space),
             Memory::Call(_) | Memory::Invoke => Some(Space::SHARED),
-            Memory::View(_) | Memory::Alloc | Memory::Table(_) | Memory::Stack(_) | Memory::Worker(_) => None,
+            Memory::View(_)
+            | Memory::Alloc
+            | Memory::Table(_)
+            | Memory::Stack(_)
+            | Memory::Worker(_)
+            | Memory::Support(_) => None,
         }
     }
 }

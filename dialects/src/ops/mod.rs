@@ -18,7 +18,9 @@ pub use control::{
     Control, Demand, For, Ownership, Reliance, Shield, Status, combine_by_halving, partial_sums,
 };
 pub use estimates::Estimate;
-pub use memory::{Access, Field, LIBRARY_FUNCTIONS, Memory, Space, THREAD_FUNCTIONS, View, ViewParts};
+pub use memory::{
+    Access, Field, LIBRARY_FUNCTIONS, Memory, Space, Support, THREAD_FUNCTIONS, View, ViewParts,
+};
 pub use vector::{ANY_LANE, Vector};
 
 /// What an op does, with its attributes.
@@ -41,7 +43,7 @@ pub enum Effect {
     None,
     /// Nothing, but it is only valid where it stands: it may be dropped, and not moved up.
     Pinned,
-    /// It uses the floating-point environment: it is neither moved nor dropped.
+    /// It uses the floating-point environment, or watches an op: it is neither moved nor dropped.
     Environment,
     Reads,
     Writes,
@@ -58,6 +60,10 @@ impl Kind {
         )
     }
 
+    pub fn is_watch(&self) -> bool {
+        matches!(self, Kind::Control(Control::Watch(_)))
+    }
+
     /// For a `parallel for`, or the `Parallel` that it has become, what its iterations own.
     pub fn threads(&self) -> Option<Ownership> {
         match *self {
@@ -72,7 +78,8 @@ impl Kind {
         match self {
             Kind::Const(_) | Kind::Vector(_) => Effect::None,
             Kind::Arith(Arith::Div | Arith::Rem) => Effect::Pinned,
-            Kind::Arith(Arith::Pin) | Kind::Control(Control::Shield(_) | Control::Unshield) => {
+            Kind::Arith(Arith::Pin)
+            | Kind::Control(Control::Shield(_) | Control::Unshield | Control::Raised | Control::Watch(_)) => {
                 Effect::Environment
             }
             Kind::Arith(_) => Effect::None,

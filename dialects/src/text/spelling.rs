@@ -42,6 +42,9 @@ impl Kind {
             Kind::Control(Control::Attempt) => "attempt",
             Kind::Control(Control::Shield(_)) => "shield",
             Kind::Control(Control::Unshield) => "unshield",
+            Kind::Control(Control::Raised) => "raised",
+            Kind::Control(Control::Watch(_)) => "watch",
+            Kind::Memory(Memory::Support(_)) => "support",
             Kind::Memory(Memory::View(_)) => "view",
             Kind::Memory(Memory::Load) => "load",
             Kind::Memory(Memory::Store) => "store",
@@ -81,6 +84,12 @@ impl Kind {
             Kind::Control(Control::Parallel(ownership)) => vec![ownership_word(*ownership)],
             Kind::Control(Control::Reduce(op)) => vec![op.name().into()],
             Kind::Control(Control::Shield(Shield::Unflushed)) => vec!["unflushed".into()],
+            Kind::Control(Control::Shield(Shield::Alert)) => vec!["alert".into()],
+            Kind::Control(Control::Watch(watch)) => [watch.site.to_string()]
+                .into_iter()
+                .chain(watch.events.iter().map(|event| event.name().into()))
+                .collect(),
+            Kind::Memory(Memory::Support(support)) => vec![support.symbol().into()],
             Kind::Control(Control::Check(status)) => vec![status.to_string()],
             Kind::Memory(Memory::View(view)) => vec![view.element.word(), format!("@{}", view.space.0)],
             Kind::Memory(Memory::Table(bytes)) => {
@@ -110,7 +119,7 @@ impl Kind {
             | Kind::Arith(_)
             | Kind::Machine(_)
             | Kind::Control(Control::While | Control::If | Control::Declare(_) | Control::Attempt)
-            | Kind::Control(Control::Shield(Shield::Nearest) | Control::Unshield)
+            | Kind::Control(Control::Shield(Shield::Nearest) | Control::Unshield | Control::Raised)
             | Kind::Memory(Memory::Load | Memory::Store | Memory::Alloc | Memory::Invoke)
             | Kind::Vector(Vector::Pack | Vector::Splat | Vector::Build | Vector::FirstLanes | Vector::Any) => {
                 Vec::new()
@@ -128,7 +137,7 @@ impl fmt::Display for Kind {
     }
 }
 
-/// The op that prints with this name and these attributes, unless it is a constant.
+/// The op that prints with this name and these attributes, unless it is a constant or is for floating-point checks.
 pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
     Some(match (name, attributes) {
         ("parallel", [word]) => Control::Parallel(ownership(word)?).into(),
@@ -176,7 +185,9 @@ pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
         ("gather", _) => Memory::Gather(access(attributes)?).into(),
         ("scatter", _) => Memory::Scatter(access(attributes)?).into(),
         ("stack", [bytes]) => Memory::Stack(bytes.parse().ok()?).into(),
-        ("call", [callee]) => Memory::Call(LIBRARY_FUNCTIONS.iter().find(|known| *known == callee)?).into(),
+        ("call", [callee]) => {
+            Memory::Call(LIBRARY_FUNCTIONS[..2].iter().find(|known| *known == callee)?).into()
+        }
         ("permute", indices) => {
             let index = |&index: &&str| if index == "_" { Some(ANY_LANE) } else { index.parse().ok() };
             Vector::Permute(indices.iter().map(index).collect::<Option<_>>()?).into()

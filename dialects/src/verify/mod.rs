@@ -108,7 +108,8 @@ impl Verifier<'_> {
                 | Memory::Scatter(_),
             ) => Dialect::Vector,
             Kind::Control(Control::Declare(_)) => Dialect::Numeric,
-            Kind::Machine(_) | Kind::Memory(Memory::Worker(_) | Memory::Invoke) => Dialect::Machine,
+            Kind::Machine(_) | Kind::Memory(Memory::Worker(_)) => Dialect::Machine,
+            Kind::Memory(Memory::Support(_) | Memory::Invoke) => Dialect::Vector,
             Kind::Const(_)
             | Kind::Arith(_)
             | Kind::Control(
@@ -119,7 +120,9 @@ impl Verifier<'_> {
                 | Control::Check(_)
                 | Control::Attempt
                 | Control::Shield(_)
-                | Control::Unshield,
+                | Control::Unshield
+                | Control::Raised
+                | Control::Watch(_),
             )
             | Kind::Memory(Memory::Alloc | Memory::Table(_) | Memory::Stack(_) | Memory::Call(_)) => dialect,
         };

@@ -156,6 +156,16 @@ impl Found<'_> {
             Control::Check(_) | Control::Declare(_) => return plain([Type::BOOL], []),
             Control::Shield(_) => return plain([], [Type::I64]),
             Control::Unshield => return plain([Type::I64], []),
+            Control::Raised => return plain([], [Type::I64]),
+            Control::Watch(_) => {
+                let site = self.function.watch(self.data).ok_or("does not match any site")?.site;
+                let counters = site.counters.iter().map(|_| Scalar::I64);
+                let scalars = [Scalar::Bool, site.result, Scalar::F64]
+                    .into_iter()
+                    .chain(counters)
+                    .chain(site.operands.iter().copied());
+                return plain(scalars.map(|scalar| self.operands[0].of(scalar)).collect::<Vec<_>>(), []);
+            }
             Control::Attempt => {
                 let regions = vec![[Vec::new(), vec![Type::I32]]];
                 return Ok(Wanted { operands: Vec::new(), results: vec![Type::I32], regions });
@@ -196,11 +206,14 @@ impl Found<'_> {
                     [],
                 )
             }
-            Memory::Table(_) | Memory::Stack(_) => plain([], [Type::I64]),
+            Memory::Table(_) | Memory::Stack(_) | Memory::Support(_) => plain([], [Type::I64]),
             Memory::Alloc | Memory::Call("malloc") => plain([Type::I64], [Type::I64]),
             Memory::Call("free") => plain([Type::I64], []),
-            Memory::Worker(_) | Memory::Invoke => Err("is only for the back end".into()),
-            Memory::Call(callee) => Err(format!("names the unknown function `{callee}`")),
+            Memory::Worker(_) => Err("is only for the back end".into()),
+            Memory::Invoke => plain(vec![Type::I64; self.operands.len().max(1)], [Type::I32]),
+            Memory::Call(_) => {
+                plain(vec![Type::I64; self.operands.len()], vec![Type::I64; self.results.len().min(1)])
+            }
         }
     }
 

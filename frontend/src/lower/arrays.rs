@@ -153,7 +153,7 @@ impl<'p> Lowering<'p> {
 
     fn apply(&mut self, map: &Map, indices: &[Value], reader: Option<Reader>) -> Parts {
         let operand = |(operand, &scalar)| {
-            let parts = self.element(operand, indices, reader);
+            let parts = self.reading_for(map.scene.clone(), |this| this.element(operand, indices, reader));
             self.cast_parts(parts, scalar)
         };
         let operands: Vec<Parts> = map.operands.iter().zip(&map.scalars).map(operand).collect();
@@ -161,6 +161,9 @@ impl<'p> Lowering<'p> {
         (self.builder.span, self.builder.model) = (map.span, map.model);
         let result = (map.formula)(&mut self.builder, &operands);
         (self.builder.span, self.builder.model) = outer;
+        if let Some((op, scene)) = map.watched.zip(map.scene.as_ref()) {
+            self.watch_formula(scene, op, indices, &operands, result);
+        }
         result
     }
 
@@ -172,10 +175,24 @@ impl<'p> Lowering<'p> {
         dear: bool,
         formula: impl Fn(&mut Builder, &[Parts]) -> Parts + 'static,
     ) -> Lowered<Data> {
+        self.map_watched(None, operands, element, dear, formula)
+    }
+
+    /// As [`Lowering::map`], for a formula that the floating-point checks take for this op.
+    pub(super) fn map_watched(
+        &mut self,
+        op: Option<Arith>,
+        operands: Vec<Data>,
+        element: Numeric,
+        dear: bool,
+        formula: impl Fn(&mut Builder, &[Parts]) -> Parts + 'static,
+    ) -> Lowered<Data> {
         let shape = self.common_shape(&operands)?;
-        let scalars = operands.iter().map(|operand| self.scalar(operand.element)).collect();
-        let (span, model) = (self.builder.span, self.builder.model);
-        let map = Map { formula: Rc::new(formula), operands, scalars, dear, span, model };
+        let scalars: Vec<Scalar> = operands.iter().map(|operand| self.scalar(operand.element)).collect();
+        let (span, model, scene) = (self.builder.span, self.builder.model, self.scene());
+        let watched =
+            op.filter(|_| scene.is_some() && (scalars[0].is_float() || self.scalar(element).is_float()));
+        let map = Map { formula: Rc::new(formula), operands, scalars, dear, span, model, scene, watched };
         if shape.is_empty() {
             return Ok(Data::scalar(element, self.apply(&map, &[], None)));
         }
@@ -265,7 +282,7 @@ impl<'p> Lowering<'p> {
     /// Prepares a value that gets a name, and so may be used many times.
     pub(super) fn share(&mut self, data: &Data) -> Lowered<Data> {
         let data = Data { element: Numeric { truncated: None, ..data.element }, ..data.clone() };
-        if data.dear { self.hold(data) } else { Ok(data) }
+        self.computed_once(&data).unwrap_or_else(|| if data.dear { self.hold(data) } else { Ok(data) })
     }
 
     fn read_held(&mut self, held: &Held, indices: &[Value]) -> Parts {

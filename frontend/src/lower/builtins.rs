@@ -136,7 +136,7 @@ impl Lowering<'_> {
                 let element = self.alike(&operands, Class::Float, user, origins)?;
                 let scalar = self.scalar(element);
                 let computed_in = if scalar.is_half() { Scalar::F32 } else { scalar };
-                self.map(operands, element, true, move |builder, operands| {
+                self.map_watched(Some(op), operands, element, true, move |builder, operands| {
                     let operands: Vec<_> =
                         operands.iter().map(|parts| builder.cast(parts.re, computed_in)).collect();
                     let result = builder.arith(op, &operands);
@@ -155,11 +155,15 @@ impl Lowering<'_> {
                     builder.arith(Arith::Hypot, &operands[0].values().collect::<Vec<_>>()).into()
                 })
             }
-            Builtin::Abs if first.complex => {
-                self.map(operands, Numeric { complex: false, ..first }, true, |builder, operands| {
+            Builtin::Abs if first.complex => self.map_watched(
+                Some(Arith::Abs),
+                operands,
+                Numeric { complex: false, ..first },
+                true,
+                |builder, operands| {
                     complex::modulus(builder, operands[0].re, operands[0].im.expect("it is complex")).into()
-                })
-            }
+                },
+            ),
             Builtin::Abs => self.builtin(Builtin::Op(Arith::Abs, Class::Number), name, operands, origins),
             Builtin::AbsDiff => {
                 let element = self.alike(&operands, Class::Integer, user, origins)?;

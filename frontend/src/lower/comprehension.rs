@@ -5,10 +5,10 @@ use nc_dialects::{Arith, Control, Effect, Kind, MAX_EXTENT, Memory, Region, Stat
 use super::arrays::MOST_UNROLLED;
 use super::lessons::Lesson;
 use super::loops::{Enclosing, Steps};
-use super::scope::{Binding, Origin};
+use super::scope::Binding;
 use super::slice::Pick;
 use super::template::{Instance, Template};
-use super::value::{Data, DataType, Node, Numeric, Parts, Tree, Val};
+use super::value::{Data, DataType, Node, Parts, Tree, Val};
 use super::{Lowered, Lowering, Stop};
 use crate::ast::{Expr, ExprKind, Iteration};
 use crate::limits::RANK;
@@ -113,20 +113,28 @@ impl<'p> Lowering<'p> {
     /// The value of the body at these positions along the ranges.
     fn row(&mut self, comprehension: &Comprehension<'p>, positions: &[Value]) -> Lowered<Val> {
         self.enclosed(Enclosing::Barrier("a comprehension"), |this| {
-            for ((iteration, steps), &position) in
-                comprehension.iterations.iter().zip(&comprehension.steps).zip(positions)
-            {
-                let counter = this.advance(steps.bounds[0], steps.bounds[2], position);
-                let value = Tree::Leaf(Data::scalar(Numeric::I64, this.loop_variable(steps, counter)));
-                this.frame.bind(
-                    &iteration.variable.text,
-                    Binding::Value(value, Origin::Loop(iteration.variable.span)),
-                );
-            }
-            match this.expression(comprehension.body)? {
-                tuple @ Tree::Tuple(_) => this.leaf(tuple, comprehension.body, ROLE).map(Tree::Leaf),
+            this.row_from(comprehension, 0, positions)
+        })
+    }
+
+    /// Binds the variables of the ranges from this one on, around the body.
+    fn row_from(
+        &mut self,
+        comprehension: &Comprehension<'p>,
+        range: usize,
+        positions: &[Value],
+    ) -> Lowered<Val> {
+        let Some((iteration, steps)) =
+            comprehension.iterations.get(range).zip(comprehension.steps.get(range))
+        else {
+            return match self.expression(comprehension.body)? {
+                tuple @ Tree::Tuple(_) => self.leaf(tuple, comprehension.body, ROLE).map(Tree::Leaf),
                 row => Ok(row),
-            }
+            };
+        };
+        let counter = self.advance(steps.bounds[0], steps.bounds[2], positions[range]);
+        self.with_loop_variable(iteration, steps, counter, |this| {
+            this.row_from(comprehension, range + 1, positions)
         })
     }
 
@@ -190,7 +198,9 @@ impl<'p> Lowering<'p> {
         counts: &[Value],
         changed: &[usize],
     ) -> Lowered<Val> {
-        let kinds = |region| self.builder.ops_within(region).into_iter().map(|op| &self.builder[op].kind);
+        let all_kinds = |region| self.builder.ops_within(region).into_iter().map(|op| &self.builder[op].kind);
+        let kinds = |region| all_kinds(region).filter(|kind| !kind.is_watch());
+        let is_watched = |region| all_kinds(region).any(Kind::is_watch);
         let acts =
             kinds(outer).any(|kind| kind.effect() == Effect::Writes || *kind == Kind::Memory(Memory::Alloc));
         let may_fail = kinds(outer).any(|kind| matches!(kind, Kind::Control(Control::Check(_))));
@@ -206,20 +216,32 @@ impl<'p> Lowering<'p> {
             Data::new(
                 ty.element,
                 ty.shape.clone(),
-                Node::Template(Template { outer, inner: *inner, weight, dear }),
+                Node::Template(Template {
+                    outer,
+                    inner: *inner,
+                    weight,
+                    dear,
+                    is_watched: is_watched(outer) || is_watched(*inner),
+                }),
             )
         });
         // Fields that are computed side by side share their arithmetic, but not their loops.
         let repeats_dear_work = outer_is_dear
             && lazy.leaves().iter().any(|part| part.shape.len() > counts.len())
             || lazy.leaves().len() > 1 && kinds(outer).any(Kind::is_loop);
-        if acts || !changed.is_empty() || repeats_dear_work || self.lessons.knows(Lesson::Store, self.site())
+        let repeats_watches =
+            is_watched(outer) && (lazy.leaves().len() > 1 || lazy.leaves()[0].shape.len() > counts.len());
+        if acts
+            || !changed.is_empty()
+            || repeats_dear_work
+            || repeats_watches
+            || self.lessons.knows(Lesson::Store, self.site())
         {
             return self.fill(outer, parts, counts, changed);
         }
         if may_fail {
             self.for_each(counts, &[], &mut |this, positions, _| {
-                this.replay(outer, positions, &mut Instance::default())
+                this.unwatched(|this| this.replay(outer, positions, &mut Instance::default()))
             });
         }
         lazy.try_map(&mut |lazy| self.hold(lazy.clone()).and_then(|held| self.lighten(held)))

@@ -12,7 +12,9 @@ impl<'p> Lowering<'p> {
     pub(super) fn by_kind(&mut self, expr: &'p Expr) -> Lowered<Val> {
         match &expr.kind {
             ExprKind::Name(_) | ExprKind::Index(..) | ExprKind::Field(..) => {
-                self.access(expr).and_then(|access| self.value_of(access))
+                let value = self.access(expr).and_then(|access| self.value_of(access))?;
+                self.watch_mention(expr, &value);
+                Ok(value)
             }
             ExprKind::Number(literal, suffix) => {
                 self.literal(literal, suffix.as_deref(), false).map(Tree::Leaf)

@@ -77,7 +77,9 @@ impl<'p> Lowering<'p> {
     /// A number in another type, rounded at most once.
     pub(super) fn converted(&mut self, operand: Data, element: Numeric) -> Lowered<Data> {
         let to = self.scalar(element);
-        self.map(vec![as_held(operand)], element, false, move |builder, operands| {
+        let held = as_held(operand);
+        let watched = self.may_not_fit(held.element, element).then_some(Arith::Cast);
+        self.map_watched(watched, vec![held], element, false, move |builder, operands| {
             operands[0].map(|part| builder.cast(part, to))
         })
     }

@@ -119,6 +119,7 @@ impl<'p> Lowering<'p> {
                 Some(source) => self.frame.bind(&source.name.text, Binding::Place(place)),
             }
         }
+        self.watch_ports(kernel, &ports)?;
         self.declare_parameters(kernel)?;
         let result = result?;
         let place: Place = result.with_leaves(results);
@@ -133,7 +134,32 @@ impl<'p> Lowering<'p> {
         let mut function = std::mem::replace(&mut self.builder, spare).finish(status);
         function.signature = Signature { strict: function.signature.strict, ..signature? };
         function.signature.wishes.variables = std::mem::take(&mut self.walk.wishes);
+        std::mem::take(&mut self.walk.watcher).finish(&mut function);
         Ok(function)
+    }
+
+    fn watch_ports(&mut self, kernel: &'p Routine, ports: &[Port<'p>]) -> Lowered<()> {
+        self.start_watching(&kernel.name.text);
+        let filled = ports
+            .iter()
+            .filter(|port| self.options.watches_floats && matches!(port.mode(), Mode::In | Mode::Mut));
+        self.each(filled.filter_map(|port| Some((port, &port.source?.name))), |this, (port, name)| {
+            this.at(name.span, |this| {
+                let value = match this.frame.get(&name.text).cloned() {
+                    Some(Binding::Value(value, _)) => value,
+                    Some(Binding::Place(place)) => place.try_map(&mut |cell| match cell {
+                        Cell::Memory(array) => Ok(array.clone()),
+                        scalar => {
+                            this.read(&Tree::Leaf(scalar.clone())).map(|value| value.leaves()[0].clone())
+                        }
+                    })?,
+                    _ => return Ok(()),
+                };
+                this.watch_parameter(port.value, &value, port.mode() == Mode::Mut);
+                Ok(())
+            })
+        })
+        .map(drop)
     }
 
     fn with_promises(

@@ -70,8 +70,23 @@ impl<'p> Lowering<'p> {
         (self.arith(Arith::Sub, first, shift), self.arith(Arith::Sub, end, shift), shift)
     }
 
-    pub(super) fn loop_variable(&mut self, steps: &Steps, counter: Value) -> Value {
-        self.arith(if steps.reversed { Arith::Sub } else { Arith::Add }, steps.origin, counter)
+    /// Runs `lower` with the variable of a range bound to its value at this counter.
+    pub(super) fn with_loop_variable<T>(
+        &mut self,
+        iteration: &'p Iteration,
+        steps: &Steps,
+        counter: Value,
+        lower: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (name, value) = (
+            &iteration.variable,
+            self.arith(if steps.reversed { Arith::Sub } else { Arith::Add }, steps.origin, counter),
+        );
+        self.frame.bind(
+            &name.text,
+            Binding::Value(Tree::Leaf(Data::scalar(Numeric::I64, value)), Origin::Loop(name.span)),
+        );
+        self.counting(&name.text, steps.reversed, value, lower)
     }
 
     /// A `For`. Given the counter and the carried values, `body` gives the next ones, and whether to stop.
@@ -116,12 +131,9 @@ impl<'p> Lowering<'p> {
             self.counted_loop(steps.bounds, form, &self.slot_values(&changed), |this, counter, carried| {
                 this.set_slots(&changed, carried);
                 let stop = this.scoped(|this| {
-                    let value = Tree::Leaf(Data::scalar(Numeric::I64, this.loop_variable(&steps, counter)));
-                    this.frame.bind(
-                        &iteration.variable.text,
-                        Binding::Value(value, Origin::Loop(iteration.variable.span)),
-                    );
-                    this.loop_body(body, enclosing).0
+                    this.with_loop_variable(iteration, &steps, counter, |this| {
+                        this.loop_body(body, enclosing).0
+                    })
                 });
                 if iteration.parallel {
                     this.refuse_outer_assignments(body, &changed, carried);
@@ -164,7 +176,12 @@ impl<'p> Lowering<'p> {
         let may_stop = contains(body, |kind| matches!(kind, ExprKind::Break | ExprKind::Return(_)));
         let no = self.builder.boolean(false);
         let stopped = self.new_slot(no);
-        changed.extend(may_stop.then_some(stopped));
+        let (kept, zero) = (changed.len(), self.builder.index(0));
+        // Only the floating-point checks need to know the round.
+        let round = self.new_slot(zero);
+        changed.extend(
+            may_stop.then_some(stopped).into_iter().chain(self.walk.watcher.is_on().then_some(round)),
+        );
         let initial = self.slot_values(&changed);
         let types = self.builder.types(&initial);
 
@@ -172,9 +189,9 @@ impl<'p> Lowering<'p> {
         self.set_slots(&changed, &carried);
         let running = self.not(self.walk.flow.slots[stopped]);
         let barrier = Enclosing::Barrier("the condition of a `while`");
-        let go_on = match self
-            .enclosed(barrier, |this| this.short_circuit(true, running, condition, "a condition"))
-        {
+        let go_on = match self.counting("while", false, self.walk.flow.slots[round], |this| {
+            this.enclosed(barrier, |this| this.short_circuit(true, running, condition, "a condition"))
+        }) {
             Ok(go_on) => go_on,
             Err(Stop::Reported) => self.stand_in(Scalar::Bool).unwrap_or(no),
             Err(Stop::Diverged) => no,
@@ -189,7 +206,12 @@ impl<'p> Lowering<'p> {
                 Ok(Tree::UNIT)
             });
         }
-        let (stop, breaks) = if go_on == no { (no, false) } else { self.loop_body(body, Enclosing::Loop) };
+        let done = self.walk.flow.slots[round];
+        let (stop, breaks) = match go_on == no {
+            true => (no, false),
+            false => self.counting("while", false, done, |this| this.loop_body(body, Enclosing::Loop)),
+        };
+        self.walk.flow.slots[round] = self.builder.arith_with(Arith::Add, done, 1);
         self.walk.flow.slots[stopped] = stop;
         let next = self.slot_values(&changed);
         let region = self.close_loop(&next);
@@ -197,7 +219,6 @@ impl<'p> Lowering<'p> {
         let at_end = std::mem::take(&mut self.walk.flow.slots);
         let last =
             if tested == carried { unless_unchanged(last, &initial, &parameters, &next) } else { last };
-        let kept = changed.len() - usize::from(may_stop);
         let returns = self.after_loop(before, &at_end, &changed[..kept], &last);
         if go_on == running && !breaks {
             self.set_flag(LIVE, !returns);

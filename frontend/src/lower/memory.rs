@@ -270,9 +270,10 @@ impl Lowering<'_> {
         indices: &[Value],
         reader: Option<Reader>,
     ) -> Parts {
-        let indices = self.source_indices(&window.axes, indices);
-        let parts = self.view_indices(window, indices);
+        let source = self.source_indices(&window.axes, indices);
+        let parts = self.view_indices(window, source);
         let loaded = self.load_parts(window.view, &parts, self.scalar(element), reader);
+        self.watch_load(window.view, indices, loaded);
         window.range.into_iter().for_each(|range| range.state(&mut self.builder, loaded));
         loaded
     }

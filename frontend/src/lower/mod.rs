@@ -47,6 +47,7 @@ mod template;
 mod tolerances;
 mod types;
 mod value;
+mod watch;
 mod wishes;
 
 use std::collections::BTreeMap;
@@ -133,6 +134,7 @@ struct Walk {
     /// An enclosing call had constant arguments and could not be run, so those inside are not tried.
     gave_up_running: bool,
     doubts: doubt::Doubts,
+    watcher: watch::Watcher,
 }
 
 /// Adds to `skipped` the reason for each core that is left out.

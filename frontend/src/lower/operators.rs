@@ -17,7 +17,8 @@ pub fn is_dear(op: Arith) -> bool {
 impl<'p> Lowering<'p> {
     /// Applies an op to real operands.
     pub(super) fn map_op(&mut self, op: Arith, operands: Vec<Data>, element: Numeric) -> Lowered<Data> {
-        self.map(operands, element, is_dear(op), move |builder, operands| {
+        let watched = matches!(op, Arith::Sqrt | Arith::Fma).then_some(op);
+        self.map_watched(watched, operands, element, is_dear(op), move |builder, operands| {
             builder.arith(op, &operands.iter().map(|parts| parts.re).collect::<Vec<_>>()).into()
         })
     }
@@ -122,11 +123,12 @@ impl<'p> Lowering<'p> {
             complex::arithmetic(builder, op, operands[0], operands[1])
         };
         if !self.widens(element) {
-            return self.map(operands.into(), element, is_dear(op), formula);
+            return self.map_watched(Some(op), operands.into(), element, is_dear(op), formula);
         }
         let operands = self.widened(operands)?;
         self.builder.remark("computed intermediate results in `f64`", Provision::Double);
-        self.map(operands, wide(element), is_dear(op), formula).map(|held| unrounded(held, element))
+        self.map_watched(Some(op), operands, wide(element), is_dear(op), formula)
+            .map(|held| unrounded(held, element))
     }
 
     fn names_a_variable(&self, expr: &Expr) -> bool {
@@ -150,7 +152,7 @@ impl<'p> Lowering<'p> {
             _ => {}
         }
         let mut check = |this: &mut Self, indices: &[_], _: &[_]| {
-            let divisor = this.element(&operands[1], indices, None).re;
+            let divisor = this.unwatched(|this| this.element(&operands[1], indices, None).re);
             let is_sound = this.builder.arith_with(Arith::Ne, divisor, 0);
             this.builder.check(is_sound, Status::DIV_ZERO);
             Vec::new()
@@ -202,10 +204,10 @@ impl<'p> Lowering<'p> {
             self.demand(element, Class::Number, user, origins[usize::from(!operands[0].element.complex)])?;
         }
         let operands = operands.map(|operand| Data { element, ..operand });
-        let operands = if self.widens(element) { self.widened(operands)? } else { operands.into() };
-        self.map(operands, Numeric::BOOL, false, move |builder, operands| {
-            let [first, second] =
-                if swapped { [operands[1], operands[0]] } else { [operands[0], operands[1]] };
+        let mut operands = if self.widens(element) { self.widened(operands)? } else { operands.into() };
+        operands.rotate_left(usize::from(swapped));
+        self.map_watched(Some(op), operands, Numeric::BOOL, false, move |builder, operands| {
+            let [first, second] = [operands[0], operands[1]];
             let re = compare(builder, op, [first.re, second.re]);
             let Some(parts) = first.im.zip(second.im) else { return re.into() };
             let im = compare(builder, op, parts.into());

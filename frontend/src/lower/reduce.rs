@@ -39,7 +39,14 @@ impl Lowering<'_> {
             let indices = self.open_loop(array.shape.len(), &vec![Type::I64; array.shape.len()]);
             let terms: Vec<Value> = self.element(array, &indices, None).values().collect();
             let (region, types) = (self.close_loop(&terms), self.builder.types(&terms));
-            Parts::of(&self.builder.push_with_regions(Control::Reduce(op), &array.shape, &[region], &types))
+            let total = Parts::of(&self.builder.push_with_regions(
+                Control::Reduce(op),
+                &array.shape,
+                &[region],
+                &types,
+            ));
+            self.watch_total(op, &[], total);
+            total
         };
         Ok(Data::scalar(array.element, total))
     }
@@ -67,18 +74,29 @@ impl Lowering<'_> {
 
     /// A floating-point sum or product in the order of `Control::Reduce`, written out.
     fn unrolled_total(&mut self, op: Arith, array: &Data) -> Parts {
-        let (scalar, mut partials) = (self.scalar(array.element), self.elements(array));
-        let width = partial_sums(scalar);
-        let rest = partials.split_off(width.min(partials.len()));
-        for (position, term) in rest.into_iter().enumerate() {
-            partials[position % width] =
-                complex::arithmetic(&mut self.builder, op, partials[position % width], term);
+        let (scalar, terms) = (self.scalar(array.element), self.elements(array));
+        let (first, rest) = terms.split_at(partial_sums(scalar).min(terms.len()));
+        let mut partials = first.to_vec();
+        for (position, &term) in rest.iter().enumerate() {
+            partials[position % first.len()] = self.joined(op, partials[position % first.len()], term);
         }
-        combine_by_halving(partials, |lower, upper| complex::arithmetic(&mut self.builder, op, lower, upper))
-            .unwrap_or_else(|| {
-                let empty = self.builder.float(scalar, if op == Arith::Add { 0.0 } else { 1.0 });
-                self.as_element(empty.into(), array.element)
-            })
+        let Some(total) = combine_by_halving(partials, |lower, upper| self.joined(op, lower, upper)) else {
+            let empty = self.builder.float(scalar, if op == Arith::Add { 0.0 } else { 1.0 });
+            return self.as_element(empty.into(), array.element);
+        };
+        if op == Arith::Add || !array.element.complex {
+            self.watch_total(op, &terms, total);
+        }
+        total
+    }
+
+    /// One step of a total. The floating-point checks look at those of a complex product one by one.
+    fn joined(&mut self, op: Arith, partial: Parts, term: Parts) -> Parts {
+        let joined = complex::arithmetic(&mut self.builder, op, partial, term);
+        if let Some(scene) = self.scene().filter(|_| op == Arith::Mul && joined.im.is_some()) {
+            self.watch_formula(&scene, op, &[], &[partial, term], joined);
+        }
+        joined
     }
 
     /// A complex product in the order of `Control::Reduce`, with its partial products in scratch.
@@ -92,7 +110,7 @@ impl Lowering<'_> {
         };
         let multiply_into = |this: &mut Self, slot: Value, factor: Parts| {
             let earlier = this.element(&partials, &[slot], None);
-            let product = complex::arithmetic(&mut this.builder, Arith::Mul, earlier, factor);
+            let product = this.joined(Arith::Mul, earlier, factor);
             store(this, slot, product);
         };
         let one = self.builder.float(self.scalar(element), 1.0);

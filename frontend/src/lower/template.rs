@@ -16,6 +16,7 @@ pub struct Template {
     pub inner: Region,
     pub weight: usize,
     pub dear: bool,
+    pub is_watched: bool,
 }
 
 /// One copy of a region in progress.
@@ -75,6 +76,7 @@ impl Lowering<'_> {
         let (operands, types) = (instance.get(&data.operands), self.builder.types(&data.results));
         let results = match (&data.kind, &types[..]) {
             (Kind::Control(Control::Check(_)), _) if instance.unchecked => Vec::new(),
+            (kind, _) if kind.is_watch() && !self.walk.watcher.is_on() => Vec::new(),
             (Kind::Memory(Memory::Load), _) => vec![self.load(operands[0], &operands[1..], instance.reader)],
             (Kind::Control(Control::If), _) if let Some(condition) = self.builder.integer(operands[0]) => {
                 self.replay(data.regions[usize::from(condition == 0)], &[], instance)
@@ -115,7 +117,7 @@ impl Lowering<'_> {
         }
         self.spend(ops.len()).ok()?;
         let (mut instance, outer) = (Instance::default(), (self.builder.span, self.builder.model));
-        ops.into_iter().for_each(|op| self.replay_op(op, &mut instance));
+        self.unwatched(|this| ops.into_iter().for_each(|op| this.replay_op(op, &mut instance)));
         (self.builder.span, self.builder.model) = outer;
         Some(instance.get(&[value])[0])
     }

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use nc_dialects::{Builder, FpModel, Scalar, Span, Struct, Value};
+use nc_dialects::{Arith, Builder, FpModel, Scalar, Span, Struct, Value};
 
 use super::declared::Declared;
 use super::lanes::Lanes;
@@ -12,6 +12,7 @@ use super::lessons::{Base, Site};
 use super::memory::Reader;
 use super::packed::Packing;
 use super::template::Template;
+use super::watch::Scene;
 
 /// The type of a number or a `bool`.
 #[derive(Clone, Copy, Debug)]
@@ -197,6 +198,8 @@ pub struct Data {
     pub weight: usize,
     /// Whether computing an element again costs more than loading it.
     pub dear: bool,
+    /// Whether computing an element runs an operation that the floating-point checks count.
+    pub is_watched: bool,
 }
 
 impl Data {
@@ -214,7 +217,12 @@ impl Data {
         let weight = own_weight + sources.iter().map(|source| source.weight).sum::<usize>();
         // A `Held` sees to it that its source is computed only once.
         let dear = !matches!(node, Node::Held(_)) && (dear || sources.iter().any(|source| source.dear));
-        Data { element, shape, node: Rc::new(node), weight, dear }
+        let is_watched = sources.iter().any(|source| source.is_watched)
+            || matches!(
+                node,
+                Node::Map(Map { watched: Some(_), .. }) | Node::Template(Template { is_watched: true, .. })
+            );
+        Data { element, shape, node: Rc::new(node), weight, dear, is_watched }
     }
 
     pub fn scalar(element: Numeric, parts: impl Into<Parts>) -> Data {
@@ -295,6 +303,10 @@ pub struct Map {
     pub dear: bool,
     pub span: Span,
     pub model: FpModel,
+    /// Only if floats are watched.
+    pub scene: Option<Rc<Scene>>,
+    /// What the checks then take the formula for, unless nothing can go wrong in it.
+    pub watched: Option<Arith>,
 }
 
 /// An array that may be used long after it was written down. If that goes wrong, because its memory has

@@ -75,8 +75,11 @@ impl Plan {
                 Control::Check(_) | Control::While | Control::Attempt | Control::Parallel(_) => {
                     hazards.push(Hazard { status: None, check: None });
                 }
-                Control::Shield(_) | Control::Unshield => {}
-                Control::Declare(_) => {}
+                Control::Shield(_)
+                | Control::Unshield
+                | Control::Raised
+                | Control::Watch(_)
+                | Control::Declare(_) => {}
                 Control::If => {
                     for (branch, skips) in inner.into_iter().zip([false, true]) {
                         let guard = |(check, predicate)| (check, Predicate::any([claim(skips), predicate]));

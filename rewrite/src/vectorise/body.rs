@@ -1,9 +1,12 @@
 //! What the vectoriser learns about a loop before it picks a schedule: which values differ from lane
 //! to lane, how memory is reached, and what stands in the way.
 
+use std::cell::LazyCell;
+
 use nc_analysis::{Dependences, Facts, Interval, Poly};
 use nc_dialects::{
-    Arith, Control, Demand, Effect, Function, Kind, Memory, Obstacle, Op, Region, Scalar, Status, Type, Value,
+    Arith, Control, Definition, Demand, Effect, Function, Kind, Memory, Obstacle, Op, Region, Scalar, Status,
+    Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -200,7 +203,10 @@ impl<'f> Body<'f> {
     pub fn is_uniform(&self, op: Op) -> bool {
         let data = &self.function[op];
         let stores = matches!(data.kind, Kind::Memory(Memory::Store | Memory::Alloc));
-        !stores && data.regions.is_empty() && !data.operands.iter().any(|&value| self.varies(value))
+        !stores
+            && !data.kind.is_watch()
+            && data.regions.is_empty()
+            && !data.operands.iter().any(|&value| self.varies(value))
     }
 
     pub fn is_widened(&self, value: Value) -> bool {
@@ -243,6 +249,7 @@ impl<'f> Body<'f> {
         };
         let read = spaces(Memory::Load);
         self.scans.is_empty()
+            && !self.ops.iter().any(|&op| self.function[op].kind.is_watch())
             && spaces(Memory::Store)
                 .iter()
                 .all(|written| read.iter().all(|space| !space.may_overlap(*written)))
@@ -268,6 +275,9 @@ impl<'f> Body<'f> {
                     self.widened.extend(yields);
                     self.find_widened(facts, branch);
                 }
+            } else if let Some(parts) = function.watch(data) {
+                self.widened.extend([parts.result, parts.error].iter().chain(parts.operands));
+                parts.counters.iter().for_each(|&counter| self.widen_counter(facts, counter));
             } else if data.kind.is_loop() {
                 let regions = data.regions.iter().map(|&inner| &function[inner]);
                 self.widened.extend(data.operands.iter().chain(regions.flat_map(|inner| &inner.yields)));
@@ -293,6 +303,21 @@ impl<'f> Body<'f> {
             } else {
                 self.widened.extend(&data.operands);
             }
+        }
+    }
+
+    /// A progression that only a `Watch` needs takes no lanes, since only its first value is kept.
+    fn widen_counter(&mut self, facts: &Facts, counter: Value) {
+        let progression = match self.function.definition(counter) {
+            _ if counter == self.index || !self.varies(counter) => return,
+            Definition::Result(op, _) if self.function[op].regions.is_empty() => {
+                self.as_progression(facts, op)
+            }
+            Definition::Result(..) | Definition::Parameter(..) => None,
+        };
+        match progression {
+            Some(progression) => _ = self.progressions.insert(counter, progression),
+            None => _ = self.widened.insert(counter),
         }
     }
 
@@ -332,6 +357,9 @@ fn supported_ops(function: &Function, op: Op, allows_loops: bool) -> Result<Vec<
     }
     let ops = function.ops_within(function[op].regions[0]);
     let mut failure: Option<Status> = None;
+    let fails_by_choice = LazyCell::new(|| {
+        function.statuses_in(&function[op].regions).iter().any(|status| status.0 >= Status::FAIL_BASE)
+    });
     for &inner in &ops {
         let reason = match &function[inner].kind {
             Kind::Control(Control::For(_) | Control::While | Control::Reduce(_))
@@ -346,7 +374,10 @@ fn supported_ops(function: &Function, op: Op, allows_loops: bool) -> Result<Vec<
                 "it can fail with more than one status"
             }
             Kind::Const(_) | Kind::Arith(_) | Kind::Control(Control::If | Control::Check(_)) => continue,
-            Kind::Control(Control::Shield(_) | Control::Unshield) => continue,
+            Kind::Control(Control::Watch(_)) if *fails_by_choice => {
+                "the iterations after one that fails must not be checked"
+            }
+            Kind::Control(Control::Shield(_) | Control::Unshield | Control::Watch(_)) => continue,
             Kind::Memory(Memory::Load | Memory::Store) => continue,
             _ => "each iteration has a scratch array of its own",
         };

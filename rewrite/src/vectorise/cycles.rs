@@ -11,6 +11,8 @@ use crate::networks::Network;
 pub const LOOP_OVERHEAD: f32 = 0.5;
 /// What a branch on data costs on average, mispredictions included.
 const BRANCH: f32 = 2.0;
+/// What it takes to test a register for floating-point events.
+const WATCH: f32 = 1.5;
 /// What it takes to store a register and load it again.
 const SPILL: f32 = 1.0;
 
@@ -26,6 +28,17 @@ pub fn region_cycles(
         let data = &function[op];
         let result = data.results.first();
         match &data.kind {
+            Kind::Control(Control::Watch(_)) => {
+                let registers =
+                    function.ty(data.operands[1]).bytes().div_ceil(vectoriser.target.vector_bytes);
+                cycles += WATCH * registers as f32;
+                needed.extend(
+                    function
+                        .watch(data)
+                        .into_iter()
+                        .flat_map(|parts| [parts.active, parts.result, parts.error]),
+                );
+            }
             Kind::Control(control) => {
                 needed.extend(data.regions.iter().flat_map(|&branch| &function[branch].yields));
                 let is_rare = is_rare(function, op);

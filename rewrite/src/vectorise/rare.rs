@@ -50,7 +50,9 @@ impl Body<'_> {
                 let yields = function[op].regions.iter().flat_map(|&region| &function[region].yields);
                 function[op].operands.iter().chain(yields)
             };
-            if effect(op) == Effect::Writes {
+            if within().any(|op| function[op].kind.is_watch()) {
+                false
+            } else if effect(op) == Effect::Writes {
                 // The single vectors will write the same elements again.
                 is_repeatable && !is_indexed(op)
             } else if within()

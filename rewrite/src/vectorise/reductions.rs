@@ -119,7 +119,8 @@ impl Chain<'_> {
                     continue;
                 }
                 (kind, _) if kind.is_loop() && self.is_needed_in(op) => return Err(self.needs_previous(op)),
-                _ if !uses.contains(&true) => continue,
+                // It sees the partial result of its lane.
+                (kind, _) if kind.is_watch() || !uses.contains(&true) => continue,
                 (Kind::Arith(Arith::Select), [false, true, true]) => {}
                 (Kind::Arith(Arith::Fence), _) => self.ordered = self.ordered.or(Some(op)),
                 (Kind::Arith(Arith::Sub), [true, false])

@@ -83,6 +83,7 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
             Kind::Control(Control::If) if self.body.varies(data.operands[0]) => self.masked_if(op),
             Kind::Control(Control::If) => self.uniform_if(op),
             Kind::Control(Control::Check(status)) => self.check(data.operands[0], *status),
+            Kind::Control(Control::Watch(_)) => self.watch(op),
             Kind::Arith(arith) if self.body.is_widened(data.results[0]) => {
                 let vector = self.arith(op, *arith);
                 self.vectors.insert(data.results[0], vector);
@@ -125,6 +126,20 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
             }
         }
         self.as_mut().value(arith, &operands, ty)
+    }
+
+    fn watch(&mut self, op: Op) {
+        let data = &self.body.function[op];
+        let mut widen = |&value: &Value| match self.body.progression(value) {
+            Some(progression) if self.body.function.ty(value) == Type::I64 => {
+                let first = emit(self.rewriter, &progression.poly);
+                self.progression(first, progression.step)
+            }
+            _ => self.vector(value),
+        };
+        let mut operands: Vec<Value> = data.operands.iter().map(&mut widen).collect();
+        operands[0] = self.active().unwrap_or(operands[0]);
+        self.as_mut().statement(data.kind.clone(), &operands);
     }
 
     fn check(&mut self, condition: Value, status: Status) {

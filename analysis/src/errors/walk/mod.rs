@@ -133,7 +133,9 @@ impl<'f> Walker<'f> {
             Kind::Control(Control::Check(_) | Control::Declare(_)) => return self.check(data.operands[0]),
             Kind::Control(Control::If) => self.branch(op)?,
             Kind::Control(Control::For(_) | Control::While | Control::Reduce(_)) => self.run_loop(op)?,
-            Kind::Control(Control::Shield(_) | Control::Unshield) => vec![Known::Bits(0)],
+            Kind::Control(Control::Shield(_) | Control::Unshield | Control::Raised | Control::Watch(_)) => {
+                vec![Known::Bits(0)]
+            }
             Kind::Control(Control::Parallel(_) | Control::Attempt) | Kind::Vector(_) | Kind::Machine(_) => {
                 unreachable!("the front end makes no such op")
             }

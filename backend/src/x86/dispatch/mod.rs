@@ -127,7 +127,7 @@ impl Dispatch {
         if self.levels == [Features::SSE2] {
             return Ok(());
         }
-        writer.image.state_bytes = size_of::<u32>();
+        writer.image.state_bytes = writer.image.state_bytes.max(size_of::<u32>());
         for (name, retry, choice) in &self.retries {
             let start = writer.code.offset().0;
             writer.code.dynamic_label(*retry);

@@ -78,5 +78,9 @@ pub(super) fn load_state(writer: &mut Writer) {
 fn refer_to_state(writer: &mut Writer) {
     let origin = writer.code.offset().0;
     let kind = FixupKind::Relative32 { origin };
-    writer.image.fixups.push(Fixup { offset: origin - size_of::<u32>(), kind, target: FixupTarget::State });
+    writer.image.fixups.push(Fixup {
+        offset: origin - size_of::<u32>(),
+        kind,
+        target: FixupTarget::State(0),
+    });
 }

@@ -107,7 +107,9 @@ impl Tracer<'_> {
             | Control::Declare(_)
             | Control::Attempt
             | Control::Shield(_)
-            | Control::Unshield => None,
+            | Control::Unshield
+            | Control::Raised
+            | Control::Watch(_) => None,
         };
         if let Some((initial, parameters, _)) = carried {
             self.link(initial, parameters, Link::Same);

@@ -91,6 +91,11 @@ impl<'a> Band<'a> {
         !self.facts.nesting().defines(self.loops[0], value)
     }
 
+    /// Whether it has floating-point checks.
+    pub fn is_watched(&self) -> bool {
+        within(self.function(), &self.ops).any(|op| self.function()[op].kind.is_watch())
+    }
+
     /// Whether an access is to memory that the band never changes.
     pub fn is_read_only(&self, access: Op) -> bool {
         !self.writes.involve(access)

@@ -104,6 +104,7 @@ impl Band<'_> {
             let pair = [self.last() - 1, self.last()];
             pair.iter().all(|position| self.is_free[*position] && innermost.contains(position))
                 && self.can_run_outside_triangle()
+                && !self.is_watched()
         };
         let has_operands = || {
             let operands = column.and_then(|column| Operands::of(self, column, row));

@@ -1,7 +1,7 @@
 //! Cuts the body of a shared loop into steps, which the rows of a tile take in turns. A step is a few terms
 //! with the loads that only they need, so that a long sum takes no more registers than a short one.
 
-use nc_dialects::{Definition, Memory, Op, Type, Value};
+use nc_dialects::{Definition, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::band::{Band, body_of, is_plain};
@@ -25,7 +25,7 @@ pub struct Addend {
 /// `None` if the body has to run in its own order.
 pub fn steps(band: &Band, looped: Op) -> Option<Vec<Step>> {
     let (function, body) = (band.function(), body_of(band.function(), looped));
-    let is_simple = |&op: &Op| function[op].regions.is_empty() && function[op].kind != Memory::Store.into();
+    let is_simple = |&op: &Op| function[op].regions.is_empty() && !function[op].results.is_empty();
     if band.distances.is_none() || !is_plain(function, looped) || !body.iter().all(is_simple) {
         return None;
     }

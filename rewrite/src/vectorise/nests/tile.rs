@@ -36,6 +36,11 @@ impl Study<'_> {
         self.inner.iter().map(|&op| self.band.function()[op].results.len() as u32).max().unwrap_or(0).max(1)
     }
 
+    /// Floating-point checks hold on to the operands of each op, and need registers of their own.
+    fn registers(&self) -> u32 {
+        self.target.vector_registers / if self.band.is_watched() { 2 } else { 1 }
+    }
+
     /// The vectors and rows that take the fewest reads for each result, if these accesses differ between lanes.
     pub(super) fn tile(&self, varying: &[Op]) -> (u32, u32) {
         let (band, function) = (self.band, self.band.function());
@@ -54,7 +59,7 @@ impl Study<'_> {
         });
         let spare = broadcasts + if within(function, &self.inner).any(fuses) { 1 } else { 2 };
         let tiles = [4, 2, 1].map(|vectors: u32| {
-            let room = self.target.vector_registers.saturating_sub(spare + vectors * reads);
+            let room = self.registers().saturating_sub(spare + vectors * reads);
             (vectors, (room / (vectors * self.accumulators())).clamp(1, MOST_ROWS))
         });
         let share =
@@ -71,7 +76,7 @@ impl Study<'_> {
             .filter(|&value| self.inner.iter().all(|&op| !band.facts.nesting().defines(op, value)))
             .collect();
         let each = self.accumulators() + held.len() as u32 + 1;
-        let fitting = (self.target.vector_registers.saturating_sub(4) / each).clamp(2, 8);
+        let fitting = (self.registers().saturating_sub(4) / each).clamp(2, 8);
         1 << fitting.min(self.affordable_vectors()).ilog2()
     }
 

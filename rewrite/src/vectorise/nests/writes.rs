@@ -57,8 +57,10 @@ impl Writes {
 /// Whether nothing but dependences holds an op in its place among the iterations of a nest.
 pub fn can_move(function: &Function, op: Op) -> bool {
     let data = &function[op];
+    let is_counted =
+        data.kind.is_watch() && function.watching.as_ref().is_some_and(|watching| !watching.checks.traps);
     !matches!(data.kind, Kind::Control(Control::While) | Kind::Memory(Memory::Alloc | Memory::View(_)))
-        && !matches!(function.effect_of(data), Effect::Fails | Effect::Environment)
+        && (!matches!(function.effect_of(data), Effect::Fails | Effect::Environment) || is_counted)
         && !function.is_strict(data)
         && data.kind.threads().is_none()
 }
