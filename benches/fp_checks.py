@@ -14,11 +14,17 @@ import time
 from pathlib import Path
 from typing import Any
 
-BUILDS = {"unchecked": [], "exceptions": ["--fp-check=exceptions"], "all": ["--fp-check"]}
+BUILDS = {
+    "unchecked": [],
+    "exceptions": ["--fp-check=exceptions"],
+    "all": ["--fp-check"],
+}
 ROUNDS, ROUND_SECONDS = 7, 0.002
 
 
-def build(nc: Path, file: Path, options: list[str], output: Path) -> tuple[ctypes.CDLL, float]:
+def build(
+    nc: Path, file: Path, options: list[str], output: Path
+) -> tuple[ctypes.CDLL, float]:
     start = time.perf_counter()
     subprocess.run([nc, "compile", file, "-o", output, *options], check=True)
     return ctypes.CDLL(str(output)), time.perf_counter() - start
@@ -44,7 +50,11 @@ def repeater(workload: Any, folder: Path) -> Any:
             return (now() - start) / count;
         }}"""
     output = folder / f"repeat_{workload.name}.so"
-    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-xc", "-", "-o", output], input=source.encode(), check=True)
+    subprocess.run(
+        ["cc", "-O2", "-shared", "-fPIC", "-xc", "-", "-o", output],
+        input=source.encode(),
+        check=True,
+    )
     repeat = ctypes.CDLL(str(output)).repeat
     repeat.restype = ctypes.c_double
     return repeat
@@ -64,34 +74,58 @@ def least_seconds(kernels: list[Any], repeat: Any, arguments: Any) -> list[float
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("nc", type=Path)
-    parser.add_argument("suite", type=Path, help="the directory with `workload.py` and `kernels/`")
+    parser.add_argument(
+        "suite", type=Path, help="the directory with `workload.py` and `kernels/`"
+    )
     parser.add_argument("names", nargs="*")
     parser.add_argument("--fp-model", default="consistent")
     options = parser.parse_args()
     os.environ["NC_FP_CHECK_DIR"] = ""
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(options.suite))
-    workloads = map(importlib.import_module("workload").Workload, sorted(options.suite.glob("kernels/*.nc")))
+    workloads = map(
+        importlib.import_module("workload").Workload,
+        sorted(options.suite.glob("kernels/*.nc")),
+    )
     rows = []
-    print(f"{'kernel':14}{'sizes':24}{'exceptions':>11}{'all':>8}{'compile':>9}  events")
+    print(
+        f"{'kernel':14}{'sizes':24}{'exceptions':>11}{'all':>8}{'compile':>9}  events"
+    )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for workload in workloads:
-            has_floats = any(word in workload.path.read_text() for word in ("f32", "f64", "c32"))
+            has_floats = any(
+                word in workload.path.read_text() for word in ("f32", "f64", "c32")
+            )
             if not has_floats or options.names and workload.name not in options.names:
                 continue
             built = [
-                build(options.nc, workload.path, [f"--fp-model={options.fp_model}", *flags], folder / f"{label}_{workload.name}.so")
+                build(
+                    options.nc,
+                    workload.path,
+                    [f"--fp-model={options.fp_model}", *flags],
+                    folder / f"{label}_{workload.name}.so",
+                )
                 for label, flags in BUILDS.items()
             ]
-            kernels, repeat = [getattr(library, workload.name) for library, _ in built], repeater(workload, folder)
+            kernels, repeat = (
+                [getattr(library, workload.name) for library, _ in built],
+                repeater(workload, folder),
+            )
             for sizes in workload.cases:
                 before = events(built[-1][0], workload.name)
-                plain, *checked = least_seconds(kernels, repeat, workload.arguments(sizes))
+                plain, *checked = least_seconds(
+                    kernels, repeat, workload.arguments(sizes)
+                )
                 rows.append([seconds / plain for seconds in checked])
                 label = " ".join(f"{name}={size}" for name, size in sizes.items())
-                found = "some" if events(built[-1][0], workload.name) > before else "none"
-                print(f"{workload.name:14}{label:24}{rows[-1][0]:11.2f}{rows[-1][1]:8.2f}{built[-1][1]:9.2f}  {found}", flush=True)
+                found = (
+                    "some" if events(built[-1][0], workload.name) > before else "none"
+                )
+                print(
+                    f"{workload.name:14}{label:24}{rows[-1][0]:11.2f}{rows[-1][1]:8.2f}{built[-1][1]:9.2f}  {found}",
+                    flush=True,
+                )
     means = [statistics.geometric_mean(column) for column in zip(*rows, strict=True)]
     print(f"{'geometric mean':38}{means[0]:11.2f}{means[1]:8.2f}")
 

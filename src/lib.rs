@@ -20,6 +20,7 @@
 //! ```
 
 mod analyse;
+mod bench;
 mod call;
 mod checks;
 mod data;
@@ -34,24 +35,28 @@ mod page;
 pub mod pipeline;
 mod precision;
 mod program;
+mod tuning;
 
 pub use nc_backend::{TARGET_NAMES, host_can_run, target};
 pub use nc_dialects::{
-    Argument, Checks, Detail, Dialect, Event, Events, Fate, FpModel, Leftovers, Mode, Obstacle, Outcome,
-    Provision, Remark, Scalar, Signature, Span, Status, Target, Tiled, Vectorised, Verdict,
+    Argument, Checks, Detail, Dialect, Event, Events, Fate, FpModel, Knob, Leftovers, Mode, Obstacle,
+    Outcome, Provision, Remark, Scalar, Signature, Span, Status, Target, Tiled, Vectorised, Verdict,
 };
 pub use nc_frontend::{Options, fp_model};
 
 pub use analyse::{
     Analysis, Findings, Form, Found, Improvement, Measure, Plot, SEARCH_WORK, Witness, html, json,
 };
+pub use bench::{Benchmark, Build, Point, Timing, bench};
 pub use call::{Call, Input};
 pub use checks::{CheckReport, Finding, kinds, read_log};
 pub use data::Array;
 pub use error::{Error, Fault, Result, quoted_list};
 pub use explain::{Explanation, Shuffles};
 pub use library::{Library, Linkage};
+pub use nc_tune::Method;
 pub use output::{FileMode, Outputs};
 pub use pipeline::Pass;
 pub use precision::{Palette, Request, SampleRange, Sweep, Tuning, as_written};
 pub use program::{Program, with_large_stack};
+pub use tuning::{Bench, Effort, Evaluator, Search, Task, Trial, Tuned, TuningRun};

@@ -77,7 +77,7 @@ impl<'p> Library<'p> {
     /// As [`Library::call`], with the log of the floating-point checks if there are any.
     #[allow(unsafe_code)]
     pub fn call_and_log(&self, call: &Call) -> Result<(Outcome, Option<String>)> {
-        let (signature, target) = (call.signature(), self.target.name);
+        let signature = call.signature();
         let kernel = self.program.kernel(Some(&signature.name))?;
         if as_written(&kernel.signature).parameters != signature.parameters
             || kernel.layout.target != nc_backend::levels(self.target)[0].name
@@ -87,10 +87,7 @@ impl<'p> Library<'p> {
                 signature.name
             )));
         }
-        if !nc_backend::host_can_run(self.target) {
-            return Err(Error::input(format!("this processor cannot run code for `{target}`"))
-                .help("choose another `--target`, or use `--interpret`"));
-        }
+        expect_host(self.target).map_err(|error| error.help("or use `--interpret`"))?;
         let outcome = Jit::new(&self.image).and_then(|jit| {
             // SAFETY: the code has this signature and suits this processor, and a `Call` makes each buffer as long as its shape says.
             let outcome = as_tuned(&kernel.signature, call.arguments(), |arguments| unsafe {
@@ -102,4 +99,12 @@ impl<'p> Library<'p> {
         });
         outcome.map_err(|cause| Error::input(format!("cannot call `{}`: {cause}", signature.name)))
     }
+}
+
+pub(crate) fn expect_host(target: &Target) -> Result<()> {
+    let refusal = || {
+        Error::input(format!("this processor cannot run code for `{}`", target.name))
+            .help("choose another `--target`")
+    };
+    nc_backend::host_can_run(target).then_some(()).ok_or_else(refusal)
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use nc_backend as backend;
 use nc_checks as checks;
 use nc_dialects::Dialect::{Machine, Numeric, Vector};
-use nc_dialects::{Diagnostic, Dialect, Function, Module, Target, verify};
+use nc_dialects::{Diagnostic, Dialect, Function, Knob, Module, Target, Version, verify};
 use nc_rewrite as rewrite;
 
 /// Every pass that `nc compile` runs, in order. The names are also what `nc opt` takes.
@@ -27,7 +27,7 @@ pub const PASSES: &[Pass] = &[
     numeric("compensation", "shields compensated sums from the `fast` model", |f, _| Ok(rewrite::keep_compensation(f))),
     numeric("reorder-sums", "turns the sums that may be reordered into plain loops", |f, _| Ok(rewrite::reorder_sums(f))),
     DCE,
-    numeric("fuse-loops", "merges loops over one range, and drops the scratch between them", |f, t| Ok(rewrite::fuse_loops(f, t))),
+    numeric("fuse-loops", "merges loops over one range, and drops the scratch between them", |f, t| Ok(rewrite::fuse_loops(f, t))).switched_by(Knob::Fuse),
     numeric("algebra", "simplifies by identities that change no value", |f, t| Ok(rewrite::algebra(f, t))),
     numeric("identities", "applies the identities that each op's model allows", |f, t| Ok(rewrite::identities(f, t))),
     numeric("reassociate", "regroups the sums, products and polynomials that may be reordered", |f, t| Ok(rewrite::reassociate(f, t))),
@@ -48,9 +48,9 @@ pub const PASSES: &[Pass] = &[
     vector("chunks", "fits the size of chunks to the lanes and tiles in them", |f, _| Ok(rewrite::fit_chunks(f))),
     vector("scratch", "puts scratch on the stack or the heap", |f, _| Ok(rewrite::scratch(f))),
     vector("totals", "lets neighbouring lanes of a narrow integer sum share a partial result", |f, t| Ok(rewrite::totals(f, t))),
-    vector("permutes", "merges permutes, and moves them to where they cost least", |f, t| Ok(rewrite::permutes(f, t))),
+    vector("permutes", "merges permutes, and moves them to where they cost least", |f, t| Ok(rewrite::permutes(f, t))).switched_by(Knob::Permutes),
     vector("spread", "orders widened lanes to suit dot products and packs", |f, t| Ok(rewrite::spread(f, t))),
-    vector("windows", "slides windows by shifts, in place of overlapping reads", |f, t| Ok(rewrite::windows(f, t))),
+    vector("windows", "slides windows by shifts, in place of overlapping reads", |f, t| Ok(rewrite::windows(f, t))).switched_by(Knob::Windows),
     vector("extremes", "takes `min` and `max` of finite values by one comparison", |f, t| Ok(rewrite::extremes(f, t))),
     vector("networks", "takes many `min` and `max` by one comparison each, after one test of their inputs", |f, t| Ok(rewrite::networks(f, t))),
     vector("fuse", "fuses multiplications into additions", |f, t| Ok(rewrite::fuse(f, t))),
@@ -58,10 +58,12 @@ pub const PASSES: &[Pass] = &[
     vector("legalise", "expands the ops that the target lacks", |f, t| Ok(rewrite::legalise(f, t))),
     vector("split", "splits vectors into registers", |f, t| Ok(rewrite::split(f, t))),
     DCE,
-    vector("overlap", "runs the stages of a long loop body on different iterations", |f, t| Ok(rewrite::overlap(f, t))),
+    vector("overlap", "runs the stages of a long loop body on different iterations", |f, t| Ok(rewrite::overlap(f, t))).switched_by(Knob::Overlap),
+    vector("prefetch", "asks for the cache lines that a loop will reach", |f, _| Ok(rewrite::prefetch(f))),
     vector("addresses", "steps addresses along loops, in place of multiplying", |f, t| Ok(rewrite::addresses(f, t))),
     DCE,
     REHEARSE,
+    VERSIONS,
     vector("select", "picks instructions, and lowers to the machine dialect", backend::select).lowering_to(Machine),
     machine("schedule", "orders the instructions of each block", |f, _| backend::schedule(f)),
     machine("allocate", "gives each value a register", |f, _| backend::allocate(f)),
@@ -72,6 +74,9 @@ const FIXED: Pass =
 
 const REHEARSE: Pass =
     vector("rehearse", "joins a checked kernel and its rehearsal", |f, _| Ok(checks::merge(f)));
+
+const VERSIONS: Pass =
+    vector("versions", "joins the tuned versions of a kernel", |f, _| Ok(rewrite::join_versions(f)));
 
 const BOUNDS: Pass = numeric("bounds", "removes the checks that cannot fail", |f, _| Ok(rewrite::bounds(f)));
 
@@ -97,21 +102,23 @@ pub struct Pass {
     takes: &'static [Dialect],
     /// The dialect that it turns them into, if that is another.
     lowers_to: Option<Dialect>,
+    /// What lets tuning leave it out.
+    switch: Option<Knob>,
     apply: Apply,
 }
 
 type Apply = fn(&Function, &Target) -> Result<Function, Vec<Diagnostic>>;
 
 const fn numeric(name: &'static str, summary: &'static str, apply: Apply) -> Pass {
-    Pass { name, summary, takes: &[Numeric], lowers_to: None, apply }
+    Pass { name, summary, takes: &[Numeric], lowers_to: None, switch: None, apply }
 }
 
 const fn vector(name: &'static str, summary: &'static str, apply: Apply) -> Pass {
-    Pass { name, summary, takes: &[Vector], lowers_to: None, apply }
+    Pass { name, summary, takes: &[Vector], lowers_to: None, switch: None, apply }
 }
 
 const fn machine(name: &'static str, summary: &'static str, apply: Apply) -> Pass {
-    Pass { name, summary, takes: &[Machine], lowers_to: None, apply }
+    Pass { name, summary, takes: &[Machine], lowers_to: None, switch: None, apply }
 }
 
 /// The passes up to the last that leaves the IR in this dialect.
@@ -193,13 +200,34 @@ impl Pass {
         Pass { lowers_to: Some(dialect), ..self }
     }
 
+    const fn switched_by(self, knob: Knob) -> Pass {
+        Pass { switch: Some(knob), ..self }
+    }
+
     fn run(&self, kernel: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
         self.accept(kernel)?;
-        let mut result = (self.apply)(kernel, target)?;
+        let mut result = self.apply_as_tuned(kernel, target)?;
         if let Some(rehearsal) = kernel.rehearsal.as_ref().filter(|_| self.name != REHEARSE.name) {
             result.rehearsal = Some(self.run(rehearsal, target)?.into());
         }
+        result.versions.clear();
+        for version in kernel.versions.iter().filter(|_| self.name != VERSIONS.name) {
+            let kernel = self.run(&version.kernel, target)?;
+            result.versions.push(Version { sizes: version.sizes.clone(), kernel });
+        }
         Ok(result)
+    }
+
+    fn apply_as_tuned(&self, kernel: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
+        if kernel.knobs.is_none() || kernel.dialect == Machine || self.lowers_to == Some(Machine) {
+            return (self.apply)(kernel, target);
+        }
+        let narrower = || [16, 32].into_iter().filter(|&bytes| bytes < target.vector_bytes);
+        let vector_bytes = kernel.choose(Knob::VectorBytes, None, target.vector_bytes, narrower);
+        let result = (self.apply)(kernel, &Target { vector_bytes, ..target.clone() })?;
+        let size = |function: &Function| function.ops_in(&[function.body]).count();
+        let is_left_out = |knob: Knob| size(&result) != size(kernel) && !kernel.switch(knob, None, true);
+        Ok(if self.switch.is_some_and(is_left_out) { kernel.clone() } else { result })
     }
 
     fn accept(&self, kernel: &Function) -> Result<(), Vec<Diagnostic>> {

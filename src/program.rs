@@ -189,10 +189,8 @@ impl Program {
         if std::mem::take(&mut self.is_fresh) {
             self.prove(passes, target)?;
         }
+        self.level_mut(target, 0);
         let levels = nc_backend::levels(target);
-        if self.higher_levels.is_empty() && !self.is_selected() {
-            self.higher_levels = levels[1..].iter().map(|level| (level.name, self.module.clone())).collect();
-        }
         let (verify_each, modules) = (self.verify_each, self.modules());
         with_large_stack(|| {
             modules.zip(&levels).try_for_each(|(module, level)| {
@@ -218,11 +216,52 @@ impl Program {
     /// As [`Program::explain`], with the optimisation of permutes on or off.
     pub fn explain_with(&self, target: &Target, optimises_permutes: bool) -> Result<Vec<Explanation>> {
         let (kernels, levels) = (self.kernels()?, nc_backend::levels(target));
-        let cases = kernels.iter().flat_map(|kernel| levels.iter().map(move |level| (kernel, level)));
-        let explain = |(kernel, level)| {
-            explain(kernel, level, &self.sources, optimises_permutes).map_err(|errors| self.error(errors))
+        let mut cases = Vec::new();
+        for (position, kernel) in kernels.iter().enumerate() {
+            for (number, level) in levels.iter().enumerate() {
+                let higher = number.checked_sub(1).and_then(|number| self.higher_levels.get(number));
+                let mut kernel = higher.map_or(kernel, |(_, module)| &module.kernels[position]).clone();
+                let versions = std::mem::take(&mut kernel.versions)
+                    .into_iter()
+                    .map(|version| (version.kernel, Some(version.sizes)));
+                cases.extend(
+                    once((kernel, None)).chain(versions).map(|(kernel, sizes)| (kernel, sizes, level)),
+                );
+            }
+        }
+        let explain = |(kernel, sizes, level): (Function, Option<Vec<_>>, _)| {
+            let explanation = explain(&kernel, level, &self.sources, optimises_permutes)
+                .map_err(|errors| self.error(errors))?;
+            let named =
+                |(position, range): (usize, _)| (kernel.signature.parameters[position].name.clone(), range);
+            Ok(Explanation {
+                tuned_for: sizes.map(|sizes| sizes.into_iter().map(named).collect()),
+                ..explanation
+            })
         };
-        with_large_stack(|| cases.map(explain).collect())
+        with_large_stack(|| cases.into_iter().map(explain).collect())
+    }
+
+    /// The kernels for one level of a target. From the first call on, each level has its own.
+    pub(crate) fn level_mut(&mut self, target: &Target, level: usize) -> &mut Module {
+        if self.higher_levels.is_empty() && !self.is_selected() {
+            self.higher_levels = nc_backend::levels(target)[1..]
+                .iter()
+                .map(|level| (level.name, self.module.clone()))
+                .collect();
+        }
+        self.modules().nth(level).expect("the target has that level")
+    }
+
+    /// Whether some kernel has a version from [`Program::use_schedules`].
+    pub fn has_schedules(&self) -> bool {
+        self.versions().iter().any(|kernel| !kernel.versions.is_empty())
+    }
+
+    /// A copy of a program of one kernel, with that changed and its promises taken as proved.
+    pub(crate) fn with_kernel(&self, change: fn(&Function) -> Function) -> Program {
+        let module = Module { kernels: vec![with_large_stack(|| change(&self.module.kernels[0]))] };
+        Program { module, higher_levels: Vec::new(), is_fresh: false, ..self.clone() }
     }
 
     fn modules(&mut self) -> impl Iterator<Item = &mut Module> {

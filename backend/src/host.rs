@@ -11,6 +11,23 @@ pub(crate) fn chip(usual: Chip) -> Chip {
     Chip { cores, ..with_caches(usual, &CACHES) }
 }
 
+/// The model, as its maker names it. On AArch64, the maker and the part by their numbers.
+pub fn processor_name() -> String {
+    #[cfg(target_arch = "x86_64")]
+    let name = {
+        let cpuid = raw_cpuid::CpuId::new();
+        let known = cpuid.get_processor_brand_string().zip(cpuid.get_feature_info());
+        known.map(|(brand, kind)| {
+            format!("{} (family {}, model {})", brand.as_str().trim(), kind.family_id(), kind.model_id())
+        })
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    let name = std::fs::read_to_string("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1")
+        .ok()
+        .map(|number| format!("AArch64 {}", number.trim()));
+    name.unwrap_or_else(|| std::env::consts::ARCH.into())
+}
+
 struct DataCache {
     level: usize,
     bytes: u64,

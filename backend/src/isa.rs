@@ -42,6 +42,9 @@ pub(crate) trait Isa: Copy {
     /// The flags for all exceptions but an inexact result, as an `i64`.
     fn raised(selector: &mut Selector<Self>) -> Register;
 
+    /// The hint that the cache line at an address will be read.
+    fn prefetch(selector: &mut Selector<Self>, address: Value) -> Instruction;
+
     /// Whether one operand can express this address.
     fn can_address(self, address: &Address) -> bool;
 

@@ -68,6 +68,7 @@ impl Builder {
         (builder.function.verdicts, builder.function.assignments) =
             (old.verdicts.clone(), old.assignments.clone());
         (builder.function.notes, builder.function.watching) = (old.notes.clone(), old.watching.clone());
+        builder.function.knobs = old.knobs.clone();
         builder
     }
 

@@ -11,7 +11,10 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::machine::Layout;
-use crate::{Arith, FpModel, Kind, MathLibrary, Remark, Signature, Span, Traced, Type, Verdict, Watching};
+use crate::{
+    Arith, FpModel, Kind, Knobs, MathLibrary, Remark, Signature, Span, Traced, Type, Verdict, Version,
+    Watching,
+};
 
 /// An SSA value. A [`Builder`](crate::Builder) numbers each after those that it is computed from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -73,6 +76,10 @@ pub struct Function {
     pub watching: Option<Arc<Watching>>,
     /// A version of such a kernel that only tells whether there is anything to report. It goes through the same passes.
     pub rehearsal: Option<Arc<Function>>,
+    /// Only in a kernel that is tuned, or being tuned.
+    pub knobs: Option<Arc<Knobs>>,
+    /// Those that run in its place for some sizes. They too go through the same passes.
+    pub versions: Vec<Version>,
     values: PrimaryMap<Value, (Type, Definition)>,
     ops: PrimaryMap<Op, OpData>,
     regions: PrimaryMap<Region, RegionData>,
@@ -141,6 +148,8 @@ impl Function {
             mentions: BTreeMap::new(),
             watching: None,
             rehearsal: None,
+            knobs: None,
+            versions: Vec::new(),
             values,
             ops,
             regions,

@@ -13,6 +13,7 @@ mod float;
 mod fold;
 mod interpret;
 mod ir;
+mod knobs;
 mod literal;
 pub mod machine;
 mod math;
@@ -39,6 +40,7 @@ pub use environment::{Environment, Flags, Rounding, Tininess};
 pub use fixed::Fix;
 pub use interpret::{Fault, compare, interpret, interpret_in, interpret_watched, interpret_with_fuel};
 pub use ir::{Definition, Dialect, Function, Module, Op, OpData, Region, RegionData, Value, Values};
+pub use knobs::{Dial, Knob, Knobs, Offer, Settings, Version};
 pub use math::{Accuracy, MathLibrary, Routine};
 pub use model::{FpModel, Provision};
 pub use ops::{

@@ -25,6 +25,8 @@ pub struct Signature {
     /// Where the source writes the range of each parameter that has one, by its position.
     pub ranges: BTreeMap<usize, Span>,
     pub wishes: Wishes,
+    /// The names and values in its `#[bench]`.
+    pub bench: Vec<(String, String)>,
     /// The type that the source gives each parameter whose type tuning has changed, by its position.
     pub retyped: BTreeMap<usize, Scalar>,
     /// The kernel promises never to use the heap.

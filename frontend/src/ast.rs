@@ -61,6 +61,7 @@ pub struct Routine {
     pub doc: String,
     pub model: Option<FpModel>,
     pub no_alloc: bool,
+    pub bench: Vec<(String, String)>,
     pub ftz: bool,
     /// It is `#[retype]`, which goes for each float parameter and result that says nothing itself.
     pub retypes: bool,

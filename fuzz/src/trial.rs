@@ -4,7 +4,7 @@ use std::fmt;
 
 use nc::{Library, Program, Target, pipeline};
 use nc_backend::Position;
-use nc_dialects::{Change, Diagnostic, Fate, Function, Kind, Outcome, Scalar, Status};
+use nc_dialects::{Change, Diagnostic, Fate, Function, Kind, Knobs, Outcome, Scalar, Status};
 use nc_testing::{Loaded, Stages, catch_panic, interpret};
 
 use crate::calls::{self, Call};
@@ -130,6 +130,11 @@ impl Prepared {
     fn test(&self, target: &Target, generated: &Generated, verify_each: bool) -> Result<Stages, String> {
         let (mut program, mut stages) = (self.program.clone(), self.stages.clone());
         program.verify_each = verify_each;
+        if generated.data_seed % 3 == 0 {
+            let kernel = &mut program.module.kernels[0];
+            kernel.knobs = Some(Knobs::by_chance(kernel, generated.data_seed).into());
+        }
+        let start = program.clone();
         let is_random = |pass: &nc::Pass| pass.name == "nests" && generated.has_random_schedules;
         let mut rest: Vec<nc::Pass> = passes()
             .1
@@ -140,7 +145,7 @@ impl Prepared {
         // A random program can magnify the last digit of an estimate without limit, so none is left in.
         if stages.last().has_estimates() {
             rest.retain(|pass| pass.name != "quotients");
-            (program, stages) = (self.program.clone(), self.stages.clone());
+            (program, stages) = (start, self.stages.clone());
             run(&mut program, &rest, target, &mut stages)?;
         }
         let library = Library::new(&program, target).map_err(|error| error.render(false))?;

@@ -17,8 +17,10 @@ mod legalise;
 mod merge_stores;
 mod networks;
 mod normalise;
+mod operations;
 mod overlap;
 mod permute;
+mod prefetch;
 mod promote;
 mod quotients;
 mod ranges;
@@ -30,6 +32,7 @@ mod threads;
 mod timing;
 mod unroll;
 mod vectorise;
+mod versions;
 mod windows;
 
 pub use addresses::addresses;
@@ -47,8 +50,10 @@ pub use legalise::{Costs, legalise};
 pub use merge_stores::merge_stores;
 pub use networks::networks;
 pub use normalise::normalise;
+pub use operations::count_operations;
 pub use overlap::overlap;
 pub use permute::permutes;
+pub use prefetch::prefetch;
 pub use promote::promote;
 pub use quotients::quotients;
 pub use ranges::{apply_ranges, enforce_ranges, ranges_on_entry, settle_declared_ranges};
@@ -61,4 +66,5 @@ pub use unroll::unroll;
 pub use vectorise::{
     diagnose_scalar_loops, schedule_nests, schedule_nests_by_chance, untangle, vectorise, vectorise_plainly,
 };
+pub use versions::join_versions;
 pub use windows::windows;

@@ -30,11 +30,7 @@ const LAST: &str = "fuse";
 
 /// Those that `passes` take with a kernel on any level of a target, or that a whole compilation would if they stop early.
 pub fn taken(kernel: &Function, passes: &[Pass], target: &Target) -> Result<Liberties, Vec<Diagnostic>> {
-    let is_fixed = |op: Op| {
-        kernel[op].model.permissions().without(Provision::Double).without(Provision::Wraps)
-            == Default::default()
-    };
-    if kernel.ops_in(&[kernel.body]).all(is_fixed) {
+    if takes_none(kernel) {
         return Ok(Liberties::NONE);
     }
     let passes = if passes.iter().any(|pass| pass.name == LAST) { passes } else { pipeline::PASSES };
@@ -61,6 +57,15 @@ pub fn taken(kernel: &Function, passes: &[Pass], target: &Target) -> Result<Libe
     }
     liberties.fused = fused.filter(|_| !liberties.reorders && !liberties.factors).unwrap_or_default();
     Ok(liberties)
+}
+
+/// Whether the models of a kernel leave no pass a choice of values.
+pub fn takes_none(kernel: &Function) -> bool {
+    let is_fixed = |op: Op| {
+        kernel[op].model.permissions().without(Provision::Double).without(Provision::Wraps)
+            == Default::default()
+    };
+    kernel.ops_in(&[kernel.body]).all(is_fixed)
 }
 
 /// The products of which no rounded copy is left. Packing and sharing merge spans, so unless no product at all is

@@ -18,7 +18,7 @@ pub(crate) use annotations::annotated;
 pub use html::html;
 pub use improve::{Form, Improvement};
 pub use json::json;
-pub(crate) use search::{Domains, Role, Style};
+pub(crate) use search::{Domains, Style};
 pub use search::{Findings, Found, Measure, Plot, SEARCH_WORK, Witness};
 pub(crate) use within::{refusal, spelt};
 

@@ -3,7 +3,7 @@
 mod sizes;
 mod strided;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use nc_dialects::{Argument, Extent, MAX_EXTENT, Mode, Outcome, Parameter, Signature, Status, read_lane};
 
@@ -18,8 +18,22 @@ use strided::Placement;
 pub enum Input {
     /// What [`Array::parse`] reads. A flat list may also fill an array of several axes, row by row.
     Text(String),
-    Npy(PathBuf),
+    File(PathBuf),
 }
+
+impl Input {
+    /// A value as a command line has it. No number starts with a slash, as the shell's `<(…)` does, or ends in a dot and letters.
+    pub fn new(value: &str) -> Input {
+        let extension =
+            Path::new(value).extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+        let is_file = value.starts_with('/')
+            || extension.len() > 1 && extension.chars().all(|letter| letter.is_ascii_alphabetic());
+        if is_file { Input::File(value.into()) } else { Input::Text(value.into()) }
+    }
+}
+
+/// Makes up so many elements for the parameter at a position.
+type Filler<'f> = &'f mut dyn FnMut(usize, usize) -> Vec<u8>;
 
 /// The arguments of one call of a kernel.
 #[derive(Debug)]
@@ -33,22 +47,26 @@ impl Call {
     /// Matches inputs to parameters by name. Sizes that are not given follow from the arrays, and `out`
     /// arrays that are not given start as zeros.
     pub fn bind(signature: &Signature, inputs: &[(String, Input)]) -> Result<Call> {
-        let inputs = by_position(signature, inputs)?;
-        let mut sizes = Sizes::new(signature);
-        let mut given = Vec::new();
-        for (position, (parameter, input)) in signature.parameters.iter().zip(inputs).enumerate() {
-            let array = input.map(|input| read(parameter, input)).transpose()?;
-            if let Some(array) = &array {
-                sizes.observe(position, array, matches!(input, Some(Input::Text(_))))?;
-            }
-            given.push(array.map(|array| array.bytes));
-        }
+        Call::bind_or(signature, inputs, None)
+    }
+
+    /// The same, with a filler for the inputs that are missing.
+    pub(crate) fn bind_or(
+        signature: &Signature,
+        inputs: &[(String, Input)],
+        mut filler: Option<Filler>,
+    ) -> Result<Call> {
+        let (mut sizes, given) = observe(signature, by_position(signature, inputs, filler.is_none())?)?;
         sizes.solve()?;
 
         let mut call = Call { arguments: Vec::new(), signature: signature.clone(), placements: Vec::new() };
         for (position, (parameter, bytes)) in signature.parameters.iter().zip(given).enumerate() {
             let (shape, strides) = (sizes.shape(position)?, sizes.strides(position)?);
             let placement = Placement { shape, strides, element_bytes: parameter.element().bytes() as usize };
+            let is_open = sizes.value(position).is_none() && matches!(parameter.mode, Mode::In | Mode::Mut);
+            let bytes = bytes.or_else(|| {
+                Some(filler.as_mut().filter(|_| is_open)?(position, placement.shape.iter().product()))
+            });
             call.arguments.push(match (sizes.value(position), bytes) {
                 (Some(size), _) => Argument::scalar(size),
                 (None, Some(bytes)) if parameter.by_value().is_some() => Argument::Scalar(read_lane(&bytes)),
@@ -62,6 +80,17 @@ impl Call {
             call.placements.push(placement);
         }
         Ok(call)
+    }
+
+    /// By position, the sizes that some inputs settle.
+    pub(crate) fn known_sizes(signature: &Signature, inputs: &[(String, Input)]) -> Result<Vec<Option<i64>>> {
+        let (mut sizes, _) = observe(signature, by_position(signature, inputs, false)?)?;
+        sizes.infer()?;
+        Ok((0..signature.parameters.len()).map(|position| sizes.value(position)).collect())
+    }
+
+    pub fn into_arguments(self) -> Vec<Argument> {
+        self.arguments
     }
 
     /// The value of each of these arguments, whose shapes are valid.
@@ -94,15 +123,8 @@ impl Call {
 
     /// Each `mut` and `out` parameter and each result, by name. A status other than `NC_OK` is an error.
     pub fn outputs(self, outcome: Outcome) -> Result<Vec<(String, Array)>> {
-        let status = outcome.status;
-        if status != Status::OK {
-            let row = Status::NAMED.iter().find(|(named, ..)| *named == status);
-            let by_user = || format!(": it ran `fail {}`", status.0 - Status::FAIL_BASE);
-            let cause = row.map_or_else(by_user, |(_, symbol, meaning)| format!(" ({symbol}): {meaning}"));
-            return Err(Error::input(format!(
-                "`{}` returned status {}{cause}",
-                self.signature.name, status.0
-            )));
+        if outcome.status != Status::OK {
+            return Err(status_error(&self.signature, outcome.status));
         }
         let all = self.signature.parameters.into_iter().zip(self.placements).zip(outcome.arguments);
         let output = |((parameter, placement), argument): ((Parameter, Placement), _)| match argument {
@@ -119,8 +141,35 @@ impl Call {
     }
 }
 
-/// The input for each parameter. Every name must be known, and every input that is needed present.
-fn by_position<'i>(signature: &Signature, inputs: &'i [(String, Input)]) -> Result<Vec<Option<&'i Input>>> {
+pub fn status_error(signature: &Signature, status: Status) -> Error {
+    let row = Status::NAMED.iter().find(|(named, ..)| *named == status);
+    let by_user = || format!(": it ran `fail {}`", status.0 - Status::FAIL_BASE);
+    let cause = row.map_or_else(by_user, |(_, symbol, meaning)| format!(" ({symbol}): {meaning}"));
+    Error::input(format!("`{}` returned status {}{cause}", signature.name, status.0))
+}
+
+/// The elements of each input, and what they say of the sizes.
+fn observe<'s>(
+    signature: &'s Signature,
+    inputs: Vec<Option<&Input>>,
+) -> Result<(Sizes<'s>, Vec<Option<Vec<u8>>>)> {
+    let (mut sizes, mut given) = (Sizes::new(signature), Vec::new());
+    for (position, (parameter, input)) in signature.parameters.iter().zip(inputs).enumerate() {
+        let array = input.map(|input| read(parameter, input)).transpose()?;
+        if let Some(array) = &array {
+            sizes.observe(position, array, matches!(input, Some(Input::Text(_))))?;
+        }
+        given.push(array.map(|array| array.bytes));
+    }
+    Ok((sizes, given))
+}
+
+/// The input for each parameter. Every name must be known.
+fn by_position<'i>(
+    signature: &Signature,
+    inputs: &'i [(String, Input)],
+    needs_all: bool,
+) -> Result<Vec<Option<&'i Input>>> {
     let names = describe::names(signature);
     let written = || signature.parameters.iter().filter(|parameter| parameter.mode != Mode::Result);
     let refuse = |message: String| {
@@ -140,7 +189,7 @@ fn by_position<'i>(signature: &Signature, inputs: &'i [(String, Input)]) -> Resu
         }
     }
     let is_needed = |&(position, parameter): &(usize, &Parameter)| {
-        found[position].is_none() && !is_size(signature, position) && parameter.mode != Mode::Out
+        needs_all && found[position].is_none() && !is_size(signature, position) && parameter.mode != Mode::Out
     };
     let missing: Vec<&str> =
         written().enumerate().filter(is_needed).map(|(_, parameter)| &parameter.name[..]).collect();
@@ -154,7 +203,7 @@ fn by_position<'i>(signature: &Signature, inputs: &'i [(String, Input)]) -> Resu
 pub(crate) fn read(parameter: &Parameter, input: &Input) -> Result<Array> {
     let (name, element) = (&parameter.name, parameter.element());
     match input {
-        Input::Npy(path) => Array::read_npy(path, &element, name),
+        Input::File(path) => Array::read_npy(path, &element, name),
         Input::Text(text) => Array::parse(text, &element)
             .map_err(|cause| Error::input(format!("cannot read the value of `{name}`: {cause}"))),
     }

@@ -78,13 +78,19 @@ impl<'s> Sizes<'s> {
         Ok(())
     }
 
-    /// Settles every size, one unknown at a time, and demands that all the arrays agree with them.
-    pub fn solve(&mut self) -> Result<()> {
+    /// Settles the sizes that it can, one unknown at a time, and demands that all the arrays agree with them.
+    pub fn infer(&mut self) -> Result<()> {
         // A plain `n` goes first, so that a mismatch is blamed on the array with the harder extent.
         self.equations.sort_by_key(|equation| matches!(equation.extent, Extent::Binary(..)));
         while let Some((size, value, array)) = self.next_size()? {
             self.known[size] = Some((value, Some(array)));
         }
+        Ok(())
+    }
+
+    /// Settles every size.
+    pub fn solve(&mut self) -> Result<()> {
+        self.infer()?;
         self.pack_strides();
         let is_open = |&position: &usize| is_size(self.signature, position) && self.known[position].is_none();
         let open: Vec<&str> =

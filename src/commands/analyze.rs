@@ -1,12 +1,11 @@
 //! `nc analyze`
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use nc::{FileMode, Outputs, Result, SEARCH_WORK};
+use nc::{Result, SEARCH_WORK};
 
-use super::options::{PrecisionOptions, SourceOptions, TargetOption};
+use super::options::{PrecisionOptions, ReportOptions, SourceOptions, TargetOption};
 
 #[derive(Args)]
 pub struct Analyze {
@@ -15,12 +14,8 @@ pub struct Analyze {
     /// The kernel to analyse; the default is all of them
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-    /// Also write a page with the annotated source and plots of the errors found
-    #[arg(long, value_name = "PATH")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportOptions,
     /// Give only the bounds, and do not run the code to look for its worst error
     #[arg(long)]
     no_search: bool,
@@ -53,15 +48,9 @@ impl Analyze {
         for analysis in analyses.iter_mut().filter(|_| self.improve) {
             analysis.improvements = Some(program.improve(analysis));
         }
-        if let Some(path) = &self.html {
-            let mut files = Outputs::new(program.source_paths());
-            files.add(path, FileMode::Data, |file| file.write_all(nc::html(&analyses).as_bytes()))?;
-            files.commit()?;
-        }
-        let text = match self.json {
-            true => format!("{}\n", nc::json(&analyses)),
-            false => analyses.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n\n"),
-        };
-        super::print(|out| out.write_all(text.as_bytes()))
+        let text = std::fmt::from_fn(|out| {
+            out.write_str(&analyses.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n\n"))
+        });
+        self.report.deliver(program.source_paths(), text, || nc::json(&analyses), || nc::html(&analyses))
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use nc::{Dialect, FileMode, Library, Linkage, Outputs, Program, Result, pipeline};
 
-use super::options::{CheckOptions, PassOptions, PrecisionOptions, SourceOptions, refusal};
+use super::options::{CheckOptions, PassOptions, PrecisionOptions, ScheduleOption, SourceOptions, one_of};
 
 #[derive(Args)]
 pub struct Compile {
@@ -25,6 +25,8 @@ pub struct Compile {
     source: SourceOptions,
     #[command(flatten)]
     precision: PrecisionOptions,
+    #[command(flatten)]
+    schedules: ScheduleOption,
     #[command(flatten)]
     checks: CheckOptions,
     /// Raise SIGTRAP at the first floating-point event, for a debugger. Alone, it checks for exceptions
@@ -53,8 +55,7 @@ const FORMS: [(&str, Form); 7] = [
 ];
 
 fn form(name: &str) -> std::result::Result<Form, String> {
-    let found = FORMS.into_iter().find(|(known, _)| *known == name);
-    found.map(|(_, form)| form).ok_or_else(|| refusal(&FORMS.map(|(known, _)| known)))
+    one_of(FORMS, name)
 }
 
 impl Compile {
@@ -71,6 +72,7 @@ impl Compile {
             .then(|| program.analyse(&self.passes.on.target))
             .transpose()?;
         self.checks.add(&mut program, self.fp_trap, &self.passes.on.target)?;
+        self.schedules.apply(&mut program, &self.passes.on.target);
         self.passes.run(&mut program, pipeline::through(dialect))?;
         let text = match self.emit {
             Form::Library(linkage) => {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use nc::Result;
 
-use super::options::{PermuteOption, PrecisionOptions, SourceOptions, TargetOption};
+use super::options::{PermuteOption, PrecisionOptions, ScheduleOption, SourceOptions, TargetOption};
 
 #[derive(Args)]
 pub struct Explain {
@@ -17,6 +17,8 @@ pub struct Explain {
     source: SourceOptions,
     #[command(flatten)]
     precision: PrecisionOptions,
+    #[command(flatten)]
+    schedules: ScheduleOption,
     #[command(flatten)]
     on: TargetOption,
     #[command(flatten)]
@@ -30,6 +32,7 @@ impl Explain {
             program.keep_only(Some(name))?;
         }
         self.precision.tune(&mut program, &self.on.target)?;
+        self.schedules.apply(&mut program, &self.on.target);
         let reports: Vec<String> = program
             .explain_with(&self.on.target, !self.permutes.no_permute_opt)?
             .iter()

@@ -1,6 +1,7 @@
 //! One file for each command, and what they share.
 
 mod analyze;
+mod bench;
 mod check;
 mod compile;
 mod explain;
@@ -10,6 +11,7 @@ mod precision;
 mod ranges;
 mod report;
 mod run;
+mod tune;
 
 use std::io::{self, BufWriter, Write};
 
@@ -28,6 +30,10 @@ pub enum Command {
     Analyze(analyze::Analyze),
     /// Tune a kernel's precision, and report its types, its errors and its speed
     Precision(precision::Precision),
+    /// Time a kernel, or compare its models and targets
+    Bench(bench::Bench),
+    /// Search for a faster schedule on this machine, and save it beside the source
+    Tune(tune::Tune),
     /// Offer `in` ranges for a kernel's parameters, from sample data
     Ranges(ranges::Ranges),
     /// Merge the logs of floating-point checks into a summary or a page
@@ -46,6 +52,8 @@ impl Command {
             Command::Explain(command) => command.run(),
             Command::Analyze(command) => command.run(),
             Command::Precision(command) => command.run(),
+            Command::Bench(command) => command.run(),
+            Command::Tune(command) => command.run(),
             Command::Ranges(command) => command.run(),
             Command::Report(command) => command.run(),
             Command::Check(command) => command.run(),
@@ -63,4 +71,9 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Writes a line to standard error. A closed pipe does not stop the command.
+fn aside(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
 }

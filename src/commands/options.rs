@@ -1,13 +1,16 @@
 //! The options that several commands take.
 
-use std::io::{self, Write};
-use std::path::Path;
+use std::fmt::Display;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{ArgAction, Args};
 use nc::{
-    Checks, Error, Event, Events, Input, Options, Palette, Pass, Program, Request, Result, Scalar, Target,
+    Checks, Error, Event, Events, FileMode, Input, Options, Outputs, Palette, Pass, Program, Request, Result,
+    Scalar, Target,
 };
+use serde_json::Value;
 
 /// What decides the meaning of a source file.
 #[derive(Args)]
@@ -126,6 +129,50 @@ fn digits(text: &str) -> std::result::Result<(Option<usize>, u8), String> {
     Ok((name.map(position).transpose()?, digits))
 }
 
+/// The forms of a report.
+#[derive(Args)]
+pub struct ReportOptions {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Also write the report as a self-contained page, with any plots
+    #[arg(long, value_name = "PATH")]
+    html: Option<PathBuf>,
+}
+
+impl ReportOptions {
+    /// The page may replace none of `sources`.
+    pub fn deliver(
+        &self,
+        sources: Vec<PathBuf>,
+        text: impl Display,
+        json: impl FnOnce() -> Value,
+        html: impl FnOnce() -> String,
+    ) -> Result<()> {
+        if let Some(path) = &self.html {
+            let mut files = Outputs::new(sources);
+            files.add(path, FileMode::Data, |file| file.write_all(html().as_bytes()))?;
+            files.commit()?;
+        }
+        super::print(|out| if self.json { writeln!(out, "{}", json()) } else { write!(out, "{text}") })
+    }
+}
+
+#[derive(Args)]
+pub struct ScheduleOption {
+    /// Leave out the schedules that `nc tune` has saved beside the source
+    #[arg(long)]
+    untuned: bool,
+}
+
+impl ScheduleOption {
+    pub fn apply(&self, program: &mut Program, target: &Target) {
+        if !self.untuned {
+            program.use_schedules(target).iter().for_each(super::aside);
+        }
+    }
+}
+
 #[derive(Args)]
 pub struct PermuteOption {
     /// Leave each shuffle where it arises, to see what optimising them is worth
@@ -150,8 +197,7 @@ impl SourceOptions {
     pub fn read(self, file: &Path) -> Result<Program> {
         let program = Program::read(file, &self.options()?)?;
         if let Some(warnings) = program.warnings() {
-            // They are an aside, so a closed pipe does not stop the command.
-            let _ = writeln!(io::stderr(), "{}", warnings.render_as_warnings(crate::has_colour()));
+            super::aside(warnings.render_as_warnings(crate::has_colour()));
         }
         Ok(program)
     }
@@ -179,8 +225,7 @@ impl PassOptions {
         let mut total = Duration::ZERO;
         let show = |name: &str, time: Duration| {
             if self.time_passes {
-                // The times are an aside, so a closed pipe does not stop the compile.
-                let _ = writeln!(io::stderr(), "{name:<14}{:>10.3} ms", time.as_secs_f64() * 1e3);
+                super::aside(format!("{name:<14}{:>10.3} ms", time.as_secs_f64() * 1e3));
             }
         };
         let passes = if self.permutes.no_permute_opt {
@@ -208,16 +253,33 @@ pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
     Ok((name.trim().into(), value.into()))
 }
 
-fn target(name: &str) -> std::result::Result<Target, String> {
+pub fn target(name: &str) -> std::result::Result<Target, String> {
     nc::target(name).ok_or_else(|| refusal(&nc::TARGET_NAMES))
 }
 
 fn palette(name: &str) -> std::result::Result<Palette, String> {
-    let all = [("float", Palette::Float), ("fixed", Palette::Fixed), ("mixed", Palette::Mixed)];
-    all.into_iter()
-        .find(|&(known, _)| known == name)
-        .map(|(_, palette)| palette)
-        .ok_or_else(|| refusal(&all.map(|(known, _)| known)))
+    one_of([("float", Palette::Float), ("fixed", Palette::Fixed), ("mixed", Palette::Mixed)], name)
+}
+
+pub fn one_of<T>(
+    all: impl IntoIterator<Item = (&'static str, T)>,
+    name: &str,
+) -> std::result::Result<T, String> {
+    let (names, values): (Vec<&str>, Vec<T>) = all.into_iter().unzip();
+    names
+        .iter()
+        .zip(values)
+        .find(|(known, _)| **known == name)
+        .map(|(_, value)| value)
+        .ok_or_else(|| refusal(&names))
+}
+
+/// Seconds, unless it has a unit.
+pub fn duration(text: &str) -> std::result::Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let time =
+        seconds.or_else(|| humantime::parse_duration(text).ok()).filter(|time| time.as_secs() < 1 << 25);
+    time.ok_or_else(|| "expected a time such as 500ms, 30s or 2m".into())
 }
 
 fn weight(text: &str) -> std::result::Result<f64, String> {
@@ -238,11 +300,5 @@ pub fn input(text: &str) -> Result<(String, Input)> {
         Error::usage(format!("{cause}, found `{text}`"))
             .help("put quotes around a value that has spaces in it")
     })?;
-    // No number starts with a slash, as the shell's `<(…)` does, or ends in a dot and letters.
-    let has_extension =
-        Path::new(&value).extension().and_then(|extension| extension.to_str()).is_some_and(|extension| {
-            extension.len() > 1 && extension.chars().all(|letter| letter.is_ascii_alphabetic())
-        });
-    let is_file = has_extension || value.starts_with('/');
-    Ok((name, if is_file { Input::Npy(value.into()) } else { Input::Text(value) }))
+    Ok((name, Input::new(&value)))
 }

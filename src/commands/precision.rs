@@ -1,12 +1,13 @@
 //! `nc precision`
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use nc::{Error, FileMode, Outputs, Palette, Request, Result, SEARCH_WORK};
+use nc::{Error, Palette, Request, Result, SEARCH_WORK};
 
-use super::options::{PrecisionOptions, SourceOptions, TargetOption, assignment, kernel_and_rest};
+use super::options::{
+    PrecisionOptions, ReportOptions, SourceOptions, TargetOption, assignment, kernel_and_rest,
+};
 
 #[derive(Args)]
 #[command(override_usage = "nc precision [OPTIONS] <FILE> [KERNEL] [SIZE=VALUE]...")]
@@ -19,12 +20,8 @@ pub struct Precision {
     /// Also tune and time it for budgets from 1e-14 to 1e-1 of each output's range
     #[arg(long)]
     sweep: bool,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-    /// Also write the report as a page, with a plot of any sweep
-    #[arg(long, value_name = "PATH")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportOptions,
     /// How hard to search for the worst error; 100 takes up to a second
     #[arg(long, value_name = "PERCENT", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
     search_effort: u32,
@@ -59,13 +56,6 @@ impl Precision {
             SEARCH_WORK / 100 * u64::from(self.search_effort),
         )?;
         tuning.sweep = self.sweep.then(|| program.sweep(request, target, &sizes)).transpose()?;
-        if let Some(path) = &self.html {
-            let mut files = Outputs::new(program.source_paths());
-            files.add(path, FileMode::Data, |file| file.write_all(tuning.html().as_bytes()))?;
-            files.commit()?;
-        }
-        super::print(
-            |out| if self.json { writeln!(out, "{}", tuning.json()) } else { write!(out, "{tuning}") },
-        )
+        self.report.deliver(program.source_paths(), &tuning, || tuning.json(), || tuning.html())
     }
 }

@@ -1,22 +1,19 @@
 //! `nc report`
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use nc::{CheckReport, Error, Event, FileMode, Outputs, Result};
+use nc::{CheckReport, Error, Event, Result};
+
+use super::options::ReportOptions;
 
 #[derive(Args)]
 pub struct Report {
     /// The logs that checked libraries have written
     #[arg(value_name = "LOG", required = true)]
     logs: Vec<PathBuf>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-    /// Also write the report as a page
-    #[arg(long, value_name = "PATH")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportOptions,
     /// The kinds whose origins and bad inputs make the exit status 1: those of --fp-check, flip, or none
     #[arg(long, value_name = "KINDS", value_delimiter = ',', default_value = "all,flip")]
     fail_on: Vec<String>,
@@ -29,14 +26,7 @@ impl Report {
         let kinds = nc::kinds(words().filter(|&word| word != "none" && word != Event::Flip.name()))?;
         let mut report = CheckReport::default();
         self.logs.iter().try_for_each(|log| report.add_file(log))?;
-        if let Some(path) = &self.html {
-            let mut files = Outputs::new(self.logs.clone());
-            files.add(path, FileMode::Data, |file| file.write_all(report.html().as_bytes()))?;
-            files.commit()?;
-        }
-        super::print(
-            |out| if self.json { writeln!(out, "{}", report.json()) } else { write!(out, "{report}") },
-        )?;
+        self.report.deliver(self.logs.clone(), &report, || report.json(), || report.html())?;
         match report.faults(kinds.iter().chain(flips).collect()) {
             0 => Ok(()),
             1 => Err(Error::input("the checks have found a floating-point event")),

@@ -1,13 +1,13 @@
 //! `nc run`
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use nc::{Array, Call, CheckReport, Error, FileMode, Library, Mode, Outputs, Result, Signature, pipeline};
 
 use super::options::{
-    CheckOptions, PassOptions, PrecisionOptions, SourceOptions, assignment, input, kernel_and_rest,
+    CheckOptions, PassOptions, PrecisionOptions, ScheduleOption, SourceOptions, assignment, input,
+    kernel_and_rest,
 };
 
 #[derive(Args)]
@@ -34,6 +34,8 @@ pub struct Run {
     #[command(flatten)]
     precision: PrecisionOptions,
     #[command(flatten)]
+    schedules: ScheduleOption,
+    #[command(flatten)]
     passes: PassOptions,
 }
 
@@ -51,17 +53,15 @@ impl Run {
         let (outcome, log) = if self.interpret {
             program.interpret_and_log(&signature.name, call.arguments())?
         } else {
+            self.schedules.apply(&mut program, &self.passes.on.target);
             self.passes.run(&mut program, pipeline::PASSES)?;
             Library::new(&program, &self.passes.on.target)?.call_and_log(&call)?
         };
         let mut report = CheckReport::default();
         log.iter().try_for_each(|log| report.add(log.as_bytes())).map_err(Error::internal)?;
-        // These are asides, so a closed pipe does not stop the run.
-        if let Some(warning) = program.broken_range(&outcome) {
-            let _ = writeln!(io::stderr(), "warning: {warning}");
-        }
+        program.broken_range(&outcome).iter().for_each(|warning| super::aside(format!("warning: {warning}")));
         if log.is_some() && !self.json {
-            let _ = write!(io::stderr(), "{report}");
+            super::aside(report.to_string().trim_end());
         }
         let printed = call
             .outputs(outcome)

@@ -18,6 +18,8 @@ use crate::pipeline::{self, DEMANDS, PASSES};
 pub struct Explanation {
     pub kernel: String,
     pub target: Target,
+    /// For a version from a tuning file: the least and greatest value of each size that it serves.
+    pub tuned_for: Option<Vec<(String, [i64; 2])>>,
     /// Subnormal inputs and results become zero, which changes values without any rewrite.
     pub flushes: bool,
     /// The rewrites that may have changed a value, in the order of the source.
@@ -76,6 +78,7 @@ pub(crate) fn explain(
     Ok(Explanation {
         kernel: kernel.signature.written_name().into(),
         target: target.clone(),
+        tuned_for: None,
         flushes: kernel.signature.ftz,
         rewrites: findings.rewrites(),
         loops: findings.loops(),

@@ -23,7 +23,19 @@ impl fmt::Display for Explanation {
                 notes.entry(line).or_default().push(note);
             }
         }
-        writeln!(out, "kernel {} on {}", printable(&self.kernel), self.target.name)?;
+        let sizes = self
+            .tuned_for
+            .iter()
+            .flatten()
+            .map(|(name, [least, most])| format!(", {name} in {least}..={most}"));
+        let tuned = if self.tuned_for.is_some() { ", as tuned" } else { "" };
+        writeln!(
+            out,
+            "kernel {} on {}{tuned}{}",
+            printable(&self.kernel),
+            self.target.name,
+            sizes.collect::<String>()
+        )?;
         machine(&self.target, out)?;
         let width = notes.keys().map(|(_, line)| (line + 1).to_string().len()).max().unwrap_or(0);
         let mut file = None;

@@ -1,8 +1,11 @@
 //! What the HTML reports share. Each is one page, which needs no script and no other file.
 
+mod chart;
+
 use std::fmt::{self, Display, Formatter};
 
 use crate::excerpts::printable;
+pub use chart::Chart;
 
 /// A whole page, whose title is some words and a name.
 pub fn document(words: &str, name: &str, body: impl Fn(&mut Formatter) -> fmt::Result) -> String {

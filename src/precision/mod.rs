@@ -5,7 +5,6 @@ mod report;
 mod samples;
 mod source;
 mod sweep;
-mod timing;
 
 use std::path::Path;
 
@@ -17,8 +16,8 @@ use nc_precision::{Compiler, Refusal, Tuned};
 
 use crate::analyse::{liberties, refusal, rounded_up};
 use crate::{Options, Pass, Program, Result, pipeline, with_large_stack};
-pub(crate) use convert::as_tuned;
 pub use convert::as_written;
+pub(crate) use convert::{as_tuned, tuned_arguments};
 pub use nc_precision::{Palette, Request};
 pub use report::Tuning;
 pub use samples::SampleRange;

@@ -9,8 +9,9 @@ use nc_precision::{Decision, Request};
 use serde_json::{Value, json};
 
 use super::Sweep;
-use super::timing::{Code, Workload};
 use crate::analyse::{interval, rounded_up, spelt};
+use crate::bench::timing::{Code, compare};
+use crate::bench::{Driver, Workload};
 use crate::excerpts::{Text, columns, printable};
 use crate::page::{self, Escaped};
 use crate::{Analysis, Found, Measure, Program, Result};
@@ -88,7 +89,7 @@ impl Program {
             .collect();
         let mut speed = None;
         if let Some((baseline, workload)) = self.baseline(&untuned, sizes)? {
-            let times = workload.time([&baseline, &Code::new(program, target)?])?;
+            let times = compare([&baseline, &Code::new(program, target)?], &workload.arguments)?;
             speed = times.map(|[untuned, tuned]| Speed { sizes: workload.sizes, untuned, tuned });
         }
         let variables = tuned
@@ -115,10 +116,11 @@ impl Program {
         if !nc_backend::host_can_run(&analysis.target) {
             return Ok(None);
         }
-        let mut program = self.clone();
-        program.is_fresh = false;
-        let code = Code::new(program, &analysis.target)?;
-        Ok(Workload::find(&code, analysis, sizes)?.map(|workload| (code, workload)))
+        let sizes: Vec<_> =
+            sizes.iter().map(|(name, size)| (name.clone(), crate::Input::Text(size.to_string()))).collect();
+        let (driver, code) =
+            (Driver::new(self, &sizes)?, Code::new(self.with_kernel(Clone::clone), &analysis.target)?);
+        Ok(driver.workload(0, &code)?.ok().map(|workload| (code, workload)))
     }
 }
 

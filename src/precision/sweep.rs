@@ -7,8 +7,8 @@ use nc_dialects::{Scalar, Signature, Target, Tolerance};
 use nc_precision::Request;
 use serde_json::{Value, json};
 
-use super::timing::Code;
 use crate::analyse::rounded_up;
+use crate::bench::timing::{Code, compare};
 use crate::page::Decades;
 use crate::{Error, Program, Result};
 
@@ -62,7 +62,9 @@ impl Program {
             if std::mem::replace(&mut last, choices) == last {
                 continue;
             }
-            let Some([before, after]) = workload.time([&baseline, &Code::new(program, target)?])? else {
+            let Some([before, after]) =
+                compare([&baseline, &Code::new(program, target)?], &workload.arguments)?
+            else {
                 continue;
             };
             let part = |&(position, width): &(usize, f64)| {

@@ -1,6 +1,7 @@
 //! The `nc` command, run as a user runs it.
 
 mod analyze;
+mod bench;
 mod compile;
 mod controls;
 mod debugging;
@@ -25,3 +26,4 @@ mod structs;
 mod symbols;
 mod threads;
 mod toolchain;
+mod tune;

@@ -44,6 +44,13 @@ pub struct Noise {
 }
 
 impl Liberties {
+    /// Whether a bound that allows for these holds for the others too.
+    pub fn cover(&self, others: &Liberties) -> bool {
+        let kinds = |all: &Liberties| [all.fuses, all.reorders, all.factors, all.loosens_quotients];
+        kinds(self).into_iter().zip(kinds(others)).all(|(own, other)| own || !other)
+            && self.fused.is_subset(&others.fused)
+    }
+
     pub const NONE: Liberties = Liberties {
         fuses: false,
         fused: BTreeSet::new(),

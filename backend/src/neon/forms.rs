@@ -94,6 +94,7 @@ pub(super) fn accesses(forms: &mut Forms) {
         for ($R $bytes) in [(W 4) (X 8) (S 4) (D 8) (Q 16)] for ($name $field $touch) in [(ldp Out Read) (stp In Write)]
         [$name] (t: $field($R), u: $field($R), a: Bare($touch, 2 * $bytes), i: Multiple(-64 * $bytes, 63 * $bytes, $bytes))
             => ($R(t), $R(u), [XSP(a)], i.signed());
+        [prfum] (k: Keyword("pldl1keep"), a: Bare(Read, 1)) => (0, [XSP(a)]);
     }
 }
 

@@ -35,7 +35,9 @@ pub(crate) use listing::listing;
 
 use std::sync::Arc;
 
-use nc_dialects::machine::{Address, Architecture, Base, Class, Instruction, Mnemonic, Operand, Register};
+use nc_dialects::machine::{
+    Address, Architecture, Base, Class, Instruction, Mnemonic, Operand, Register, Touch,
+};
 use nc_dialects::{Arith, Chip, Function, Target, Type, Value};
 
 use crate::allocate::Frame;
@@ -139,6 +141,11 @@ impl Isa for Neon {
 
     fn restore_modes(selector: &mut Selector, saved: Register, keeps_flags: bool) {
         environment::restore(selector, saved, keeps_flags);
+    }
+
+    fn prefetch(selector: &mut Selector, address: Value) -> Instruction {
+        let line = Address::at(Base::Register(selector.register(address))).touching(Touch::Read, 1);
+        Instruction::new("prfum.pldl1keep", [line.into()])
     }
 
     fn can_address(self, address: &Address) -> bool {

@@ -29,7 +29,7 @@ impl<I: Isa> Selector<'_, I> {
     }
 
     /// The operand for `value + offset`, where `at` gives that for a base alone.
-    fn address(&mut self, value: Value, offset: i32, at: impl Fn(Base) -> Address) -> Address {
+    pub fn address(&mut self, value: Value, offset: i32, at: impl Fn(Base) -> Address) -> Address {
         let (sum, outer) = self.without_offset(value, 1, offset);
         if let Some(&[left, right]) = self.local_operands(sum, Arith::Add) {
             let swap = self.scaled(left).is_some() || self.fixed_base(right).is_some();

@@ -249,6 +249,11 @@ impl<'f, I: Isa> Selector<'f, I> {
             &Kind::Memory(Memory::Support(support)) => {
                 vec![self.fetch(Type::I64, Address::at(Base::Support(support)))]
             }
+            Kind::Memory(Memory::Prefetch) => {
+                let hint = I::prefetch(self, data.operands[0]);
+                self.emit(hint);
+                Vec::new()
+            }
             Kind::Memory(Memory::Invoke) => {
                 let function = self.register(data.operands[0]);
                 self.call(function.into(), &data.operands[1..], data)?

@@ -36,7 +36,9 @@ pub(crate) use listing::listing;
 
 use std::sync::Arc;
 
-use nc_dialects::machine::{Address, Architecture, Base, Class, Instruction, Mnemonic, Operand, Register};
+use nc_dialects::machine::{
+    Address, Architecture, Base, Class, Instruction, Mnemonic, Operand, Register, Touch,
+};
 use nc_dialects::{Chip, Target, Type, Value};
 
 use crate::allocate::Frame;
@@ -155,6 +157,11 @@ impl Isa for X86 {
 
     fn restore_modes(selector: &mut Selector, saved: Register, keeps_flags: bool) {
         environment::restore(selector, saved, keeps_flags);
+    }
+
+    fn prefetch(selector: &mut Selector, address: Value) -> Instruction {
+        let line = selector.address(address, 0, |base| Address::at(base).touching(Touch::Read, 1));
+        Instruction::new("prefetcht0", [line.into()])
     }
 
     fn can_address(self, address: &Address) -> bool {

@@ -58,6 +58,7 @@ impl Interpreter<'_> {
                 let address = *self.fixed.entry(op).or_insert_with(add);
                 self.set(results[0], address);
             }
+            Memory::Prefetch => {}
             Memory::Stack(bytes) => {
                 let known = self.fixed.get(&op).copied();
                 let address = known.or_else(|| self.memory.allocate((*bytes).into(), Owner::Stack));

@@ -182,11 +182,16 @@ impl Instruction {
     pub fn effect(&self) -> Effect {
         match self.address().map(|address| address.touch) {
             _ if self.is_terminator() => Effect::Fails,
-            _ if self.mnemonic == Mnemonic::CALL => Effect::Writes,
+            _ if self.mnemonic == Mnemonic::CALL || self.is_hint() => Effect::Writes,
             Some(Touch::Write) => Effect::Writes,
             Some(Touch::Read | Touch::Broadcast) => Effect::Reads,
             Some(Touch::Nothing) | None => Effect::Pinned,
         }
+    }
+
+    /// Whether it is a prefetch, which reads a byte and does nothing with it.
+    fn is_hint(&self) -> bool {
+        matches!(&self.operands[..], [Operand::Memory(Address { touch: Touch::Read, bytes: 1, .. })])
     }
 }
 

@@ -123,6 +123,8 @@ pub enum Memory {
     Gather(Access),
     /// `(vector, address, indices[, mask])`. Where indices repeat, the highest lane wins.
     Scatter(Access),
+    /// `(address)`: hints that its cache line will be read soon. Any address will do.
+    Prefetch,
     /// `() -> address` of this many bytes in the kernel's stack frame, aligned to 64. Each op has bytes
     /// of its own, the same ones every time that it runs.
     Stack(u32),
@@ -146,6 +148,7 @@ impl Memory {
             | Memory::Write(_)
             | Memory::WriteFields(_)
             | Memory::Scatter(_)
+            | Memory::Prefetch
             | Memory::Call(_)
             | Memory::Invoke => Effect::Writes,
             Memory::Alloc => Effect::Fails,
@@ -223,6 +226,7 @@ impl Function {
             Memory::Call(_) | Memory::Invoke => Some(Space::SHARED),
             Memory::View(_)
             | Memory::Alloc
+            | Memory::Prefetch
             | Memory::Table(_)
             | Memory::Stack(_)
             | Memory::Worker(_)

@@ -49,6 +49,7 @@ impl Kind {
             Kind::Memory(Memory::Load) => "load",
             Kind::Memory(Memory::Store) => "store",
             Kind::Memory(Memory::Alloc) => "alloc",
+            Kind::Memory(Memory::Prefetch) => "prefetch",
             Kind::Memory(Memory::Table(_)) => "table",
             Kind::Memory(Memory::Read(_)) => "read",
             Kind::Memory(Memory::Write(_)) => "write",
@@ -120,7 +121,9 @@ impl Kind {
             | Kind::Machine(_)
             | Kind::Control(Control::While | Control::If | Control::Declare(_) | Control::Attempt)
             | Kind::Control(Control::Shield(Shield::Nearest) | Control::Unshield | Control::Raised)
-            | Kind::Memory(Memory::Load | Memory::Store | Memory::Alloc | Memory::Invoke)
+            | Kind::Memory(
+                Memory::Load | Memory::Store | Memory::Prefetch | Memory::Alloc | Memory::Invoke,
+            )
             | Kind::Vector(Vector::Pack | Vector::Splat | Vector::Build | Vector::FirstLanes | Vector::Any) => {
                 Vec::new()
             }
@@ -184,6 +187,7 @@ pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
         ("write_fields", _) => Memory::WriteFields(access(attributes)?).into(),
         ("gather", _) => Memory::Gather(access(attributes)?).into(),
         ("scatter", _) => Memory::Scatter(access(attributes)?).into(),
+        ("prefetch", []) => Memory::Prefetch.into(),
         ("stack", [bytes]) => Memory::Stack(bytes.parse().ok()?).into(),
         ("call", [callee]) => {
             Memory::Call(LIBRARY_FUNCTIONS[..2].iter().find(|known| *known == callee)?).into()

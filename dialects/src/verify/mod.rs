@@ -109,7 +109,7 @@ impl Verifier<'_> {
             ) => Dialect::Vector,
             Kind::Control(Control::Declare(_)) => Dialect::Numeric,
             Kind::Machine(_) | Kind::Memory(Memory::Worker(_)) => Dialect::Machine,
-            Kind::Memory(Memory::Support(_) | Memory::Invoke) => Dialect::Vector,
+            Kind::Memory(Memory::Support(_) | Memory::Invoke | Memory::Prefetch) => Dialect::Vector,
             Kind::Const(_)
             | Kind::Arith(_)
             | Kind::Control(

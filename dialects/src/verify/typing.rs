@@ -208,7 +208,7 @@ impl Found<'_> {
             }
             Memory::Table(_) | Memory::Stack(_) | Memory::Support(_) => plain([], [Type::I64]),
             Memory::Alloc | Memory::Call("malloc") => plain([Type::I64], [Type::I64]),
-            Memory::Call("free") => plain([Type::I64], []),
+            Memory::Call("free") | Memory::Prefetch => plain([Type::I64], []),
             Memory::Worker(_) => Err("is only for the back end".into()),
             Memory::Invoke => plain(vec![Type::I64; self.operands.len().max(1)], [Type::I32]),
             Memory::Call(_) => {

@@ -124,6 +124,7 @@ impl<'t> Core<'t> {
             body: body.expr,
             model: None,
             no_alloc: false,
+            bench: Vec::new(),
             ftz: false,
             retypes: false,
             tuned_outputs: Vec::new(),

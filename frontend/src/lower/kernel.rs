@@ -320,6 +320,7 @@ impl<'p> Lowering<'p> {
             doc: kernel.doc.clone(),
             parameters,
             no_alloc: kernel.no_alloc,
+            bench: kernel.bench.clone(),
             ftz: kernel.ftz,
             ..Signature::default()
         })

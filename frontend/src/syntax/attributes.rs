@@ -30,6 +30,8 @@ pub(super) struct Attributes {
     pub must_vectorize: bool,
     pub wish: Option<Wish>,
     pub tuned_outputs: Vec<Name>,
+    /// The names and values in `#[bench]`.
+    pub bench: Vec<(String, String)>,
 }
 
 impl Tree<'_> {
@@ -78,6 +80,19 @@ impl Tree<'_> {
                     .extend(words(&list).map(|(text, span)| Name { text: text.into(), span }));
                 (subject == Subject::Kernel, "a kernel")
             }
+            ("bench", setting) => {
+                let list =
+                    setting.map(|setting| self.name(&setting)).unwrap_or(Name { text: String::new(), span });
+                for item in list.text.trim_end().trim_end_matches(',').split(',') {
+                    let refusal = || {
+                        Diagnostic::new("`#[bench]` takes names with values")
+                            .label(list.span, "write `#[bench(n = 1000, x = 0.5)]`")
+                    };
+                    let (name, value) = item.split_once('=').ok_or_else(refusal)?;
+                    attributes.bench.push((name.trim().into(), value.trim().into()));
+                }
+                (subject == Subject::Kernel, "a kernel")
+            }
             ("format" | "tune", None) => {
                 let example =
                     if text == "tune" { "write `#[tune(y)]`" } else { "write `#[format(fix<8, 8>)]`" };
@@ -117,7 +132,17 @@ impl Tree<'_> {
                     "the attribute",
                     &text,
                     span,
-                    ["fp_model", "must_vectorize", "no_alloc", "ftz", "keep", "retype", "format", "tune"],
+                    [
+                        "fp_model",
+                        "must_vectorize",
+                        "no_alloc",
+                        "ftz",
+                        "keep",
+                        "retype",
+                        "format",
+                        "tune",
+                        "bench",
+                    ],
                 ));
             }
         };

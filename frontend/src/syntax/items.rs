@@ -108,7 +108,7 @@ impl Tree<'_> {
         attributes: Attributes,
         is_kernel: bool,
     ) -> Routine {
-        let Attributes { model, no_alloc, ftz, wish, tuned_outputs, .. } = attributes;
+        let Attributes { model, no_alloc, ftz, wish, tuned_outputs, bench, .. } = attributes;
         let name = self.name(&children.required());
         let (mut generics, mut bounds) = (Vec::new(), Vec::new());
         for generic in children.accept(Rule::generics).into_iter().flat_map(Children::of) {
@@ -136,6 +136,7 @@ impl Tree<'_> {
             ftz,
             retypes: wish.is_some(),
             tuned_outputs,
+            bench,
             generics,
             bounds,
             parameters,

@@ -37,8 +37,8 @@ pub(crate) use verdicts::recurrence;
 use cranelift_entity::SecondaryMap;
 use nc_analysis::{Facts, Poly};
 use nc_dialects::{
-    Access, Arith, Control, Demand, Diagnostic, Dialect, Fate, For, Function, Kind, Memory, Obstacle, Op,
-    Rewrite, Rewriter, Span, Target, Value, Verdict, rebuild,
+    Access, Arith, Control, Demand, Diagnostic, Dialect, Fate, For, Function, Kind, Knob, Memory, Obstacle,
+    Op, Rewrite, Rewriter, Span, Target, Value, Verdict, rebuild,
 };
 
 use crate::Costs;
@@ -52,7 +52,13 @@ pub use verdicts::diagnose_scalar_loops;
 
 /// Vectorises every loop for which that is legal and faster, and leaves a [`Verdict`] on each loop.
 pub fn vectorise(function: &Function, target: &Target) -> Result<Function, Vec<Diagnostic>> {
-    lower(function, target, Packing::new(false))
+    let lowered = lower(function, target, Packing::new(false))?;
+    let is_packed = lowered.verdicts.iter().any(|verdict| matches!(verdict.fate, Fate::Packed { .. }));
+    if is_packed && !function.switch(Knob::Layouts, None, true) {
+        vectorise_plainly(function, target)
+    } else {
+        Ok(lowered)
+    }
 }
 
 /// As [`vectorise`], but packs straight-line code in the order in which it is written.

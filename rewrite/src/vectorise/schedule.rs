@@ -1,6 +1,6 @@
 //! The cost model: how many iterations run together, and how the last few are done.
 
-use nc_dialects::{Access, Arith, Kind, Memory, Obstacle, Op, RegionRole, Rewriter, Scalar, Type};
+use nc_dialects::{Access, Arith, Kind, Knob, Memory, Obstacle, Op, RegionRole, Rewriter, Scalar, Type};
 
 use super::Vectoriser;
 use super::accesses::Pattern;
@@ -14,6 +14,8 @@ use super::widen::widen;
 
 /// Independent copies of a body hide its latency, as long as they stay within this many cycles together.
 const UNROLLED_CYCLES: f32 = 160.0;
+/// Tuning may go up to this many.
+const MOST_TUNED_CYCLES: f32 = 640.0;
 /// The most cycles that a vector of cheap keys takes.
 const CHEAP_KEYS: f32 = 2.0;
 /// The lengths of a vector whose lanes each keep an index in a general register.
@@ -142,7 +144,14 @@ pub fn choose(
     // Vectors that may move back cannot share their windows, so they get an unrolled loop before them.
     let may_double = parts > 1 && !body.is_jammed() && whole * (2 * parts) as f32 <= 2.0 * UNROLLED_CYCLES;
     let least = if may_double && matches!(tail, Tail::Overlapped(_)) { 2 } else { 1 };
-    Ok(Schedule { lanes: lanes * parts, unroll: unroll.max(least).min(most / lanes / parts), tail })
+    let legal = || {
+        (0..5).map(|power| 1 << power).filter(|&copies| {
+            copies <= most / lanes / parts && whole * (copies * parts) as f32 <= MOST_TUNED_CYCLES
+        })
+    };
+    let unroll =
+        function.choose(Knob::Unroll, Some(body.op), unroll.max(least).min(most / lanes / parts), legal);
+    Ok(Schedule { lanes: lanes * parts, unroll, tail })
 }
 
 /// For a loop that only looks for one iteration. Keys are compared with the best once in each unrolled strip, so

@@ -16,7 +16,7 @@ use nc_dialects::Signature;
 
 use super::Analysis;
 use crate::{Program, Result, with_large_stack};
-pub(crate) use domain::{Domains, Role, Style};
+pub(crate) use domain::{Domains, Style};
 use points::Point;
 use subject::{Miss, Subject, Tried};
 

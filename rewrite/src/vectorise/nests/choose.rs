@@ -61,11 +61,11 @@ pub fn interchange(band: &Band) -> Option<NestSchedule> {
 
 pub fn schedule(band: &Band, target: &Target) -> Option<NestSchedule> {
     let study = Study::of(band, target)?;
-    match study.best_lanes() {
+    study.tuned(match study.best_lanes() {
         Some((cost, _)) if study.has_better_lanes_inside(cost) => None,
         Some((cost, schedule)) if cost < study.inner_cost() => Some(schedule),
-        _ => study.shared_accesses().or_else(|| study.jammed_rows()),
-    }
+        _ => study.with_inner_lanes(),
+    })
 }
 
 pub struct Study<'s> {
@@ -80,6 +80,10 @@ impl<'s> Study<'s> {
     fn of(band: &'s Band<'s>, target: &'s Target) -> Option<Study<'s>> {
         let inner = Some(band.inner_loops()).filter(|inner| !inner.is_empty())?;
         Some(Study { band, target, hot: band.accesses(&inner), inner })
+    }
+
+    pub(super) fn with_inner_lanes(&self) -> Option<NestSchedule> {
+        self.shared_accesses().or_else(|| self.jammed_rows())
     }
 
     /// The cheapest schedule with the lanes along a loop of the band.
@@ -108,7 +112,7 @@ impl<'s> Study<'s> {
         accessed.chain(carried).map(|scalar| scalar.bytes()).max().unwrap_or(4)
     }
 
-    fn lanes(&self) -> u32 {
+    pub(super) fn lanes(&self) -> u32 {
         self.target.lanes(self.lane_bytes())
     }
 
@@ -147,7 +151,7 @@ impl<'s> Study<'s> {
     }
 
     /// The same with the lanes along a loop of the band.
-    fn with_lanes_along(&self, column: usize) -> Option<(f32, NestSchedule)> {
+    pub(super) fn with_lanes_along(&self, column: usize) -> Option<(f32, NestSchedule)> {
         let (band, function, looped) = (self.band, self.band.function(), self.band.loops[column]);
         let trips =
             length(band.facts, looped, Some(function[looped].operands[0]), function[looped].operands[1]).high;

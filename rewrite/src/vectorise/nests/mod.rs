@@ -12,6 +12,7 @@ mod blocks;
 mod choose;
 mod distribute;
 mod jam;
+mod knobs;
 mod legality;
 mod motion;
 mod operands;
@@ -122,7 +123,7 @@ fn run(function: &Function, target: &Target, judge: &mut Judge) -> Function {
     repeat(MOST_ROUNDS, &distribute::isolate_nests);
     repeat(1, &|function, judge| {
         reschedule(function, target, |band| match judge {
-            Judge::Model => choose::interchange(band),
+            Judge::Model => knobs::order(band, choose::interchange(band)),
             Judge::Chance(below) => random::interchange(band, below),
         })
     });

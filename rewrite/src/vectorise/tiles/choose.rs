@@ -1,6 +1,6 @@
 //! Picks the shape of the tiles, the axis of their lanes, and the order in which they run.
 
-use nc_dialects::{Op, Scalar, Target};
+use nc_dialects::{Knob, Op, Scalar, Target};
 
 use super::nest::{Axis, Nest};
 use crate::vectorise::Vectoriser;
@@ -61,7 +61,7 @@ pub fn choose(vectoriser: &Vectoriser, nest: &Nest) -> Option<Tiling> {
         sides,
         lanes,
         banded,
-        band: BAND,
+        band: whole.function.choose(Knob::Band, Some(whole.op), BAND, || (4..10).map(|power| 1 << power)),
         least_area: (sides[0] * sides[1] / 2).max(LEAST_AREA.min(sides[0] * sides[1])),
         least_sides: Axis::BOTH.map(|axis| if wastes_lanes(axis) { sides[axis as usize] } else { 0 }),
         is_heavy,
