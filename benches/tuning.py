@@ -25,7 +25,13 @@ SPACES = {
 
 def tune(nc: Path, file: Path, *arguments: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
-        command = [nc, "tune", shutil.copy(file, folder), "--json", *arguments]
+        command = [
+            str(nc.resolve()),
+            "tune",
+            str(shutil.copy(file, folder)),
+            "--json",
+            *arguments,
+        ]
         return json.loads(
             subprocess.run(command, check=True, capture_output=True).stdout
         )["points"][0]
@@ -62,6 +68,7 @@ def gains(nc: Path, directory: Path, model: str, budget: str) -> None:
                 call = [shutil.copy(file, folder), *sizes.split(), model, "--json"]
                 tuned = subprocess.run(
                     [nc, "tune", *call, f"--budget={budget}"],
+                    check=False,
                     capture_output=True,
                     text=True,
                 )

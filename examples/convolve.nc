@@ -7,3 +7,5 @@ kernel convolve(m: size, h: [f32; N], rows: mut [f32; m, N]) {
     let response = fft(h as c32);
     for i in 0..m { rows[i] = ifft(fft(rows[i] as c32) * response).re; }
 }
+
+// nc explain examples/convolve.nc

@@ -15,3 +15,5 @@ kernel mandelbrot(height: size, width: size, limit: i32, rounds: out [i32; heigh
         }
     }
 }
+
+// nc run examples/mandelbrot.nc height=4 width=8 limit=50

@@ -13,3 +13,5 @@ kernel running(x: [f32; 5] in -3000.0..=3000.0, total: out f32, negated: out f32
     }
     (total, negated, quotient, product) = (added, taken, divided, multiplied);
 }
+
+// nc run examples/running.nc x=1,2,3,4,5 --tune-precision fixed

@@ -5,3 +5,5 @@ const WEIGHTS: [f64; 5] = [-0.0857, 0.3429, 0.4856, 0.3429, -0.0857];
 kernel smooth(n: size, x: [f64; n + 4] in 0.0..=1.0, y: out [f64; n] within abs 1e-3) {
     for i in 0..n { y[i] = sum(x[i..i + 5] * WEIGHTS); }
 }
+
+// nc precision examples/smooth.nc

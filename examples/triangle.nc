@@ -3,3 +3,5 @@ kernel triangle(a: f64 in 8.9..=9.0, b: f64 in 4.71..=4.89, c: f64 in 4.71..=4.8
     let s = (a + b + c) / 2;
     sqrt(s * (s - a) * (s - b) * (s - c))
 }
+
+// nc analyze examples/triangle.nc

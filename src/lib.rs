@@ -1,6 +1,8 @@
 //! nc as a library: everything that the `nc` command does, for tests and bindings to call.
 //!
-//! A [`Program`] is read from source and taken through the [`pipeline`]. Its [`Library`] can then be saved
+//! A [`Module`] compiles kernels and calls them on slices, and [`build`] links them into a crate.
+//!
+//! For finer control, a [`Program`] is read from source and taken through the [`pipeline`]. Its [`Library`] can then be saved
 //! or called, and a [`Call`] turns named inputs into a kernel's arguments.
 //!
 //! ```
@@ -23,8 +25,10 @@ mod analyse;
 mod bench;
 mod call;
 mod checks;
+pub mod cli;
 mod data;
 mod describe;
+mod embed;
 mod error;
 mod excerpts;
 mod explain;
@@ -37,7 +41,7 @@ mod precision;
 mod program;
 mod tuning;
 
-pub use nc_backend::{TARGET_NAMES, host_can_run, target};
+pub use nc_backend::{TARGET_NAMES, host_can_run, processor_name, target};
 pub use nc_dialects::{
     Argument, Checks, Detail, Dialect, Event, Events, Fate, FpModel, Knob, Leftovers, Mode, Obstacle,
     Outcome, Provision, Remark, Scalar, Signature, Span, Status, Target, Tiled, Vectorised, Verdict,
@@ -50,7 +54,8 @@ pub use analyse::{
 pub use bench::{Benchmark, Build, Point, Timing, bench};
 pub use call::{Call, Input};
 pub use checks::{CheckReport, Finding, kinds, read_log};
-pub use data::Array;
+pub use data::{Array, numpy_type};
+pub use embed::{Arg, BuildScript, Frame, Kernel, Module, Number, build};
 pub use error::{Error, Fault, Result, quoted_list};
 pub use explain::{Explanation, Shuffles};
 pub use library::{Library, Linkage};

@@ -6,6 +6,7 @@ use std::path::Path;
 use nc_backend::{Image, Jit};
 use nc_dialects::{Outcome, Target};
 
+use crate::embed::Description;
 use crate::header::HEADER_MARK;
 use crate::output::is_foreign;
 use crate::precision::{as_tuned, as_written};
@@ -36,7 +37,15 @@ impl<'p> Library<'p> {
             functions.to_mut().splice(..0, program.support()?);
         }
         let image = nc_backend::encode(&functions).map_err(|errors| program.error(errors))?;
-        Ok(Library { image: Image { files: program.file_lines(), ..image }, program, target })
+        Ok(Library {
+            image: Image {
+                files: program.file_lines(),
+                description: Description::of(program, target.name).line(),
+                ..image
+            },
+            program,
+            target,
+        })
     }
 
     /// The bytes of the ELF shared object.

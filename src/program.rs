@@ -74,6 +74,7 @@ impl Program {
             module.kernels = pipeline::for_each_kernel(&module, nc_rewrite::prove_independence)?;
             for kernel in &mut module.kernels {
                 *kernel = with_promises_and_aliases(&nc_rewrite::ranges_on_entry(kernel));
+                kernel.signature.brief_up_to = crate::embed::brief_up_to(kernel);
             }
             if verify_each {
                 pipeline::verify_after(&module, "the front end")?;

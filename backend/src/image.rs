@@ -32,6 +32,8 @@ pub struct Image {
     pub fixups: Vec<Fixup>,
     /// The files that spans point into. Without them, an ELF file gets no line table.
     pub files: Vec<Option<FileLines>>,
+    /// What an ELF file says of its kernels, in a section that is not loaded.
+    pub description: Vec<u8>,
 }
 
 /// Where a kernel lies in the code, and what debuggers and unwinders need to know of it.
@@ -101,7 +103,7 @@ impl Image {
     }
 
     /// Whether the code calls the OpenMP runtime.
-    pub(crate) fn has_threads(&self) -> bool {
+    pub fn has_threads(&self) -> bool {
         self.imports.iter().any(|name| THREAD_FUNCTIONS.contains(name))
     }
 

@@ -22,7 +22,7 @@ mod timing;
 mod x86;
 
 pub use describe::{FileLines, FrameRule};
-pub use elf::{relocatable_object, shared_object};
+pub use elf::{description_in, relocatable_object, shared_object};
 pub use host::processor_name;
 pub use image::{Fixup, FixupKind, FixupTarget, IMAGE_ALIGNMENT, Image, Symbol};
 pub use jit::{Caller, DirectCall, FENCE, Jit, Pages, Position, Process, Registers, ThisProcess};

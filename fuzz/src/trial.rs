@@ -130,7 +130,7 @@ impl Prepared {
     fn test(&self, target: &Target, generated: &Generated, verify_each: bool) -> Result<Stages, String> {
         let (mut program, mut stages) = (self.program.clone(), self.stages.clone());
         program.verify_each = verify_each;
-        if generated.data_seed % 3 == 0 {
+        if generated.data_seed.is_multiple_of(3) {
             let kernel = &mut program.module.kernels[0];
             kernel.knobs = Some(Knobs::by_chance(kernel, generated.data_seed).into());
         }

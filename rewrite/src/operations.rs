@@ -8,6 +8,7 @@ use nc_dialects::{
 
 /// The kernel with one more parameter, an `i64` result. A fused multiply-add is two operations, and a math function one.
 pub fn count_operations(kernel: &Function) -> Function {
+    let kernel = &crate::dce(kernel);
     let mut signature = Signature { no_alloc: false, ..kernel.signature.clone() };
     let ty = ParameterType::Data { element: Element::Scalar(Scalar::I64), shape: Vec::new() };
     signature.parameters.push(Parameter {

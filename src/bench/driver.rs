@@ -1,7 +1,7 @@
 //! Makes the calls to time, from a kernel's signature and what the user says of its parameters.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
 use nc_analysis::errors::{Liberties, analyse};
@@ -80,6 +80,13 @@ impl Driver {
     /// How many workloads there are.
     pub fn points(&self) -> usize {
         self.sweeps.values().map(Vec::len).max().unwrap_or(1)
+    }
+
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.data
+            .iter()
+            .filter_map(|(_, input)| if let Input::File(path, _) = input { Some(path.clone()) } else { None })
+            .collect()
     }
 
     /// The name of the first size that is swept.
@@ -194,12 +201,11 @@ fn given(
         }
         Ok(inputs)
     };
-    let beside_source = |(name, value): &(String, String)| match Input::new(value) {
-        Input::File(path) => (name.clone(), Input::File(source.with_file_name(path))),
-        text => (name.clone(), text),
+    let beside_source = |(name, value): &(String, String)| {
+        (name.clone(), Input::new(value).located(&|path| source.with_file_name(path)))
     };
     let mut inputs = spread(&Vec::from_iter(signature.bench.iter().map(beside_source)))?;
-    if assignments.iter().any(|(_, input)| matches!(input, Input::File(_))) {
+    if assignments.iter().any(|(_, input)| matches!(input, Input::File(..))) {
         inputs.retain(|&position, _| !is_size(signature, position));
     }
     inputs.extend(spread(assignments)?);

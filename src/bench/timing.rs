@@ -64,8 +64,9 @@ impl Code {
     /// The arrays must be from code with the same parameters.
     pub fn on<'a>(&'a self, arrays: &'a Arrays) -> Result<Runner<'a>> {
         let entry = self.jit.entry(&self.signature.name).expect("the kernel was compiled");
-        let call = DirectCall::new(entry, &self.signature, &arrays.words)
-            .map_err(|cause| cannot_time(&self.signature, cause))?;
+        let places =
+            DirectCall::places(&self.signature).map_err(|cause| cannot_time(&self.signature, cause))?;
+        let call = DirectCall::new(entry, &places, &arrays.words);
         Ok(Runner { _code: self, arrays, call })
     }
 }

@@ -9,8 +9,7 @@ use nc_dialects::{Argument, Extent, MAX_EXTENT, Mode, Outcome, Parameter, Signat
 
 use crate::error::quoted_list;
 use crate::{Array, Error, Result, describe};
-use sizes::Sizes;
-pub(crate) use sizes::is_size;
+pub(crate) use sizes::{Sizes, is_size};
 use strided::Placement;
 
 /// Where the value of one parameter comes from.
@@ -18,17 +17,31 @@ use strided::Placement;
 pub enum Input {
     /// What [`Array::parse`] reads. A flat list may also fill an array of several axes, row by row.
     Text(String),
-    File(PathBuf),
+    /// A `.npy` file or a table of text, and for that the name or the number of one column.
+    File(PathBuf, Option<String>),
 }
 
 impl Input {
     /// A value as a command line has it. No number starts with a slash, as the shell's `<(…)` does, or ends in a dot and letters.
     pub fn new(value: &str) -> Input {
-        let extension =
-            Path::new(value).extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-        let is_file = value.starts_with('/')
-            || extension.len() > 1 && extension.chars().all(|letter| letter.is_ascii_alphabetic());
-        if is_file { Input::File(value.into()) } else { Input::Text(value.into()) }
+        let has_extension = |path: &str| {
+            let extension =
+                Path::new(path).extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+            extension.len() > 1 && extension.chars().all(|letter| letter.is_ascii_alphabetic())
+        };
+        match value.split_once(':').filter(|(path, _)| has_extension(path)) {
+            Some((path, column)) => Input::File(path.into(), Some(column.into())),
+            None if has_extension(value) || value.starts_with('/') => Input::File(value.into(), None),
+            None => Input::Text(value.into()),
+        }
+    }
+
+    /// The same, with any file somewhere else.
+    pub(crate) fn located(self, locate: &dyn Fn(&Path) -> PathBuf) -> Input {
+        match self {
+            Input::File(path, column) => Input::File(locate(&path), column),
+            text => text,
+        }
     }
 }
 
@@ -203,7 +216,7 @@ fn by_position<'i>(
 pub(crate) fn read(parameter: &Parameter, input: &Input) -> Result<Array> {
     let (name, element) = (&parameter.name, parameter.element());
     match input {
-        Input::File(path) => Array::read_npy(path, &element, name),
+        Input::File(path, column) => Array::read(path, column.as_deref(), parameter),
         Input::Text(text) => Array::parse(text, &element)
             .map_err(|cause| Error::input(format!("cannot read the value of `{name}`: {cause}"))),
     }

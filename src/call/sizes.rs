@@ -40,40 +40,52 @@ impl<'s> Sizes<'s> {
 
     /// Takes note of the argument for the parameter at this position.
     pub fn observe(&mut self, parameter: usize, array: &Array, may_be_flat: bool) -> Result<()> {
+        self.observe_shape(parameter, &array.shape, may_be_flat)?;
+        if is_size(self.signature, parameter) {
+            self.give(parameter, read_lane(&array.bytes) as i64)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn give(&mut self, position: usize, size: i64) -> Result<()> {
+        if size < 0 && self.signature.parameters[position].ty == ParameterType::Size {
+            return Err(Error::input(format!(
+                "the size `{}` must be at least 0, not {size}",
+                self.names[position]
+            )));
+        }
+        self.known[position] = Some((size, None));
+        Ok(())
+    }
+
+    pub fn observe_shape(&mut self, parameter: usize, shape: &[usize], may_be_flat: bool) -> Result<()> {
         let declared = &self.signature.parameters[parameter];
         let (name, extents) = (&declared.name, describe::shape(declared));
         let equation =
             |extent, actual: usize, axis| Equation { extent, actual: actual as i64, parameter, axis };
-        if extents.len() == array.shape.len() {
-            let axes = extents.iter().zip(&array.shape).enumerate();
+        if extents.len() == shape.len() {
+            let axes = extents.iter().zip(shape).enumerate();
             let several = extents.len() > 1;
             self.equations.extend(
                 axes.map(|(axis, (extent, &actual))| {
                     equation(extent.clone(), actual, several.then_some(axis))
                 }),
             );
-        } else if may_be_flat && array.shape.len() <= 1 && !extents.is_empty() {
+        } else if may_be_flat && shape.len() <= 1 && !extents.is_empty() {
             let times = |a, b| Extent::Binary(ExtentOp::Mul, Box::new(a), Box::new(b));
             let count = extents[1..].iter().cloned().fold(extents[0].clone(), times);
-            self.equations.push(equation(count, array.shape.iter().product(), None));
+            self.equations.push(equation(count, shape.iter().product(), None));
         } else {
             let help = match extents.len() {
                 0 => "give a single value".into(),
                 1 => "give an array with 1 axis".into(),
                 axes => format!("give an array with {axes} axes"),
             };
-            let (ty, shape) = (describe::parameter_type(declared, &self.names), &array.shape);
+            let ty = describe::parameter_type(declared, &self.names);
             return Err(
                 Error::input(format!("`{name}` is `{ty}`, but its value has shape {shape:?}")).help(help)
             );
-        }
-        if is_size(self.signature, parameter) {
-            let size = read_lane(&array.bytes) as i64;
-            if size < 0 {
-                let noun = if declared.ty == ParameterType::Size { "size" } else { "stride" };
-                return Err(Error::input(format!("the {noun} `{name}` must be at least 0, not {size}")));
-            }
-            self.known[parameter] = Some((size, None));
         }
         Ok(())
     }
@@ -92,6 +104,7 @@ impl<'s> Sizes<'s> {
     pub fn solve(&mut self) -> Result<()> {
         self.infer()?;
         self.pack_strides();
+        self.infer()?;
         let is_open = |&position: &usize| is_size(self.signature, position) && self.known[position].is_none();
         let open: Vec<&str> =
             (0..self.names.len()).filter(is_open).map(|size| &self.names[size][..]).collect();
@@ -180,7 +193,7 @@ impl<'s> Sizes<'s> {
     /// Its strides, if it states any.
     pub fn strides(&self, parameter: usize) -> Result<Vec<usize>> {
         let strides = self.lengths(parameter, "stride", &self.signature.parameters[parameter].layout.strides);
-        strides.map_err(|error| error.note("`nc run` lays out arrays only by strides of at least 0"))
+        strides.map_err(|error| error.note("nc lays out arrays only by strides of at least 0"))
     }
 
     fn lengths(&self, parameter: usize, noun: &str, extents: &[Extent]) -> Result<Vec<usize>> {

@@ -17,8 +17,10 @@ pub struct CheckReport {
     pub kinds: BTreeSet<String>,
     findings: BTreeMap<(Place, Role, String), Finding>,
     /// For each file and line: its text, and how many results had each binary exponent.
-    pub(super) histograms: BTreeMap<(String, usize), (String, BTreeMap<i32, u64>)>,
+    pub(super) histograms: BTreeMap<(String, usize), Exponents>,
 }
+
+type Exponents = (String, BTreeMap<i32, u64>);
 
 /// All the events of one kind and role at one place.
 #[derive(Clone, Debug)]
@@ -102,7 +104,7 @@ impl CheckReport {
     }
 
     pub fn json(&self) -> Value {
-        let histogram = |((file, line), (_, counts)): (&(String, usize), &(String, BTreeMap<i32, u64>))| json!({"file": file, "line": line, "fits": narrowest(counts).name(), "exponents": Vec::from_iter(counts)});
+        let histogram = |((file, line), (_, counts)): (&(String, usize), &Exponents)| json!({"file": file, "line": line, "fits": narrowest(counts).name(), "exponents": Vec::from_iter(counts)});
         json!({
             "events": Vec::from_iter(self.events().map(Finding::json)),
             "propagation": Vec::from_iter(self.propagation().map(Finding::json)),

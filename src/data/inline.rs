@@ -66,15 +66,7 @@ impl Parser<'_> {
         let (word, rest) =
             self.rest.split_at(self.rest.find([',', '[', ']', '}']).unwrap_or(self.rest.len()));
         self.rest = rest;
-        let (word, scalar) = (word.trim_end(), self.element.lane_type());
-        let parts = match self.element {
-            Element::Complex(_) => complex_parts(word).into(),
-            _ => vec![word.to_owned()],
-        };
-        for part in parts {
-            let bits = number(&part, scalar).ok_or_else(|| self.complaint(word))?;
-            self.bytes.extend(&bits.to_le_bytes()[..scalar.bytes() as usize]);
-        }
+        self.bytes.extend(self::word(word.trim_end(), self.element)?);
         Ok(Vec::new())
     }
 
@@ -128,27 +120,41 @@ impl Parser<'_> {
         self.rest = &self.rest[self.rest.len() - parser.rest.len()..];
         Ok(())
     }
+}
 
-    fn complaint(&self, word: &str) -> String {
-        let (lowest, highest) = self.element.lane_type().integer_range();
-        let wanted = match self.element {
-            _ if word.is_empty() => return "a list has a comma with no number before it".into(),
-            Element::Scalar(Scalar::Bool) => "`true` or `false`".into(),
-            Element::Scalar(scalar) if scalar.is_integer() => {
-                format!("an integer from {lowest} to {highest}")
-            }
-            Element::Scalar(Scalar::Fix(format)) => {
-                format!(
-                    "a number from {:?} to below {:?}",
-                    lowest as f64 * format.step(),
-                    (highest + 1) as f64 * format.step()
-                )
-            }
-            Element::Complex(_) => "a number in its range, such as `1.5-2i`".into(),
-            _ => "a number in its range, such as `-1.5e3`, or `inf` or `NaN`".into(),
-        };
-        format!("`{word}` is not a value of type `{}`, which needs {wanted}", element_name(self.element))
-    }
+/// The bytes of one number.
+pub(super) fn word(word: &str, element: &Element) -> Result<Vec<u8>, String> {
+    let (scalar, mut bytes) = (element.lane_type(), Vec::new());
+    let mut add = |part: &str| {
+        number(part, scalar).map(|bits| bytes.extend(&bits.to_le_bytes()[..scalar.bytes() as usize]))
+    };
+    let added = if let Element::Complex(_) = element {
+        complex_parts(word).iter().try_for_each(|part| add(part))
+    } else {
+        add(word)
+    };
+    added.map(|()| bytes).ok_or_else(|| complaint(word, element))
+}
+
+fn complaint(word: &str, element: &Element) -> String {
+    let (lowest, highest) = element.lane_type().integer_range();
+    let wanted = match element {
+        _ if word.is_empty() => return "a list has a comma with no number before it".into(),
+        Element::Scalar(Scalar::Bool) => "`true` or `false`".into(),
+        Element::Scalar(scalar) if scalar.is_integer() => {
+            format!("an integer from {lowest} to {highest}")
+        }
+        Element::Scalar(Scalar::Fix(format)) => {
+            format!(
+                "a number from {:?} to below {:?}",
+                lowest as f64 * format.step(),
+                (highest + 1) as f64 * format.step()
+            )
+        }
+        Element::Complex(_) => "a number in its range, such as `1.5-2i`".into(),
+        _ => "a number in its range, such as `-1.5e3`, or `inf` or `NaN`".into(),
+    };
+    format!("`{word}` is not a value of type `{}`, which needs {wanted}", element_name(element))
 }
 
 /// The real and imaginary parts of `1`, `2i`, `1 - i`, or Python's `(1e-3+2j)`.
@@ -167,10 +173,16 @@ fn complex_parts(word: &str) -> [String; 2] {
 fn number(word: &str, scalar: Scalar) -> Option<u64> {
     let word = word.replace('_', "");
     match (scalar, &word[..]) {
-        (Scalar::Bool, "0" | "False") => Some(0),
-        (Scalar::Bool, "1" | "True") => Some(1),
+        (Scalar::Bool, "0" | "False" | "FALSE") => Some(0),
+        (Scalar::Bool, "1" | "True" | "TRUE") => Some(1),
         // To `Scalar::parse` this is a pattern of bits, which is not what someone who types it means.
         _ if word.starts_with("0x") => scalar.parse(&Scalar::U64.parse(&word)?.to_string()),
+        _ if scalar.is_float() && word.eq_ignore_ascii_case("nan") => Some(scalar.quiet_nan()),
+        // `numpy.savetxt` writes integers as floats, which are exact up to here.
+        _ if scalar.is_integer() && word.contains(['.', 'e', 'E']) => {
+            let whole = word.parse::<f64>().ok().filter(|real| real.fract() == 0.0 && real.abs() < 1e15)?;
+            scalar.parse(&(whole as i64).to_string())
+        }
         _ => {
             let has_digits = word.contains(|character: char| character.is_ascii_digit());
             let overflows =

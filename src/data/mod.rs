@@ -1,13 +1,22 @@
-//! The values that go into and come out of a call, as text and as `.npy` files.
+//! The values that go into and come out of a call, as text, as tables and as `.npy` files.
 
 mod inline;
 mod npy;
 mod records;
+mod table;
 
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 
-use nc_dialects::{Element, StructField, read_lane};
+use nc_dialects::{Element, Parameter, StructField, read_lane};
 use serde_json::Value;
+
+use crate::{Error, Result, describe};
+pub use npy::numpy_type;
+
+const NPY_START: &[u8] = b"\x93NUMPY";
 
 /// A row-major array. With no axes it is one element.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +28,27 @@ pub struct Array {
 }
 
 impl Array {
+    /// Reads the argument for a parameter from a `.npy` file or a table of text, or from one column of that.
+    pub fn read(path: &Path, column: Option<&str>, parameter: &Parameter) -> Result<Array> {
+        let (name, element, mut bytes) = (&parameter.name, parameter.element(), Vec::new());
+        let failed = |cause: &dyn fmt::Display| unreadable(path, name, cause);
+        let mut file = File::open(path).map_err(|cause| failed(&cause))?;
+        (&mut file).take(4096).read_to_end(&mut bytes).map_err(|cause| failed(&cause))?;
+        if bytes.starts_with(NPY_START) || path.extension().is_some_and(|extension| extension == "npy") {
+            return match column {
+                None => Array::from_npy(bytes.chain(file), path, &element, name),
+                Some(_) => Err(failed(&"only a table of text has columns")),
+            };
+        } else if bytes.contains(&0) && encoding_rs::Encoding::for_bom(&bytes).is_none() {
+            return Err(
+                failed(&"it is neither text nor a `.npy` file").help("write it with `numpy.save`, or as CSV")
+            );
+        }
+        file.read_to_end(&mut bytes).map_err(|cause| failed(&cause))?;
+        Array::from_table(&bytes, &element, describe::shape(parameter).len(), column)
+            .map_err(|cause| failed(&cause))
+    }
+
     /// Nested lists. A complex number is a pair, and what JSON has no number for is a string.
     pub fn json(&self) -> Value {
         json_of(&self.element, &self.shape, &self.bytes)
@@ -34,6 +64,14 @@ impl Array {
             write_axes(out, &self.element, &self.shape, &self.bytes, column)
         })
     }
+}
+
+fn unreadable(path: &Path, parameter: &str, cause: &dyn fmt::Display) -> Error {
+    Error::input(format!(
+        "cannot read `{}` for `{parameter}`: {}",
+        path.display(),
+        crate::excerpts::printable(&cause.to_string())
+    ))
 }
 
 fn json_of(element: &Element, shape: &[usize], bytes: &[u8]) -> Value {

@@ -1,6 +1,5 @@
 //! NumPy's `.npy` files. npyz reads and writes the header, and the data moves as one block.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
@@ -19,13 +18,14 @@ enum Stored<'s> {
 }
 
 impl Array {
-    /// Reads the argument for `parameter`, in either layout and either byte order. Nothing is converted,
-    /// so the file must hold `element`s.
-    pub fn read_npy(path: &Path, element: &Element, parameter: &str) -> Result<Array> {
-        let failed = |cause: &dyn std::fmt::Display| {
-            Error::input(format!("cannot read `{}` for `{parameter}`: {cause}", path.display()))
-        };
-        let mut file = File::open(path).map_err(|cause| failed(&cause))?;
+    /// Reads a file in either layout and either byte order. Nothing is converted, so it must hold `element`s.
+    pub(super) fn from_npy(
+        mut file: impl Read,
+        path: &Path,
+        element: &Element,
+        parameter: &str,
+    ) -> Result<Array> {
+        let failed = |cause: &dyn std::fmt::Display| super::unreadable(path, parameter, cause);
         let header = NpyHeader::from_reader(&mut file)
             .map_err(|cause| failed(&cause).help("write the file with `numpy.save`"))?;
         let unfit = |found: String| {
@@ -115,7 +115,7 @@ fn remedy(element: &Element) -> String {
 }
 
 /// NumPy's code for a type, without the byte order, and its name.
-pub(super) fn numpy_type(element: &Element) -> (String, String) {
+pub fn numpy_type(element: &Element) -> (String, String) {
     let (letter, family) = match element {
         Element::Scalar(Scalar::Bool) => return ("b1".into(), "bool".into()),
         // NumPy has no such type, so files hold the bits.

@@ -2,7 +2,7 @@
 
 mod formats;
 mod names;
-mod structs;
+pub(crate) mod structs;
 mod symbols;
 
 use nc_dialects::{

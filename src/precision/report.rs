@@ -116,6 +116,17 @@ impl Program {
         if !nc_backend::host_can_run(&analysis.target) {
             return Ok(None);
         }
+        let signature = &analysis.kernel.signature;
+        let is_size = |name: &str| {
+            signature
+                .parameters
+                .iter()
+                .position(|own| own.name == name)
+                .is_some_and(|at| crate::call::is_size(signature, at))
+        };
+        if let Some((name, _)) = sizes.iter().find(|(name, _)| !is_size(name)) {
+            return Err(crate::Error::usage(format!("`{}` has no size `{name}`", signature.name)));
+        }
         let sizes: Vec<_> =
             sizes.iter().map(|(name, size)| (name.clone(), crate::Input::Text(size.to_string()))).collect();
         let (driver, code) =

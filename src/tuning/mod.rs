@@ -7,4 +7,5 @@ mod trial;
 
 pub use report::{Tuned, TuningRun};
 pub use session::Search;
+pub(crate) use stored::digest;
 pub use trial::{Bench, Effort, Evaluator, Task, Trial};

@@ -18,8 +18,9 @@ use crate::{Error, Input, Program, Result};
 const FINALISTS: usize = 5;
 const REPEATS: usize = 2;
 
-/// The winner must take no more than this part of the untuned time in the median of those, and less in all.
-const REALLY_FASTER: f64 = 0.98;
+/// The winner must take no more than these parts of the untuned time, in the median of those and in all. Where the code
+/// happens to lie is worth about as much.
+const REALLY_FASTER: [f64; 2] = [0.97, 0.98];
 
 pub struct Search<'a> {
     pub method: Method,
@@ -174,7 +175,7 @@ impl Session<'_, '_> {
             let again = self.ratios(vec![named.clone(); REPEATS], Effort::Final)?;
             let mut ratios: Vec<f64> = again.into_iter().map(|(ratio, _)| ratio).chain([ratio]).collect();
             ratios.sort_by(f64::total_cmp);
-            if ratios[REPEATS / 2] <= REALLY_FASTER && ratios[REPEATS] < 1.0 {
+            if ratios[REPEATS / 2] <= REALLY_FASTER[0] && ratios[REPEATS] <= REALLY_FASTER[1] {
                 (self.state.speedup, self.state.settings) = (1.0 / ratios[REPEATS / 2], named);
             }
         }

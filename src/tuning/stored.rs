@@ -169,6 +169,14 @@ impl Program {
         lines.iter().map(|line| printable(line)).collect()
     }
 
+    /// The source files, and the tuning file if there is one.
+    pub fn dependencies(&self) -> Vec<PathBuf> {
+        self.source_paths()
+            .into_iter()
+            .chain(Some(Store::of(self).path).filter(|path| path.exists()))
+            .collect()
+    }
+
     /// The error says why these settings are not legal for the kernel at this position.
     pub(super) fn version(
         &self,

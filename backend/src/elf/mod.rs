@@ -9,10 +9,25 @@ mod tests;
 mod unwind;
 
 use nc_dialects::machine::Architecture;
-use object::elf;
+use object::{Object, ObjectSection, elf};
 
 pub use relocatable::relocatable_object;
 pub use shared::shared_object;
+
+const DESCRIPTION: &str = ".nc.kernels";
+
+/// The [descriptions](crate::Image::description) in a shared object.
+pub fn description_in(bytes: &[u8]) -> Result<&[u8], String> {
+    let file = object::read::elf::ElfFile64::<object::Endianness>::parse(bytes)
+        .map_err(|cause| format!("it is damaged, or no library: {cause}"))?;
+    if file.kind() != object::ObjectKind::Dynamic {
+        return Err("it is not a shared object".into());
+    }
+    let section = file
+        .section_by_name(DESCRIPTION)
+        .ok_or("it does not describe any kernels; compile it again with this nc")?;
+    section.data().map_err(|cause| format!("it is damaged: {cause}"))
+}
 
 /// What the ELF supplement of each architecture prescribes.
 struct Conventions {

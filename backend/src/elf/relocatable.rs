@@ -27,6 +27,8 @@ fn write(image: &Image) -> object::write::Result<Vec<u8>> {
     object.set_section_data(data, &image.data[..], IMAGE_ALIGNMENT as u64);
     let state = object.section_id(StandardSection::UninitializedData);
     object.append_section_bss(state, image.state_bytes as u64, IMAGE_ALIGNMENT as u64);
+    let description = object.add_section(Vec::new(), super::DESCRIPTION.into(), SectionKind::Other);
+    object.set_section_data(description, &image.description[..], 1);
     // Without this, the linker gives the whole program an executable stack.
     object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
 

@@ -6,7 +6,7 @@
 //! | read, execute | `.text` |
 //! | read, and write until it is loaded | `.dynamic`, `.got`; and on the next page `.bss`, which stays writable |
 //!
-//! The debugging sections and the symbol table follow, and are not loaded.
+//! The debugging sections, the description of the kernels and the symbol table follow, and are not loaded.
 
 use object::write::StringId;
 use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
@@ -91,6 +91,7 @@ struct Plan<'i> {
     /// It takes no room in the file.
     state: Section,
     debugging: Vec<(Section, Table)>,
+    description: Section,
     /// Of each of the image's functions.
     names: Vec<StringId>,
 }
@@ -164,6 +165,7 @@ impl<'i> Plan<'i> {
         let debugging = (lines::debugging_sections(image).into_iter())
             .map(|table| (Section::reserve(writer, table.id.name(), table.bytes().len() as u64, 1), table))
             .collect();
+        let description = Section::reserve(writer, super::DESCRIPTION, image.description.len() as u64, 1);
         let names = reserve_symbol_table(image, writer, code.index)?;
         writer.reserve_shstrtab_section_index();
         writer.reserve_shstrtab()?;
@@ -186,6 +188,7 @@ impl<'i> Plan<'i> {
             imports,
             state,
             debugging,
+            description,
             names,
         })
     }
@@ -223,6 +226,7 @@ impl<'i> Plan<'i> {
         self.dynamic_entries.iter().try_for_each(|&(tag, value)| writer.write_dynamic(tag, value))?;
         writer.pad_until(self.imports.end());
         self.debugging.iter().for_each(|table| self.write_table(writer, table));
+        writer.write(&self.image.description);
         self.write_symbol_table(writer);
         writer.write_shstrtab();
         self.write_section_headers(writer);
@@ -345,7 +349,7 @@ impl<'i> Plan<'i> {
         writer.write_section_header(&self.imports.header(writer, elf::SHF_WRITE, IMPORT_BYTES));
         let plain = self.state.header(writer, elf::SHF_WRITE, IMAGE_ALIGNMENT);
         writer.write_section_header(&SectionHeader { sh_type: elf::SHT_NOBITS, ..plain });
-        for (section, _) in &self.debugging {
+        for section in self.debugging.iter().map(|(section, _)| section).chain([&self.description]) {
             let loaded = section.header(writer, elf::SHF_ALLOC, 1);
             writer.write_section_header(&SectionHeader {
                 sh_flags: Default::default(),

@@ -45,7 +45,7 @@ pub fn root(builder: &mut Builder, a: Value, gained: i64, to: Scalar) -> Value {
     let saturated =
         |builder: &mut Builder, gained: i64| fit(builder, a, -gained, Scalar::U64, Overflow::Saturates);
     let limit = match gained {
-        ..0 => {
+        _ if gained < 0 => {
             let (whole, quarters) = (shift(builder, a, -gained), shift(builder, a, -gained - 2));
             let quarters = builder.arith_with(Arith::And, quarters, 3);
             let extra = builder.arith_with(Arith::Min, quarters, 1);

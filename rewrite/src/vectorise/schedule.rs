@@ -237,7 +237,11 @@ fn unroll_factor(vectoriser: &Vectoriser, body: &Body, cycles: f32, latency: f32
     if !body.accesses.rows.is_empty() {
         return 1;
     }
-    let wanted = match latency > 4.0 * cycles {
+    // Reads and arithmetic have units of their own, so a short body can run in less than the sum of its costs.
+    let accesses =
+        body.ops.iter().filter(|&&op| body.function.indexed_access(op).is_some() && !body.is_uniform(op));
+    let busiest = (0.5 * accesses.count() as f32).max(cycles / 4.0).min(cycles);
+    let wanted = match latency > 4.0 * busiest {
         _ if body.is_jammed() => (latency / cycles.max(1.0)).ceil() as u32,
         true => 8,
         false => 4,

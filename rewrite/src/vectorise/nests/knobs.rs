@@ -107,7 +107,7 @@ impl Study<'_> {
         }
         // Powers of two and the halfway points between them, in whole tiles.
         let side = |knob: Knob, usual: u32, unit: u32, most: u64| {
-            let steps = (1..16).flat_map(|power| [1 << power, 3 << (power - 1)]);
+            let steps = (0..16).flat_map(|power| [1 << power, (3 << power) / 2]);
             let near = steps.filter(move |&side| {
                 side >= (usual / 8).max(unit) && u64::from(side) <= most.min(8 * u64::from(usual))
             });

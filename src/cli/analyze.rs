@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::{Result, SEARCH_WORK};
 use clap::Args;
-use nc::{Result, SEARCH_WORK};
 
+use super::Report;
 use super::options::{PrecisionOptions, ReportOptions, SourceOptions, TargetOption};
 
 #[derive(Args)]
@@ -15,7 +16,7 @@ pub struct Analyze {
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
     #[command(flatten)]
-    report: ReportOptions,
+    pub forms: ReportOptions,
     /// Give only the bounds, and do not run the code to look for its worst error
     #[arg(long)]
     no_search: bool,
@@ -34,7 +35,7 @@ pub struct Analyze {
 }
 
 impl Analyze {
-    pub fn run(self) -> Result<()> {
+    pub fn report(&self) -> Result<Report> {
         let mut program = self.source.read(&self.file)?;
         if let Some(name) = &self.kernel {
             program.keep_only(Some(name))?;
@@ -48,9 +49,12 @@ impl Analyze {
         for analysis in analyses.iter_mut().filter(|_| self.improve) {
             analysis.improvements = Some(program.improve(analysis));
         }
-        let text = std::fmt::from_fn(|out| {
-            out.write_str(&analyses.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n\n"))
-        });
-        self.report.deliver(program.source_paths(), text, || nc::json(&analyses), || nc::html(&analyses))
+        let text = analyses.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n\n");
+        Ok(Report {
+            text,
+            json: crate::json(&analyses),
+            html: crate::html(&analyses),
+            sources: program.source_paths(),
+        })
     }
 }

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::Result;
 use clap::Args;
-use nc::Result;
 
 use super::options::{PermuteOption, PrecisionOptions, ScheduleOption, SourceOptions, TargetOption};
 

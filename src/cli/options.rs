@@ -1,16 +1,16 @@
 //! The options that several commands take.
 
-use std::fmt::Display;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{ArgAction, Args};
-use nc::{
+use crate::{
     Checks, Error, Event, Events, FileMode, Input, Options, Outputs, Palette, Pass, Program, Request, Result,
     Scalar, Target,
 };
-use serde_json::Value;
+use clap::{ArgAction, Args};
+
+use super::Report;
 
 /// What decides the meaning of a source file.
 #[derive(Args)]
@@ -48,6 +48,9 @@ pub struct SourceOptions {
     /// Override a `const`
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = assignment)]
     defines: Vec<(String, String)>,
+    /// Take the file to hold this
+    #[arg(long, hide = true)]
+    source_text: Option<String>,
 }
 
 #[derive(Args)]
@@ -100,7 +103,7 @@ impl CheckOptions {
             .iter()
             .filter(|_| self.fp_shadow)
             .chain(self.fp_histogram.then_some(Event::Exponent));
-        let kinds = nc::kinds(self.fp_check.iter().map(String::as_str))?;
+        let kinds = crate::kinds(self.fp_check.iter().map(String::as_str))?;
         let kinds =
             if traps && self.fp_check.is_empty() && !self.fp_shadow { Events::EXCEPTIONS } else { kinds };
         let mut checks = Checks { events: kinds.iter().chain(others).collect(), traps, ..Checks::default() };
@@ -141,20 +144,13 @@ pub struct ReportOptions {
 }
 
 impl ReportOptions {
-    /// The page may replace none of `sources`.
-    pub fn deliver(
-        &self,
-        sources: Vec<PathBuf>,
-        text: impl Display,
-        json: impl FnOnce() -> Value,
-        html: impl FnOnce() -> String,
-    ) -> Result<()> {
+    pub fn deliver(&self, Report { text, json, html, sources }: Report) -> Result<()> {
         if let Some(path) = &self.html {
             let mut files = Outputs::new(sources);
-            files.add(path, FileMode::Data, |file| file.write_all(html().as_bytes()))?;
+            files.add(path, FileMode::Data, |file| file.write_all(html.as_bytes()))?;
             files.commit()?;
         }
-        super::print(|out| if self.json { writeln!(out, "{}", json()) } else { write!(out, "{text}") })
+        super::print(|out| if self.json { writeln!(out, "{json}") } else { write!(out, "{text}") })
     }
 }
 
@@ -167,9 +163,12 @@ pub struct ScheduleOption {
 
 impl ScheduleOption {
     pub fn apply(&self, program: &mut Program, target: &Target) {
-        if !self.untuned {
-            program.use_schedules(target).iter().for_each(super::aside);
-        }
+        self.take_up(program, target).iter().for_each(super::aside);
+    }
+
+    /// Gives what the user should be told.
+    pub fn take_up(&self, program: &mut Program, target: &Target) -> Vec<String> {
+        if self.untuned { Vec::new() } else { program.use_schedules(target) }
     }
 }
 
@@ -194,18 +193,24 @@ pub struct PassOptions {
 
 impl SourceOptions {
     /// Reads a source file, and warns of what has been left out of it.
-    pub fn read(self, file: &Path) -> Result<Program> {
-        let program = Program::read(file, &self.options()?)?;
+    pub fn read(&self, file: &Path) -> Result<Program> {
+        let program = self.read_with(file, &self.options()?)?;
         if let Some(warnings) = program.warnings() {
-            super::aside(warnings.render_as_warnings(crate::has_colour()));
+            super::aside(warnings.render_as_warnings(super::has_colour()));
         }
         Ok(program)
     }
 
-    pub fn options(self) -> Result<Options> {
+    pub fn read_with(&self, file: &Path, options: &Options) -> Result<Program> {
+        self.source_text
+            .as_ref()
+            .map_or_else(|| Program::read(file, options), |text| Program::from_source(file, text, options))
+    }
+
+    pub fn options(&self) -> Result<Options> {
         let choice = |is_on: bool, is_off: bool| (is_on || is_off).then_some(is_on);
         Ok(Options {
-            fp_model: nc::fp_model(self.fp_model.iter().map(String::as_str)).map_err(Error::in_options)?,
+            fp_model: crate::fp_model(self.fp_model.iter().map(String::as_str)).map_err(Error::in_options)?,
             no_fma: self.no_fma,
             prec_div: choice(self.prec_div, self.no_prec_div),
             prec_sqrt: choice(self.prec_sqrt, self.no_prec_sqrt),
@@ -215,7 +220,7 @@ impl SourceOptions {
             marks_wishes: false,
             watches_floats: false,
             assume_ranges: self.assume_ranges,
-            defines: self.defines,
+            defines: self.defines.clone(),
         })
     }
 }
@@ -229,7 +234,7 @@ impl PassOptions {
             }
         };
         let passes = if self.permutes.no_permute_opt {
-            &nc::pipeline::without_permute_optimisation(passes)
+            &crate::pipeline::without_permute_optimisation(passes)
         } else {
             passes
         };
@@ -254,7 +259,7 @@ pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
 }
 
 pub fn target(name: &str) -> std::result::Result<Target, String> {
-    nc::target(name).ok_or_else(|| refusal(&nc::TARGET_NAMES))
+    crate::target(name).ok_or_else(|| refusal(&crate::TARGET_NAMES))
 }
 
 fn palette(name: &str) -> std::result::Result<Palette, String> {

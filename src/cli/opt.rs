@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::{Error, Pass, Program, Result, pipeline};
 use clap::Args;
-use nc::{Error, Pass, Program, Result, pipeline};
 
 use super::options::{PassOptions, refusal};
 

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::{Result, pipeline};
 use clap::Args;
-use nc::{Result, pipeline};
 
 use super::options::{PrecisionOptions, SourceOptions, TargetOption};
 

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::{Error, Result, SampleRange};
 use clap::Args;
-use nc::{Error, Result, SampleRange};
 
 use super::options::{SourceOptions, input, kernel_and_rest};
 

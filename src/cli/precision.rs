@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::{Error, Palette, Request, Result, SEARCH_WORK};
 use clap::Args;
-use nc::{Error, Palette, Request, Result, SEARCH_WORK};
 
+use super::Report;
 use super::options::{
     PrecisionOptions, ReportOptions, SourceOptions, TargetOption, assignment, kernel_and_rest,
 };
@@ -21,7 +22,7 @@ pub struct Precision {
     #[arg(long)]
     sweep: bool,
     #[command(flatten)]
-    report: ReportOptions,
+    pub forms: ReportOptions,
     /// How hard to search for the worst error; 100 takes up to a second
     #[arg(long, value_name = "PERCENT", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
     search_effort: u32,
@@ -34,7 +35,7 @@ pub struct Precision {
 }
 
 impl Precision {
-    pub fn run(self) -> Result<()> {
+    pub fn report(&self) -> Result<Report> {
         let (kernel, sizes) = kernel_and_rest(&self.arguments);
         let size = |text: &String| {
             let size = assignment(text).ok().and_then(|(name, value)| {
@@ -56,6 +57,11 @@ impl Precision {
             SEARCH_WORK / 100 * u64::from(self.search_effort),
         )?;
         tuning.sweep = self.sweep.then(|| program.sweep(request, target, &sizes)).transpose()?;
-        self.report.deliver(program.source_paths(), &tuning, || tuning.json(), || tuning.html())
+        Ok(Report {
+            text: tuning.to_string(),
+            json: tuning.json(),
+            html: tuning.html(),
+            sources: program.source_paths(),
+        })
     }
 }

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::{Build, Options, Program, Result, Target};
 use clap::Args;
-use nc::{Build, Options, Program, Result, Target};
 
+use super::Report;
 use super::options::{
     PrecisionOptions, ReportOptions, SourceOptions, TargetOption, input, kernel_and_rest, target,
 };
@@ -28,7 +29,7 @@ pub struct Bench {
     #[arg(long, value_name = "TIME", default_value = "300ms", value_parser = super::options::duration)]
     time: Duration,
     #[command(flatten)]
-    report: ReportOptions,
+    pub forms: ReportOptions,
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
@@ -38,18 +39,20 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn run(self) -> Result<()> {
+    pub fn report(&self) -> Result<Report> {
         let (kernel, assignments) = kernel_and_rest(&self.arguments);
         let inputs = assignments.iter().map(|text| input(text)).collect::<Result<Vec<_>>>()?;
         let (options, mut builds) = (self.source.options()?, Vec::new());
-        let models = self.models.iter().map(|word| nc::fp_model([&word[..]]).map_err(nc::Error::in_options));
+        let models =
+            self.models.iter().map(|word| crate::fp_model([&word[..]]).map_err(crate::Error::in_options));
         let models =
             if self.models.is_empty() { vec![options.fp_model] } else { models.collect::<Result<_>>()? };
-        let targets = if self.targets.is_empty() { vec![self.on.target] } else { self.targets };
+        let targets =
+            if self.targets.is_empty() { std::slice::from_ref(&self.on.target) } else { &self.targets };
         for (fp_model, target) in
             models.into_iter().flat_map(|model| targets.iter().map(move |target| (model, target)))
         {
-            let mut program = Program::read(&self.file, &Options { fp_model, ..options.clone() })?;
+            let mut program = self.source.read_with(&self.file, &Options { fp_model, ..options.clone() })?;
             program.keep_only(kernel)?;
             self.precision.tune(&mut program, target)?;
             let (label, mut tuned) = (format!("{fp_model} {}", target.name), program.clone());
@@ -58,12 +61,12 @@ impl Bench {
             builds.push(build(label.clone(), program));
             builds.extend(tuned.has_schedules().then(|| build(label + " tuned", tuned)));
         }
-        let benchmark = nc::bench(&builds, &inputs, self.time)?;
-        self.report.deliver(
-            builds[0].program.source_paths(),
-            &benchmark,
-            || benchmark.json(),
-            || benchmark.html(),
-        )
+        let benchmark = crate::bench(&builds, &inputs, self.time)?;
+        Ok(Report {
+            text: benchmark.to_string(),
+            json: benchmark.json(),
+            html: benchmark.html(),
+            sources: builds[0].program.source_paths(),
+        })
     }
 }

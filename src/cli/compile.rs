@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use crate::{Dialect, Error, FileMode, Library, Linkage, Outputs, Program, Result, pipeline};
 use clap::Args;
-use nc::{Dialect, FileMode, Library, Linkage, Outputs, Program, Result, pipeline};
 
 use super::options::{CheckOptions, PassOptions, PrecisionOptions, ScheduleOption, SourceOptions, one_of};
 
@@ -21,6 +21,9 @@ pub struct Compile {
     /// Put this before each kernel's name, in the symbols and the header
     #[arg(long, value_name = "PREFIX", overrides_with = "prefix")]
     prefix: Option<String>,
+    /// Also write the files that a library depends on, as a rule for Make, Ninja or CMake
+    #[arg(long, value_name = "PATH")]
+    depfile: Option<PathBuf>,
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
@@ -77,6 +80,9 @@ impl Compile {
         let text = match self.emit {
             Form::Library(linkage) => {
                 let (library, header) = destinations(linkage, &self.file, self.output);
+                if let Some(path) = self.depfile {
+                    deliver(&program, &rule(&library, &program.dependencies())?, Some(path))?;
+                }
                 return Library::new(&program, &self.passes.on.target)?.save(
                     linkage,
                     &library,
@@ -97,6 +103,20 @@ fn deliver(program: &Program, text: &str, output: Option<PathBuf>) -> Result<()>
     let mut outputs = Outputs::new(program.source_paths());
     outputs.add(&path, FileMode::Data, |file| file.write_all(text.as_bytes()))?;
     outputs.commit()
+}
+
+fn rule(library: &Path, files: &[PathBuf]) -> Result<String> {
+    let word = |path: &Path| {
+        let whole = std::path::absolute(path).ok().and_then(|path| path.into_os_string().into_string().ok());
+        let text = whole.filter(|text| !text.contains(['\n', '\r', '\t', '\\']));
+        let text = text.ok_or_else(|| Error::file("name", path, "a dependency file cannot spell that"))?;
+        Ok(text.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:"))
+    };
+    Ok(format!(
+        "{}: {}\n",
+        word(library)?,
+        files.iter().map(|file| word(file)).collect::<Result<Vec<_>>>()?.join(" ")
+    ))
 }
 
 /// Where the library goes, and its header, which is named after it. A device such as `/dev/null` gets none.

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::{Array, Call, CheckReport, Error, FileMode, Library, Mode, Outputs, Result, Signature, pipeline};
 use clap::Args;
-use nc::{Array, Call, CheckReport, Error, FileMode, Library, Mode, Outputs, Result, Signature, pipeline};
 
 use super::options::{
     CheckOptions, PassOptions, PrecisionOptions, ScheduleOption, SourceOptions, assignment, input,
@@ -15,10 +15,10 @@ use super::options::{
 pub struct Run {
     /// The source file
     file: PathBuf,
-    /// The kernel, if the file has several, and its arguments: a=2 x=data.npy y=1,2,3 w=[[1,2],[3,4]] z=1+2i
+    /// The kernel, if the file has several, and its arguments: a=2 x=data.npy t=log.csv:time y=1,2,3 w=[[1,2],[3,4]] z=1+2i
     #[arg(value_name = "NAME=VALUE")]
     arguments: Vec<String>,
-    /// Save an output as a .npy file instead of printing it
+    /// Save an output as a .npy file, or as .csv, instead of printing it
     #[arg(long, value_name = "NAME=PATH", value_parser = assignment)]
     save: Vec<(String, String)>,
     /// Run the program as written, in the interpreter that defines its meaning
@@ -89,7 +89,7 @@ fn expect_output(signature: &Signature, name: &str) -> Result<()> {
         return Ok(());
     }
     Err(Error::usage(format!("`{}` has no output `{name}` to save", signature.name))
-        .note(format!("its outputs: {}", nc::quoted_list(names))))
+        .note(format!("its outputs: {}", crate::quoted_list(names))))
 }
 
 /// Saves the outputs that have a path, and gives the others.
@@ -101,7 +101,9 @@ fn save(
     for (name, array) in &arrays {
         let mut paths = paths.iter().filter(|(saved, _)| saved == name);
         paths.try_for_each(|(_, path)| {
-            files.add(Path::new(path), FileMode::Data, |file| array.write_npy(file))
+            files.add(Path::new(path), FileMode::Data, |file| {
+                if path.ends_with(".csv") { array.write_csv(file) } else { array.write_npy(file) }
+            })
         })?;
     }
     files.commit()?;

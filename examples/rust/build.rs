@@ -1,0 +1,3 @@
+fn main() {
+    nc::build("src/kernels.nc");
+}
