@@ -18,8 +18,8 @@ SEEDS = range(5)
 # Each kernel with its sizes, and knobs that make a space small enough to enumerate.
 SPACES = {
     "dgemm": ["m=n=k=160", "--knobs=vectors,rows,blocks,vector_bytes"],
-    "dgemv": ["m=n=1000", "--knobs=vectors,blocks,prefetch,vector_bytes"],
-    "jacobi2d": ["m=n=700", "--knobs=rows,unroll,prefetch"],
+    "dgemv": ["m=n=250", "--knobs=vectors,blocks,prefetch,vector_bytes"],
+    "jacobi2d": ["m=n=300", "--knobs=rows,unroll,prefetch"],
 }
 
 

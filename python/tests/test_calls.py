@@ -86,7 +86,9 @@ def test_sizes_are_solved_for_or_named(m):
 
 
 def test_a_size_that_comes_from_a_stride_must_suit_the_shapes():
-    module = nc.compile("kernel k(n: size, x: [f64; n / 2], a: [f64; 2] stride(n)) -> f64 { sum(x) + sum(a) }")
+    module = nc.compile(
+        "kernel k(n: size, x: [f64; n / 2], a: [f64; 2] stride(n)) -> f64 { sum(x) + sum(a) }"
+    )
     assert module.k(np.ones(2), np.ones(10)[::5]) == 4
     with pytest.raises(ValueError, match="`x` has length 2"):
         module.k(np.ones(2), np.ones(100)[::50])

@@ -16,7 +16,7 @@ use crate::{Error, Input, Program, Result};
 
 /// So many of the fastest are timed again, and then the best of those so many more times.
 const FINALISTS: usize = 5;
-const REPEATS: usize = 2;
+const REPEATS: usize = 6;
 
 /// The winner must take no more than these parts of the untuned time, in the median of those and in all. Where the code
 /// happens to lie is worth about as much.
@@ -161,7 +161,7 @@ impl Session<'_, '_> {
         let mut candidates = self.state.history.clone();
         candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
         // Equal times are those of the same code, for which the fewest settings will do.
-        let same_code = candidates.chunk_by(|a, b| a.0 == b.0).filter(|group| group[0].0 < 1.0);
+        let same_code = candidates.chunk_by(|a, b| a.0 == b.0).filter(|group| group[0].0 < REALLY_FASTER[1]);
         let simplest = same_code
             .filter_map(|group| group.iter().min_by_key(|(_, named)| named.values().flatten().count()));
         let count = if self.state.is_interrupted { 1 } else { FINALISTS };
@@ -169,13 +169,20 @@ impl Session<'_, '_> {
             simplest.take(count).map(|(_, named)| named.clone()).chain([start]).collect();
         let finalists =
             self.ratios(finalists.into_iter().filter(|named| !named.is_empty()).collect(), Effort::Final)?;
-        if let Some((ratio, named)) =
-            finalists.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 < 1.0)
-        {
-            let again = self.ratios(vec![named.clone(); REPEATS], Effort::Final)?;
-            let mut ratios: Vec<f64> = again.into_iter().map(|(ratio, _)| ratio).chain([ratio]).collect();
+        if let Some((ratio, named)) = finalists.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) {
+            // A machine whose cores are shared changes from second to second, and so does the best schedule.
+            let (mut ratios, holds) =
+                (vec![ratio], |ratios: &[f64]| ratios.iter().all(|&ratio| ratio <= REALLY_FASTER[1]));
+            while ratios.len() <= REPEATS && holds(&ratios) {
+                let count = self.evaluator.width().min(REPEATS + 1 - ratios.len());
+                ratios.extend(
+                    self.ratios(vec![named.clone(); count], Effort::Final)?
+                        .into_iter()
+                        .map(|(ratio, _)| ratio),
+                );
+            }
             ratios.sort_by(f64::total_cmp);
-            if ratios[REPEATS / 2] <= REALLY_FASTER[0] && ratios[REPEATS] <= REALLY_FASTER[1] {
+            if holds(&ratios) && ratios[REPEATS / 2] <= REALLY_FASTER[0] {
                 (self.state.speedup, self.state.settings) = (1.0 / ratios[REPEATS / 2], named);
             }
         }

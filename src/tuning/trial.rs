@@ -163,7 +163,7 @@ impl Bench {
     fn measure(&self, code: &Code, stage: &Stage, effort: Effort) -> std::result::Result<[f64; 2], String> {
         let is_exact = crate::analyse::liberties::takes_none(&self.program.module.kernels[0]);
         let (fewest, time) = if effort == Effort::Final {
-            (7, Duration::from_millis(200))
+            (7, Duration::from_millis(250))
         } else {
             (2, Duration::from_millis(12))
         };
