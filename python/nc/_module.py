@@ -100,7 +100,7 @@ def documented(kernel: Kernel) -> Kernel:
     name, doc, parameters = kernel._describe()
     kernel.__name__ = name
     kernel.__doc__ = "\n".join(
-        [doc, *(f"\n{own}: {type_name}" for own, type_name, _ in parameters)]
+        [doc, "", *(f"{own}: {type_name}" for own, type_name, _ in parameters)]
     ).strip()
     listed = [
         inspect.Parameter(

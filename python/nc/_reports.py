@@ -23,7 +23,7 @@ class Report:
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's style from the notebook's.
-        return f'<iframe sandbox srcdoc="{html.escape(self.html)}" style="width:100%;height:32rem;border:0;resize:vertical"></iframe>'
+        return f'<iframe sandbox="allow-same-origin" srcdoc="{html.escape(self.html)}" style="width:100%;height:32rem;border:0;resize:vertical"></iframe>'
 
 
 def analyze(

@@ -9,7 +9,7 @@ use pyo3::types::{PyDict, PyTuple};
 use smallvec::SmallVec;
 
 use crate::arrays::{self, Array};
-use crate::plain::Plan;
+use crate::plain::{Plan, mentions};
 use crate::{KernelError, Library, raise};
 
 type List<T> = SmallVec<[T; 12]>;
@@ -22,6 +22,8 @@ pub struct Kernel {
     plain: Option<Plan>,
     /// The positions of the parameters that may be passed in order.
     positional: Vec<usize>,
+    /// The same, with the sizes that no input has.
+    with_sizes: Vec<usize>,
     /// Of each parameter.
     elements: Vec<(Element, Py<PyArrayDescr>)>,
 }
@@ -32,6 +34,19 @@ impl Kernel {
         let is_positional = |&position: &usize| {
             !kernel.is_size(position) && matches!(parameters[position].mode, Mode::In | Mode::Mut)
         };
+        let is_in_an_input = |size: usize| {
+            let wanted = Vec::from_iter((0..parameters.len()).map(|position| position == size));
+            (0..parameters.len()).filter(is_positional).any(|position| {
+                let Parameter { ty: ParameterType::Data { shape, .. }, layout, .. } = &parameters[position]
+                else {
+                    return false;
+                };
+                shape.iter().chain(&layout.strides).any(|extent| mentions(extent, &wanted))
+            })
+        };
+        let is_needed = |position: &usize| {
+            is_positional(position) || kernel.is_size(*position) && !is_in_an_input(*position)
+        };
         let element = |parameter: &Parameter| {
             Ok((parameter.element(), arrays::dtype(library.py(), &parameter.element())?.unbind()))
         };
@@ -40,6 +55,7 @@ impl Kernel {
             library: library.clone().unbind(),
             plain: Plan::new(library.py(), kernel.signature()),
             positional: (0..parameters.len()).filter(is_positional).collect(),
+            with_sizes: (0..parameters.len()).filter(is_needed).collect(),
             elements: parameters.iter().map(element).collect::<PyResult<_>>()?,
         })
     }
@@ -65,18 +81,20 @@ impl Kernel {
     ) -> PyResult<List<Option<Bound<'py, PyAny>>>> {
         let (name, parameters) = (&self.kernel.name, self.parameters());
         let mut given: List<Option<Bound<PyAny>>> = parameters.iter().map(|_| None).collect();
-        if ordered.len() > self.positional.len() {
-            let names =
-                nc::quoted_list(self.positional.iter().map(|&position| &parameters[position].name[..]));
+        let order = if ordered.len() > self.positional.len() { &self.with_sizes } else { &self.positional };
+        if ordered.len() > order.len() {
+            let names = nc::quoted_list(order.iter().map(|&position| &parameters[position].name[..]));
             return Err(PyTypeError::new_err(format!(
                 "`{name}` takes {names} in order, but has got {} arguments; pass sizes and outputs by name",
                 ordered.len()
             )));
         }
-        self.positional.iter().zip(ordered).for_each(|(&position, value)| given[position] = Some(value));
+        order.iter().zip(ordered).for_each(|(&position, value)| given[position] = Some(value));
         for (key, value) in named.into_iter().flatten() {
             let key: &str = key.extract()?;
-            let position = parameters.iter().position(|parameter| parameter.name == key);
+            // A keyword of Python is written as in `lambda_`.
+            let find = |name: &str| parameters.iter().position(|parameter| parameter.name == name);
+            let position = find(key).or_else(|| find(key.strip_suffix('_')?));
             let position =
                 position.ok_or_else(|| PyTypeError::new_err(format!("`{name}` has no parameter `{key}`")))?;
             if !value.is_none() && given[position].replace(value).is_some() {

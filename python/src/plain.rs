@@ -174,7 +174,7 @@ fn told_by(extent: &Extent) -> Option<(usize, i64)> {
     }
 }
 
-fn mentions(extent: &Extent, sizes: &[bool]) -> bool {
+pub fn mentions(extent: &Extent, sizes: &[bool]) -> bool {
     match extent {
         Extent::Constant(_) => false,
         Extent::Size(size) => sizes[*size],

@@ -85,6 +85,15 @@ def test_sizes_are_solved_for_or_named(m):
         m.halves([1, 2])
 
 
+def test_a_size_that_no_input_has_may_go_in_order():
+    fill = nc.compile(
+        "kernel fill(n: size, lambda: f32, y: out [f32; n]) { y[..] = lambda; }"
+    ).fill
+    assert [
+        y.tolist() for y in [fill(2, 5), fill(5, n=2), fill(lambda_=5, y=floats(0, 0))]
+    ] == [[5, 5]] * 3
+
+
 def test_a_size_that_comes_from_a_stride_must_suit_the_shapes():
     module = nc.compile(
         "kernel k(n: size, x: [f64; n / 2], a: [f64; 2] stride(n)) -> f64 { sum(x) + sum(a) }"

@@ -165,7 +165,7 @@ impl Parts {
             (Mode::Result, _) => {
                 let (zero, count) = ("unsafe { ::core::mem::zeroed() }", span(parameter, names));
                 let (own, value) = if is_array {
-                    (format!("Vec<{ty}>"), format!("vec![{zero}; {count}]"))
+                    (format!("::std::vec::Vec<{ty}>"), format!("vec![{zero}; {count}]"))
                 } else {
                     (ty.clone(), zero.into())
                 };
@@ -202,7 +202,14 @@ fn function(signature: &Signature, name: &str) -> String {
     let types = signature.parameters.iter().map(|parameter| {
         format!("- `{}: {}`", parameter.name, describe::parameter_type(parameter, &written))
     });
-    let lines = signature.doc.trim_end().lines().map(String::from).chain([String::new()]).chain(types);
+    // Rust would take indented or fenced lines for tests.
+    let lines = signature
+        .doc
+        .trim_end()
+        .lines()
+        .map(|line| line.trim_start().replace("```", ""))
+        .chain([String::new()])
+        .chain(types);
     let doc: String = lines.map(|line| format!("#[doc = {:?}]\n", printable(&line))).collect();
     let (values, types): (Vec<String>, Vec<String>) = parts.results.into_iter().unzip();
     let [parameters, foreign, arguments, values, types] =

@@ -59,7 +59,9 @@ impl Program {
         let kernel = self.kernel(None)?.signature.written_name().into();
         let mut run = TuningRun { kernel, path: store.path.clone(), points: Vec::new() };
         for point in (0..points).take_while(|_| !search.interrupted.load(Ordering::Relaxed)) {
-            let budget = search.budget.saturating_sub(start.elapsed()) / (points - point) as u32;
+            // Time that one size has left over goes to the next, but an overrun is not taken from it.
+            let left = search.budget.saturating_sub(start.elapsed()) / (points - point) as u32;
+            let budget = left.max(search.budget / points as u32);
             let blank = store.blank(&self.kernel(None)?.signature, target);
             let (tuned, entry) = Session::run(&store, blank, point, budget, &mut search, evaluator)?;
             store.update(entry)?;
