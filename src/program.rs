@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::iter::once;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -47,6 +48,8 @@ pub struct Program {
     tuned: Option<Module>,
     /// The floating-point checks of all kernels, if they have any.
     pub(crate) watching: Option<Arc<Watching>>,
+    /// By the name in the source: a limit on a kernel's sizes, within which a call is brief whatever the data.
+    pub(crate) brief_up_to: BTreeMap<String, i64>,
 }
 
 impl Program {
@@ -74,17 +77,20 @@ impl Program {
             module.kernels = pipeline::for_each_kernel(&module, nc_rewrite::prove_independence)?;
             for kernel in &mut module.kernels {
                 *kernel = with_promises_and_aliases(&nc_rewrite::ranges_on_entry(kernel));
-                kernel.signature.brief_up_to = crate::embed::brief_up_to(kernel);
             }
             if verify_each {
                 pipeline::verify_after(&module, "the front end")?;
             }
             let errors: Vec<Diagnostic> =
                 module.kernels.iter().flat_map(nc_rewrite::diagnose_bounds).collect();
-            if errors.is_empty() { Ok((module, skipped)) } else { Err(errors) }
+            let limit =
+                |kernel: &Function| Some((kernel.signature.name.clone(), crate::embed::brief_up_to(kernel)?));
+            let limits = module.kernels.iter().filter_map(limit).collect();
+            if errors.is_empty() { Ok((module, skipped, limits)) } else { Err(errors) }
         });
-        let (module, skipped) = module.map_err(|errors| Error::located(errors, &sources))?;
+        let (module, skipped, brief_up_to) = module.map_err(|errors| Error::located(errors, &sources))?;
         Ok(Program {
+            brief_up_to,
             module,
             higher_levels: Vec::new(),
             verify_each,
@@ -116,6 +122,7 @@ impl Program {
             prefix: String::new(),
             skipped: Vec::new(),
             options: None,
+            brief_up_to: BTreeMap::new(),
             is_fresh: false,
             tuned: None,
             watching: None,

@@ -25,8 +25,6 @@ pub struct Signature {
     /// Where the source writes the range of each parameter that has one, by its position.
     pub ranges: BTreeMap<usize, Span>,
     pub wishes: Wishes,
-    /// A limit on its sizes, within which a call is brief whatever the data.
-    pub brief_up_to: Option<i64>,
     /// The names and values in its `#[bench]`.
     pub bench: Vec<(String, String)>,
     /// The type that the source gives each parameter whose type tuning has changed, by its position.

@@ -40,7 +40,7 @@ pub struct Kernel {
     pub name: String,
     symbol: String,
     doc: String,
-    brief_up_to: Option<i64>,
+    pub brief_up_to: Option<i64>,
     parameters: Vec<Port>,
 }
 
@@ -90,6 +90,11 @@ impl Description {
                 strides: lengths(&parameter.layout.strides),
                 may_be: parameter.layout.may_be.map(|twin| signature.parameters[twin].name.clone()),
             };
+            let brief_up_to = program
+                .brief_up_to
+                .get(program.without_prefix(&signature.name))
+                .copied()
+                .filter(|_| program.watching.is_none());
             let (name, parameters) = (
                 program.without_prefix(&signature.name).into(),
                 signature.parameters.iter().map(port).collect(),
@@ -98,7 +103,7 @@ impl Description {
                 name,
                 symbol: signature.name.clone(),
                 doc: signature.doc.trim_end().into(),
-                brief_up_to: signature.brief_up_to,
+                brief_up_to,
                 parameters,
             }
         };
@@ -149,7 +154,7 @@ impl Kernel {
         Some(Signature {
             name: self.symbol.clone(),
             doc: self.doc.clone(),
-            brief_up_to: self.brief_up_to,
+
             parameters,
             ..Signature::default()
         })

@@ -52,6 +52,7 @@ pub struct Kernel {
     signature: Signature,
     /// By position: whether it is a size or a stride, which may follow from the arrays.
     sizes: Vec<bool>,
+    brief_up_to: Option<i64>,
     entry: usize,
     places: Vec<usize>,
     _code: Arc<Code>,
@@ -127,6 +128,7 @@ impl Module {
                 (0..signature.parameters.len()).map(|position| is_size(&signature, position)).collect();
             Ok(Kernel {
                 name: described.name.clone(),
+                brief_up_to: described.brief_up_to,
                 entry: entry(&signature.name)?,
                 places,
                 signature,
@@ -200,7 +202,7 @@ impl Kernel {
     /// Whether a call is sure to be over within milliseconds, if no size is larger than this.
     #[inline]
     pub fn is_brief_up_to(&self, size: i64) -> bool {
-        self.signature.brief_up_to.is_some_and(|limit| size <= limit)
+        self.brief_up_to.is_some_and(|limit| size <= limit)
     }
 
     /// # Safety
