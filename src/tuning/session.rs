@@ -18,9 +18,9 @@ use crate::{Error, Input, Program, Result};
 const FINALISTS: usize = 5;
 const REPEATS: usize = 6;
 
-/// The winner must take no more than these parts of the untuned time, in the median of those and in all. Where the code
-/// happens to lie is worth about as much.
-const REALLY_FASTER: [f64; 2] = [0.97, 0.98];
+/// The winner must take no more than these parts of the untuned time, in the median of those and in all. A gain may
+/// vanish while another thread shares the core, but it must never turn into a loss.
+const REALLY_FASTER: [f64; 2] = [0.98, 1.0];
 
 pub struct Search<'a> {
     pub method: Method,
@@ -163,7 +163,7 @@ impl Session<'_, '_> {
         let mut candidates = self.state.history.clone();
         candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
         // Equal times are those of the same code, for which the fewest settings will do.
-        let same_code = candidates.chunk_by(|a, b| a.0 == b.0).filter(|group| group[0].0 < REALLY_FASTER[1]);
+        let same_code = candidates.chunk_by(|a, b| a.0 == b.0).filter(|group| group[0].0 < REALLY_FASTER[0]);
         let simplest = same_code
             .filter_map(|group| group.iter().min_by_key(|(_, named)| named.values().flatten().count()));
         let count = if self.state.is_interrupted { 1 } else { FINALISTS };

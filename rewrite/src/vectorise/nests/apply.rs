@@ -123,7 +123,7 @@ impl<'a> Nest<'a> {
         Area { columns, rows: Some(rows), diagonal: Some(diagonal) }
     }
 
-    fn one_loop(
+    pub fn one_loop(
         &self,
         rewriter: &mut Rewriter,
         position: usize,

@@ -4,15 +4,16 @@
 //! The rows' panel holds a whole block, and stays in an outer cache. The columns' panel belongs to one
 //! iteration of the lanes' loop, so the vectoriser lays it out as one strip of vectors, for all rows to read.
 
-use nc_dialects::{Arith, Builder, Change, Control, Kind, Op, Rewriter, Scalar, Value, Verbatim};
+use itertools::Itertools;
+use nc_dialects::{Arith, Builder, Change, Control, For, Kind, Op, Rewriter, Scalar, Value, Verbatim};
 
 use super::Blocks;
 use super::apply::{Area, Nest};
 use super::band::index_of;
-use super::jam::{Cut, Panel};
+use super::jam::{Cut, Jam, Panel};
 use super::motion::Motion;
 use super::operands::Operands;
-use super::ranges::{Range, in_blocks, in_steps, length};
+use super::ranges::{Block, Range, in_blocks, in_steps, length};
 use super::spare::Spare;
 use crate::emit::emit;
 
@@ -111,6 +112,10 @@ impl<'a> Blocked<'a> {
         if !self.operands.can_cut {
             return self.packed(rewriter, area, &depth, None, spare);
         }
+        if area.rows.is_none() {
+            self.streamed(rewriter, area, depth[0], spare);
+            return Vec::new();
+        }
         let builder = &mut rewriter.new;
         let whole = length(builder, depth[0]);
         let is_one_block = builder.arith_with(Arith::Le, whole, self.blocks.depth.into());
@@ -122,6 +127,46 @@ impl<'a> Blocked<'a> {
         in_blocks(rewriter, depth[0], self.blocks.depth, 1, &[], |rewriter, block, _| {
             self.packed(rewriter, area, &[block.range], Some(Cut { looped, block, partials }), spare)
         })
+    }
+
+    /// Without rows, the lanes' loop is innermost, and adds a few steps of the depth at a time to the partial results.
+    fn streamed(&self, rewriter: &mut Rewriter, area: Area, depth: Range, spare: &mut Spare) {
+        let (nest, looped) = (self.nest, self.operands.depth[0]);
+        let axes = [(nest.band.index(self.column), area.columns)];
+        let results = rewriter.old[looped].results.iter();
+        let partials: Vec<Panel> =
+            results.map(|&result| self.panel(rewriter, result, &axes, spare)).collect();
+        let edge = |rewriter: &mut Rewriter, is_first: bool| {
+            let [is_first, is_last] = [is_first, !is_first].map(|truth| rewriter.new.boolean(truth));
+            let block = Block { range: [depth[0]; 2], is_first, is_last };
+            let cut = Some(Cut { looped, block, partials: partials.clone() });
+            nest.tiles(rewriter, area, Jam { cut, ..nest.jam.clone() }, |_, _| {});
+        };
+        edge(rewriter, true);
+        let all = nest.area(rewriter, self.column).columns;
+        let sizes =
+            [rewriter.new.index(self.blocks.deep_from.into()), volume(&mut rewriter.new, &[all, depth])];
+        let is_deep = rewriter.new.arith(Arith::Le, &sizes);
+        let steps: Vec<u32> = [self.blocks.depth, 1].into_iter().dedup().collect();
+        in_steps(
+            rewriter,
+            depth,
+            &steps,
+            (steps.len() > 1).then_some(is_deep),
+            &[],
+            |rewriter, indices, _| {
+                nest.one_loop(
+                    rewriter,
+                    self.column,
+                    Control::For(For::default()).into(),
+                    area.columns,
+                    |rewriter| {
+                        nest.jam.clone().advance(rewriter, looped, indices, &partials);
+                    },
+                )
+            },
+        );
+        edge(rewriter, false);
     }
 
     fn packed(

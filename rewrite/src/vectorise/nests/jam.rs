@@ -126,7 +126,9 @@ impl Jam<'_> {
         });
         share_out(copies, &data.results, &initial);
         let bounds = [block.range[0], block.range[1], rewriter.new.index(1)];
-        self.shared_loop(rewriter, looped, &bounds, copies);
+        if bounds[0] != bounds[1] {
+            self.shared_loop(rewriter, looped, &bounds, copies);
+        }
         Builder::if_else_in(rewriter, block.is_last, |rewriter, is_last| {
             if is_last {
                 self.ops(rewriter, &ops[at + 1..], &mut copies.to_vec());
@@ -137,6 +139,21 @@ impl Jam<'_> {
             }
             Vec::new()
         });
+    }
+
+    /// Takes the partial results of a point through some iterations of the loop that carries them.
+    pub fn advance(&mut self, rewriter: &mut Rewriter, looped: Op, indices: &[Value], partials: &[Panel]) {
+        let ops = &self.sharing.ops[..];
+        self.each(
+            rewriter,
+            &ops[..ops.iter().take_while(|&&op| op != looped).count()],
+            &mut Iteration::new(),
+        );
+        let waiting = partials.iter().map(|panel| panel.load(rewriter)).collect();
+        let (carried, results) =
+            (self.iterations(rewriter, looped, indices, waiting), &rewriter.old[looped].results);
+        rewriter.set_all(results, &carried);
+        partials.iter().zip(results).for_each(|(panel, &result)| panel.store(rewriter, result));
     }
 
     /// Between the loops that they share, the copies go one after another. Meanwhile the results of such a loop

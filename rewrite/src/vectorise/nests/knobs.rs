@@ -118,8 +118,11 @@ impl Study<'_> {
         };
         let (chip, bytes) = (self.target.chip, u64::from(self.lane_bytes()));
         if operands.can_cut {
-            blocks.depth =
+            let depth =
                 side(Knob::BlockDepth, blocks.depth, 1, chip.second_cache / bytes / u64::from(lanes.width));
+            if depth != blocks.depth {
+                (blocks.depth, blocks.deep_from) = (depth, 0);
+            }
         }
         blocks.columns = side(Knob::BlockColumns, blocks.columns, lanes.width, chip.second_cache / bytes);
         if let Some(height) = height {

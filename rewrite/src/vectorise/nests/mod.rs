@@ -74,6 +74,8 @@ pub struct Blocks {
     pub columns: u32,
     pub rows: u32,
     pub depth: u32,
+    /// Without rows, the depth is 1 until columns times depth are this many.
+    pub deep_from: u32,
     /// Whether what all rows share is copied to panels, in the order of its use.
     pub packs_columns: bool,
     /// The same for what all lanes share.

@@ -39,6 +39,7 @@ fn draw(band: &Band, target: &Target, below: Draw) -> NestSchedule {
         columns: size(40),
         rows: size(9),
         depth: size(12),
+        deep_from: size(60),
         packs_columns: size(4) > 1,
         packs_rows: size(4) > 1,
         least: (size(2) > 1).then(|| [size(3), size(20)]),

@@ -28,7 +28,7 @@ const MOST_PANELS: usize = 2;
 /// A depth that cannot be cut may be this many times that of a block, as a spilt panel still beats gathers.
 const UNCUT_DEPTH: u32 = 8;
 
-/// With no rows to share it, a matrix is read as this many streams, which prefetchers can follow.
+/// With no rows to share it, a matrix comes from memory fastest as this many streams, and from the third cache as one.
 const STREAMS: u32 = 8;
 
 impl Study<'_> {
@@ -105,12 +105,20 @@ impl Study<'_> {
                 band.motion(op, band.loops[column]) == Motion::Contiguous
                     && band.motion(op, self.inner[0]) == Motion::Far
             };
-            let (columns, least) = (
-                elements(chip.first_cache / 2).next_multiple_of(width),
-                Some([0, elements(chip.third_cache / 2)]),
-            );
-            let blocks =
-                Blocks { columns, rows: 1, depth: STREAMS, packs_columns: false, packs_rows: false, least };
+            let (columns, deep_from) =
+                (elements(chip.first_cache / 2).next_multiple_of(width), elements(chip.third_cache / 2));
+            // One stream updates each partial result in memory at every step.
+            let least =
+                Some([0, if self.accumulators() == 1 { elements(chip.second_cache) } else { deep_from }]);
+            let blocks = Blocks {
+                columns,
+                rows: 1,
+                depth: STREAMS,
+                deep_from,
+                packs_columns: false,
+                packs_rows: false,
+                least,
+            };
             return (operands.can_cut && self.hot.iter().any(is_walked_down)).then_some(blocks);
         }
         let mut loads = operands.of_columns.iter().flat_map(|&value| band.loads_for(value));
@@ -125,6 +133,7 @@ impl Study<'_> {
             columns: LONGEST_SIDE.next_multiple_of(width),
             rows: rows / height * height,
             depth: if operands.can_cut { depth } else { depth * UNCUT_DEPTH },
+            deep_from: 0,
             packs_columns,
             packs_rows: operands.of_rows.len() <= MOST_PANELS,
             least: (!is_scattered).then(|| [FEWEST_ROWS_TO_PACK, elements(chip.first_cache)]),
