@@ -15,6 +15,9 @@ impl Interval {
 
     pub(crate) const EMPTY: Interval = Interval { low: 1, high: 0 };
 
+    /// Within this, no sum of a few indices and offsets wraps.
+    pub const MODEST: Interval = Interval::new(-1 << 60, 1 << 60);
+
     pub const fn new(low: i128, high: i128) -> Interval {
         Interval { low, high }
     }

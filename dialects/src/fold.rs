@@ -179,6 +179,13 @@ fn vector(builder: &mut Builder, op: &Vector, operands: &[Value], result: Type) 
         Vector::Build => all_first.then(|| builder.splat(first, result.lanes)),
         Vector::Extract(lane) => splatted
             .or_else(|| builder.operands_of(first, Vector::Build).map(|scalars| scalars[*lane as usize])),
-        Vector::Lookup(_) | Vector::Pack | Vector::Splat | Vector::FirstLanes | Vector::Any => None,
+        Vector::Lookup(_)
+        | Vector::Pick
+        | Vector::Compress
+        | Vector::Count
+        | Vector::Pack
+        | Vector::Splat
+        | Vector::FirstLanes
+        | Vector::Any => None,
     }
 }

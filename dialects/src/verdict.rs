@@ -60,6 +60,14 @@ pub enum Fate {
 pub enum Change {
     /// It has become this many loops.
     Distributed(u32),
+    /// Its first and its last iterations run apart from the rest.
+    Trimmed,
+    /// It runs as several loops, one after another, in each of which its indices step evenly.
+    Segmented,
+    /// So many iterations run in each round, after which its indices repeat.
+    Phased(u32),
+    /// It has become one loop with that inside it.
+    Collapsed,
     /// It has left the loops that update its elements, to run around them.
     Raised,
     /// To this depth of its nest.
@@ -110,6 +118,12 @@ pub enum Detail {
     Reduction { variable: Option<String>, combine: Arith },
     /// Each lane has the running result of `combine` for this variable, or else its value of the iteration before.
     Scan { variable: Option<String>, combine: Option<Arith> },
+    /// The lanes solve a linear recurrence for this variable.
+    Recurrence { variable: Option<String> },
+    /// The lanes that store put their elements side by side.
+    Compressed { array: Option<String> },
+    /// Whether the accesses of different iterations are far enough apart is tested before the loop.
+    Gaps,
     /// The lanes look for the first or the last iteration that passes a test, or that has the `Min` or `Max` key.
     Search { extreme: Option<Arith>, is_last: bool },
     /// A `sum` or `prod` in its fixed order, with this many partial results.

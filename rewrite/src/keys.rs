@@ -110,7 +110,12 @@ impl Rewrite for Keyed {
         let (old, data) = (rewriter.old, &rewriter.old[op]);
         if let Some(&(key, term)) = self.updates.get(&op) {
             let mut operands = rewriter.get_all(&data.operands);
-            operands[term] = key.mirror(&mut rewriter.new, operands[term], key.scalar());
+            let is_magnitude = old.operands_of(data.operands[term], Arith::Abs).is_some();
+            operands[term] = if is_magnitude && key.extreme == Arith::Max {
+                rewriter.new.bitcast(operands[term], key.scalar())
+            } else {
+                key.mirror(&mut rewriter.new, operands[term], key.scalar())
+            };
             let greater = rewriter.new.arith(Arith::Max, &operands);
             return rewriter.set(data.results[0], greater);
         }

@@ -1,7 +1,9 @@
 //! Asks for the cache lines that lie some way past the vectors that an innermost loop reads and writes.
 
 use nc_analysis::Facts;
-use nc_dialects::{Arith, Function, Kind, Knob, Memory, Op, Rewrite, Rewriter, Space, rebuild};
+use nc_dialects::{
+    Arith, Demand, Effect, Function, Kind, Knob, Memory, Op, Rewrite, Rewriter, Space, rebuild,
+};
 use rustc_hash::FxHashSet;
 
 use crate::addresses::access_of;
@@ -9,21 +11,33 @@ use crate::addresses::access_of;
 const LINE_BYTES: i32 = 64;
 const DISTANCES: [u32; 6] = [128, 256, 512, 1024, 2048, 4096];
 
+/// For a loop that is known to outrun the caches. Only tuning can tell whether any other gains.
+const STREAMED_DISTANCE: u32 = 1024;
+
 pub fn prefetch(function: &Function) -> Function {
-    if function.knobs.is_none() {
+    let is_streamed = |op: Op| function[op].kind.demand() == Some(Demand::Streamed);
+    if function.knobs.is_none() && !function.ops_in(&[function.body]).any(is_streamed) {
         return function.clone();
     }
-    let accesses = streams(function);
-    match (!accesses.is_empty()).then(|| function.choose(Knob::Prefetch, None, 0, || DISTANCES)) {
-        None | Some(0) => function.clone(),
-        Some(distance) => rebuild(function, &mut Prefetch { accesses, distance }),
-    }
+    let all = streams(function, |_| true);
+    let pass = match (!all.is_empty()).then(|| function.choose(Knob::Prefetch, None, 0, || DISTANCES)) {
+        None | Some(0) => {
+            let writes =
+                function.ops_in(&[function.body]).filter(|&op| function[op].kind.effect() == Effect::Writes);
+            let written: FxHashSet<Space> = writes.filter_map(|op| function.space(op)).collect();
+            let mut accesses = streams(function, is_streamed);
+            accesses.retain(|&op| function.space(op).is_some_and(|space| !written.contains(&space)));
+            Prefetch { accesses, distance: STREAMED_DISTANCE }
+        }
+        Some(distance) => Prefetch { accesses: all, distance },
+    };
+    if pass.accesses.is_empty() { function.clone() } else { rebuild(function, &mut { pass }) }
 }
 
 /// One access for each line that an iteration reaches.
-fn streams(function: &Function) -> FxHashSet<Op> {
+fn streams(function: &Function, is_wanted: impl Fn(Op) -> bool) -> FxHashSet<Op> {
     let (facts, is_loop) = (Facts::new(function), |op: &Op| function[*op].kind.is_loop());
-    let innermost = function.ops_in(&[function.body]).filter(is_loop);
+    let innermost = function.ops_in(&[function.body]).filter(|op| is_loop(op) && is_wanted(*op));
     let mut chosen = FxHashSet::default();
     for looped in innermost.filter(|&op| !function.ops_in(&function[op].regions).any(|inner| is_loop(&inner)))
     {

@@ -48,6 +48,7 @@ pub fn taken(kernel: &Function, passes: &[Pass], target: &Target) -> Result<Libe
                 Provision::LooseDivision | Provision::LooseRoot if !remark.rewrite.starts_with("merged") => {
                     liberties.loosens_quotients = true;
                 }
+                Provision::Reorder if remark.rewrite.starts_with("solved") => liberties.solves = true,
                 Provision::Reorder if is_plain => liberties.reorders = true,
                 _ => liberties.factors |= !is_plain,
             }

@@ -96,6 +96,14 @@ fn change(change: &Change) -> String {
     match *change {
         Change::Distributed(1) => "its statements are reordered".into(),
         Change::Distributed(loops) => format!("distributed into {loops} loops"),
+        Change::Trimmed => "its edges run apart, so that the rest needs no clamp or test of the index".into(),
+        Change::Segmented => "runs in segments, in each of which its indices step evenly".into(),
+        Change::Phased(period) => {
+            format!("takes {period} iterations in each round, so that its indices step evenly")
+        }
+        Change::Collapsed => {
+            "merged with the loop inside it, as both walk straight through their arrays".into()
+        }
         Change::Raised => "moved outside the loops that update its elements".into(),
         Change::Moved(depth) => format!("moved to place {} of its nest, from the outside", depth + 1),
         Change::Jammed(rows) => format!("runs {rows} iterations at a time, which share the loops inside"),
@@ -118,6 +126,18 @@ pub fn detail(detail: &Detail) -> String {
         }
         Detail::Scan { combine: None, .. } => {
             "a value of the iteration before comes from the lane below".into()
+        }
+        Detail::Recurrence { variable } => {
+            format!(
+                "shifts across the lanes solve the linear recurrence of {}",
+                variable.as_ref().map_or("a variable".into(), |name| format!("`{name}`"))
+            )
+        }
+        Detail::Compressed { array } => {
+            format!("the lanes that store to {} are packed together", named(array))
+        }
+        Detail::Gaps => {
+            "a test before the loop finds whether its stores are far enough from its loads".into()
         }
         Detail::Search { extreme, is_last } => {
             let wanted = match extreme {

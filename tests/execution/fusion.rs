@@ -32,12 +32,25 @@ fn loops_fuse_only_if_they_meet_in_step_and_keep_their_lanes() {
 #[test]
 fn rows_are_jammed_if_they_share_reads_or_are_reduced() {
     for (statements, jams) in [
-        ("for i in 0..m { y[i] = x[i] + x[i + 2]; }", true),
+        ("for i in 0..m { y[i] = x[i] + x[i + 2] * v; }", true),
         ("for i in 0..m { let e = exp(x[i] - maximum(x[i])); y[i] = e / sum(e); }", true),
         ("for i in 0..m { y[i] = x[i] * 2.0; }", false),
     ] {
         let is_jammed = |fate: &Fate| matches!(fate, Fate::Rescheduled(changes) if matches!(changes[..], [Change::Jammed(_)]));
         assert_eq!(has_fate(statements, is_jammed), jams, "{statements}");
+    }
+}
+
+#[test]
+fn rows_that_follow_each_other_make_one_loop() {
+    for (statements, collapses) in [
+        ("for i in 0..m { y[i] = x[i] + x[i + 2]; }", true),
+        ("for i in 0..m, j in 0..n { r[0] += x[i, j]; }", true),
+        ("for i in 0..m, j in 1..n { y[i, j] = x[i, j]; }", false),
+        ("for i in 0..m { y[i] = x[i] * v; }", false),
+    ] {
+        let is_collapsed = |fate: &Fate| *fate == Fate::Rescheduled(vec![Change::Collapsed]);
+        assert_eq!(has_fate(statements, is_collapsed), collapses, "{statements}");
     }
 }
 

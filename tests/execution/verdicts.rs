@@ -47,6 +47,10 @@ fn plain_loops_run_in_lanes_on_every_target() {
         "let mut total: i32 = 0; for i in 0..n { y[i] = total as f32; total += to_bits(x[i]) as i32; }",
         "let mut before: f32 = 0.0; for i in 0..n { y[i] = x[i] - before; before = x[i]; }",
         "let mut count: i32 = 0; for i in 0..n { if x[i] < 0.0 { count += 1; } } y[0] = count as f32;",
+        "for i in 0..n { y[i] = x[(i + 1) % n]; }",
+        "for i in 0..n { y[i] = x[i / 2]; }",
+        "for i in 0..n { y[i] += y[n / 2]; }",
+        "for i in n / 3..n { y[i] += y[i - n / 3]; }",
     ] {
         for (target, obstacle) in obstacles(statements, FpModel::CONSISTENT) {
             assert_eq!(obstacle, None, "on {target}: {statements}");
@@ -64,9 +68,14 @@ fn a_running_total_keeps_its_order_unless_the_model_is_fast() {
 }
 
 #[test]
-fn a_recurrence_through_memory_stays_scalar() {
-    for (_, obstacle) in obstacles("for i in 1..n { y[i] = y[i - 1] * x[i] + 1.0; }", FpModel::FAST) {
+fn a_recurrence_stays_scalar_unless_it_is_linear_and_the_model_is_fast() {
+    let linear = "for i in 1..n { y[i] = y[i - 1] * x[i] + 1.0; }";
+    let square = "for i in 1..n { y[i] = y[i - 1] * y[i - 1] + x[i]; }";
+    for (_, obstacle) in [obstacles(linear, FpModel::CONSISTENT), obstacles(square, FpModel::FAST)].concat() {
         assert!(obstacle.is_some_and(|reason| reason.contains("from the one before")));
+    }
+    for (target, obstacle) in obstacles(linear, FpModel::FAST) {
+        assert_eq!(obstacle, None, "on {target}");
     }
 }
 

@@ -46,3 +46,15 @@ kernel on_scalars(x: T) -> (i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, T) {
         (x > 5) as u8 as T,
     )
 }
+
+// run: n=7 x=NaN,-1,0.5,2.5,99.9,300,-0.0 -> low=0,0,0,2,99,100,0 around=0,-1,0,2,7,7,0 above=0,3,3,3,100,255,3
+kernel clamped(n: size, x: [f32; n], low: out [i64; n], around: out [i16; n], above: out [u8; n]) {
+    low[..] = floor(clamp(x, 0.0, 100.0)) as i64;
+    around[..] = clamp(round_even(x), -7.0, 7.0) as i16;
+    above[..] = ceil(max(x, 3.0)) as u8;
+}
+
+// run: n=3 x=NaN,-9,9 -> y=0,5,5
+kernel crossed_limits(n: size, x: [f64; n], y: out [i8; n]) {
+    y[..] = max(min(x, 2.0), 5.0) as i8;
+}

@@ -62,3 +62,11 @@ kernel sparse_product(
 kernel gather_by_bytes(m: size, n: size, table: [f32; m], index: [i8; n], y: out [f32; n]) {
     for i in 0..n { y[i] = table[index[i]]; }
 }
+
+// run: m=2 d=2 n=3 word=1,0,1 table=1,2,10,20 -> y=21,42
+// run: m=2 d=2 n=3 word=1,2,1 -> NC_ERR_BOUNDS
+// sweep: m=1,9 d=0,5,70 word=0..m table=1,2,3
+kernel rows_added_up(m: size, d: size, n: size, word: [i32; n], table: [f32; m, d], y: out [f32; d]) {
+    y[..] = 0.0;
+    for t in 0..n { y[..] += table[word[t]]; }
+}

@@ -54,3 +54,19 @@ kernel running_rows(m: size, n: size, a: mut [i16; m, n]) {
 kernel table_of_indices(m: size, n: size, y: out [i64; m, n]) {
     y[..] = [for i in 0..m, j in 0..n { 10 * i + j }];
 }
+
+// run: m=2 n=3 a=1..7 b=1*6 -> b=2..8 21
+// sweep: a=1,2,3
+kernel straight_through(m: size, n: size, a: [i32; m, n], b: mut [i32; m, n]) -> i32 {
+    let mut total = 0;
+    for i in 0..m, j in 0..n {
+        b[i, j] += a[i, j];
+        total += a[i, j];
+    }
+    total
+}
+
+// run: m=2 n=3 a=1..10 -> a=4,5,6,7,8,9,7,8,9
+kernel rows_moved_up(m: size, n: size, a: mut [i32; m + 1, n]) {
+    for i in 0..m, j in 0..n { a[i, j] = a[i + 1, j]; }
+}

@@ -26,6 +26,8 @@ pub enum Hazard {
     /// What a loop carries is not seen to stay bounded.
     Growth,
     Bits,
+    /// The compiler has solved a linear recurrence across lanes.
+    Solved,
     TooLarge,
     /// The conditions of the kernel rule out every call.
     Refusal,
@@ -42,6 +44,7 @@ impl fmt::Display for Hazard {
             Hazard::Flip => "rounding may change which way this goes",
             Hazard::Endless => "the length of this loop has no limit",
             Hazard::Growth => "the values or the errors that this loop carries may keep growing",
+            Hazard::Solved => "this may be part of a recurrence that runs many iterations at once",
             Hazard::Bits => "this makes a float from bits",
             Hazard::TooLarge => "the kernel is too large to follow past this point",
             Hazard::Refusal => {

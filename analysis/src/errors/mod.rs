@@ -32,6 +32,8 @@ pub struct Liberties {
     /// Other identities of real numbers have been used.
     pub factors: bool,
     pub loosens_quotients: bool,
+    /// A linear recurrence takes many iterations in one step. That has no bound.
+    pub solves: bool,
     /// For tuning: the errors to suppose of the ops at some spans, in place of their own. A `pin` may have one too.
     pub noise: BTreeMap<Span, Noise>,
 }
@@ -46,7 +48,8 @@ pub struct Noise {
 impl Liberties {
     /// Whether a bound that allows for these holds for the others too.
     pub fn cover(&self, others: &Liberties) -> bool {
-        let kinds = |all: &Liberties| [all.fuses, all.reorders, all.factors, all.loosens_quotients];
+        let kinds =
+            |all: &Liberties| [all.fuses, all.reorders, all.factors, all.loosens_quotients, all.solves];
         kinds(self).into_iter().zip(kinds(others)).all(|(own, other)| own || !other)
             && self.fused.is_subset(&others.fused)
     }
@@ -57,6 +60,7 @@ impl Liberties {
         reorders: false,
         factors: false,
         loosens_quotients: false,
+        solves: false,
         noise: BTreeMap::new(),
     };
 }

@@ -122,6 +122,7 @@ fn obstacle(
     let help = match hazard {
         Hazard::Endless | Hazard::Growth if !sizes.is_empty() => ranges(&sizes, "0..=4096"),
         Hazard::Flip => "make both ways give finite values near the point where they part, or decide on exact values".into(),
+        Hazard::Solved => "give a parameter an `in` range, and the kernel's recurrences keep their order".into(),
         Hazard::Bits => "compute the value with arithmetic".into(),
         Hazard::TooLarge => "split the kernel, or give its longest loops a length that is known only at run time".into(),
         _ if !data.is_empty() => ranges(&data, "-1.0..=1.0"),

@@ -2,12 +2,15 @@
 
 use std::rc::Rc;
 
-use nc_dialects::{Arith, Control, Definition, Kind, OpData, Region, Value, Values};
+use nc_dialects::{Arith, Control, Definition, Function, Kind, OpData, Region, Type, Value, Values};
 
 use super::Facts;
 use crate::nesting::Tick;
 use crate::prover::{Case, Known};
-use crate::{Claim, Interval, Poly, is_number};
+use crate::{Claim, Interval, Poly, choice, is_number};
+
+/// How many sums and choices deep the next value of a count is followed.
+const TALLY_DEPTH: u32 = 4;
 
 pub(super) struct Meaning {
     /// Equal to the value modulo two to the width of its type.
@@ -335,6 +338,7 @@ impl Definer<'_, '_> {
                 known.congruences.extend(step.map(|step| (step.into(), start)));
                 Some(known)
             }
+            Control::For(_) if function.ty(self.value) == Type::I64 => self.tally(data, region, position),
             Control::Parallel(_) => {
                 let (start, end) = (data.operands[0], data.operands[1]);
                 let first = self.index(&self.exact(start), self.bounds(start).low, end);
@@ -369,10 +373,48 @@ impl Definer<'_, '_> {
         }
     }
 
+    /// A carried count that each iteration raises by one or leaves alone lags behind the index.
+    fn tally(&self, data: &OpData, region: Region, position: usize) -> Option<Known> {
+        let (function, initial) = (self.facts.function, data.operands[2 + position]);
+        let gain = gain(function, function[region].yields[position - 1], Some(self.value), TALLY_DEPTH)?;
+        let [start, end, first] =
+            [data.operands[0], data.operands[1], initial].map(|value| self.bounds(value));
+        let is_modest = [start, end, first].iter().all(|bounds| bounds.is_within(Interval::MODEST));
+        (is_modest && gain.is_within(Interval::new(0, 1))).then(|| {
+            let counted = self.symbol() - &self.exact(initial);
+            let done = Poly::symbol(function[region].parameters[0]) - &self.exact(data.operands[0]);
+            let most = first.high + (end.high - start.low).max(0);
+            Known {
+                relations: vec![done - &counted, counted],
+                ..Known::within(Interval::new(first.low, most))
+            }
+        })
+    }
+
     fn index(&self, start: &Poly, lowest: i128, end: Value) -> Known {
         let highest = (self.facts.bounds_at(end, self.at).high - 1).max(lowest);
         let mut relations = vec![self.symbol() - start, self.exact(end) - &self.symbol() - 1];
         relations.retain(|relation| relation.terms().count() > 1);
         Known { relations, ..Known::within(Interval::new(lowest, highest)) }
+    }
+}
+
+/// Bounds on what an `i64` adds to `base`, or to 0, as far as constants, truths and choices show.
+fn gain(function: &Function, value: Value, base: Option<Value>, depth: u32) -> Option<Interval> {
+    if Some(value) == base {
+        return Some(Interval::point(0));
+    }
+    let within = |value, base| gain(function, value, base, depth.checked_sub(1)?);
+    if let Some((_, [if_true, if_false])) = choice(function, value) {
+        return Some(within(if_true, base)?.hull(within(if_false, base)?));
+    }
+    let data = function.producer(value)?;
+    match (&data.kind, &data.operands[..]) {
+        (Kind::Arith(Arith::Add), &[left, right]) => [[left, right], [right, left]]
+            .into_iter()
+            .find_map(|[from, added]| within(added, None)?.plus(within(from, base)?)),
+        _ if base.is_some() => None,
+        (Kind::Arith(Arith::Cast), &[truth]) if function.ty(truth) == Type::BOOL => Some(Interval::new(0, 1)),
+        _ => function.integer(value).map(|constant| Interval::point(constant.into())),
     }
 }

@@ -45,6 +45,10 @@ pub(super) fn transfer(op: Arith, scalar: Scalar, operands: &[Interval]) -> Opti
             let product = a.times(b)?;
             Interval::new(product.low >> scalar.bits(), product.high >> scalar.bits())
         }
+        Arith::LeadingZeros if a.low >= 0 => {
+            let zeros = |end: i128| i128::from(end.leading_zeros() - (i128::BITS - scalar.bits()));
+            Interval::new(zeros(a.high), zeros(a.low))
+        }
         Arith::Popcount | Arith::LeadingZeros | Arith::TrailingZeros => {
             Interval::new(0, scalar.bits().into())
         }

@@ -23,6 +23,9 @@ use nc_dialects::{
 use crate::isa::{Isa, Unsupported};
 use crate::sweep::sweep;
 
+/// How many reads are kept in mind for a write that updates one.
+const MOST_FRESH: usize = 16;
+
 /// A list of operands: registers, addresses and `i64` immediates.
 macro_rules! operands {
     ($($operand:expr),* $(,)?) => { [$(nc_dialects::machine::Operand::from($operand)),*] };
@@ -224,6 +227,7 @@ impl<'f, I: Isa> Selector<'f, I> {
     /// Selects the ops of a region, with these registers for its parameters.
     fn region(&mut self, region: Region, parameters: &[Register]) -> Result<&'f [Value], Diagnostic> {
         let (region, span) = (&self.source[region], self.span);
+        self.reusable.fresh.clear();
         region.parameters.iter().zip(parameters).for_each(|(&value, &register)| self.define(value, register));
         region.ops.iter().try_for_each(|&op| self.select_op(op))?;
         self.span = span;
@@ -267,6 +271,16 @@ impl<'f, I: Isa> Selector<'f, I> {
         };
         if data.kind.effect() == Effect::Writes {
             self.reusable.fields = None;
+        }
+        if data.kind.effect() == Effect::Writes
+            || !data.regions.is_empty()
+            || self.reusable.fresh.len() > MOST_FRESH
+        {
+            self.reusable.fresh.clear();
+        } else if matches!(data.kind, Kind::Memory(Memory::Read(_)))
+            && self.source.ty(data.results[0]).scalar.is_integer()
+        {
+            self.reusable.fresh.push(data.results[0]);
         }
         data.results.iter().zip(results).for_each(|(&value, register)| self.define(value, register));
         Ok(())

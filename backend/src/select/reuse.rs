@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use nc_dialects::machine::Register;
-use nc_dialects::{Access, Field, Region, Type, Value};
+use nc_dialects::{Access, Arith, Field, Kind, Memory, Region, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::{Node, Selector};
@@ -14,6 +14,8 @@ use crate::isa::Isa;
 pub(super) struct Reusable {
     /// The fields of the latest records to be read, unless memory may have changed since.
     pub fields: Option<(Records, Vec<Register>)>,
+    /// The integers that have been read since memory last may have changed.
+    pub fresh: Vec<Value>,
     derived: FxHashMap<(Region, Value), Register>,
     /// The first register of each table that needs a list of them.
     tables: FxHashMap<Arc<[u64]>, u8>,
@@ -43,6 +45,25 @@ impl<I: Isa> Selector<'_, I> {
         let known = self.reusable.fields.take().filter(|(latest, _)| *latest == records);
         let registers = known.map_or_else(|| read(self), |(_, registers)| registers);
         self.reusable.fields.insert((records, registers)).1[field.index as usize]
+    }
+
+    /// For a `Write` of an op on what is at its address: that op, and its other operand.
+    pub fn update(&self, write: &Node) -> Option<(Arith, Value)> {
+        let (&Kind::Memory(Memory::Write(access)), &[value, address]) = (write.kind, write.operands) else {
+            return None;
+        };
+        let node = self.local(value).filter(|_| self.is_used_once(value))?;
+        let (&Kind::Arith(op), &[left, right]) = (node.kind, node.operands) else { return None };
+        let is_there = |&(old, _): &(Value, Value)| {
+            self.reusable.fresh.contains(&old)
+                && self.is_used_once(old)
+                && self.source.operands_of(old, Memory::Read(access)) == Some(&[address])
+        };
+        let orders = [(left, right), (right, left)];
+        orders[..1 + usize::from(op.is_commutative())]
+            .iter()
+            .find(|pair| is_there(pair))
+            .map(|&(_, other)| (op, other))
     }
 
     /// The first of `count` neighbours among `registers` for a table. Each new table goes below the last.

@@ -27,6 +27,9 @@ pub(crate) enum Action {
     Scatter,
     FirstLanes,
     Any,
+    Pick,
+    Compress,
+    Count,
 }
 
 impl<'k> Query<'k> {
@@ -53,6 +56,9 @@ impl<'k> Query<'k> {
             (Kind::Memory(Memory::Scatter(_)), _) => Action::Scatter,
             (Kind::Vector(Vector::FirstLanes), _) => Action::FirstLanes,
             (Kind::Vector(Vector::Any), _) => Action::Any,
+            (Kind::Vector(Vector::Pick), _) => Action::Pick,
+            (Kind::Vector(Vector::Compress), _) => Action::Compress,
+            (Kind::Vector(Vector::Count), _) => Action::Count,
             _ => return None,
         })
     }

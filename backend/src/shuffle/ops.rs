@@ -80,7 +80,7 @@ pub(crate) fn is_shuffle(query: &Query) -> bool {
     let (from, to) = (query.subject().scalar, query.ty.scalar);
     match query.kind {
         Kind::Vector(op) => {
-            !matches!(op, Vector::Lookup(_) | Vector::Pack | Vector::FirstLanes | Vector::Any)
+            matches!(op, Vector::Permute(_) | Vector::Splat | Vector::Build | Vector::Extract(_))
         }
         Kind::Arith(Arith::Cast) => {
             query.ty.is_vector() && from.is_integer() && to.is_integer() && from.bits() != to.bits()

@@ -61,6 +61,27 @@ pub(super) fn select(selector: &mut Selector, node: &Node) -> Option<Register> {
     })
 }
 
+/// The instructions take each index modulo the lanes of whole registers. None picks from a single pair.
+pub(super) fn is_whole(query: &Query) -> bool {
+    query.ty.bytes() >= 16 && (query.ty.lanes > 2 || query.operands.len() > 2)
+}
+
+pub(super) fn is_eight_of_eight(query: &Query) -> bool {
+    query.ty.lanes == 8 && query.operands.len() == 2
+}
+
+pub(super) fn pick(selector: &mut Selector, node: &Node) -> Option<Register> {
+    let sources = selector.sources(node.operands);
+    let is_in_block = node.ty.lanes == 4 && node.ty.bytes() == 16;
+    Some(match &sources[..] {
+        [indices, table] if is_in_block => {
+            selector.op("vpermilps", node.ty, [table.clone(), indices.clone()])
+        }
+        [_, _] => selector.op(["vperm", suffix(node.ty)], node.ty, sources),
+        _ => selector.op(["vpermi2", suffix(node.ty)], node.ty, sources),
+    })
+}
+
 /// Some indices that are equal to these, modulo `length`.
 fn without_mask(selector: &Selector, indices: Value, length: usize) -> Value {
     let keeps_low_bits =

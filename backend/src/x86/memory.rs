@@ -1,17 +1,23 @@
 //! Reads, writes, gathers and scatters, and the ops on the masks that govern them.
 
 use nc_dialects::machine::{Address, Base, Instruction, Operand, Register, Touch};
-use nc_dialects::{Cost, Kind, Memory, Scalar, Type, Value};
+use nc_dialects::{Arith, Cost, Kind, Memory, Scalar, Type, Value};
 
 use super::conditions::{self, Condition, move_if};
 use super::emit::{mask_suffix, size_suffix, suffix, whole_register};
-use super::{Features as F, Selector, X86, masks, moves, table};
-use crate::select::Action::{self, Any, FirstLanes, Gather, MaskedRead, MaskedWrite, Read, Scatter, Write};
+use super::{Features as F, Selector, X86, lookups, masks, moves, scalars, table};
+use crate::select::Action::{
+    self, Any, Compress, Count, FirstLanes, Gather, MaskedRead, MaskedWrite, Pick, Read, Scatter, Write,
+};
 use crate::select::{Node, Query, Scalars as S, Shape, operands, row};
 
-pub(super) type Row = table::Row<Action, fn(&mut Selector, &Node) -> Option<Register>>;
+pub(super) type Row = table::Row<Action, Lowering>;
+type Lowering = fn(&mut Selector, &Node) -> Option<Register>;
+
+const PICK: Lowering = lookups::pick;
 
 const WORDS: S = S::WIDE.or(S::FLOATS);
+const PICKED: S = WORDS.or(S::INT16);
 const MASKS: S = S::SIGNED.or(S::BOOL);
 
 /// The throughput of a gather or a scatter is for each lane.
@@ -27,6 +33,12 @@ pub(super) static ROWS: &[Row] = &[
     row(&[Scatter],     Shape::Vector, WORDS,      F::AVX512, (2.0, 25.0), scatter),
     row(&[FirstLanes],  Shape::Vector, MASKS,      F::SSE2,   (2.0, 8.0),  first_lanes),
     row(&[Any],         Shape::Scalar, S::BOOL,    F::SSE2,   (1.0, 4.0),  any),
+    row(&[Count],       Shape::Scalar, S::INT64,   F::AVX512, (1.0, 4.0),  count),
+    row(&[Compress],    Shape::Vector, WORDS,      F::AVX512, (2.0, 6.0),  compress),
+    row(&[Compress],    Shape::Vector, S::NARROW,  F::VBMI2,  (2.0, 6.0),  compress),
+    row(&[Pick],        Shape::Vector, S::INT8,    F::VBMI,   (1.0, 4.0),  PICK).when(lookups::is_whole),
+    row(&[Pick],        Shape::Vector, PICKED,     F::AVX512, (1.0, 4.0),  PICK).when(lookups::is_whole),
+    row(&[Pick],        Shape::Vector, WORDS,      F::AVX2,   (1.0, 5.0),  PICK).when(lookups::is_eight_of_eight),
 ];
 
 pub(super) fn row_for(isa: X86, query: &Query) -> Option<&'static Row> {
@@ -56,6 +68,16 @@ fn read(selector: &mut Selector, node: &Node) -> Option<Register> {
 fn write(selector: &mut Selector, node: &Node) -> Option<Register> {
     let (value, ty) = (node.operands[0], node.ty);
     let address = selector.place(node, node.operands[1], Touch::Write);
+    if let Some((op @ (Arith::Add | Arith::Sub | Arith::And | Arith::Or | Arith::Xor), other)) =
+        selector.update(node).filter(|_| !ty.is_vector() && ty.bytes() >= 4)
+    {
+        let other = match scalars::operand(selector, other) {
+            Operand::Use(register) => register.view(ty.bytes()).into(),
+            immediate => immediate,
+        };
+        selector.statement(op.name(), [address.into(), other]);
+        return None;
+    }
     let bits = selector.source.uniform_constant(value).filter(|_| !ty.is_vector());
     if let Some(immediate) = bits.and_then(|bits| i32::try_from(ty.scalar.signed().to_integer(bits)).ok()) {
         selector.statement("mov", operands![address, i64::from(immediate)]);
@@ -182,4 +204,21 @@ fn first_lanes(selector: &mut Selector, node: &Node) -> Option<Register> {
 
 fn any(selector: &mut Selector, node: &Node) -> Option<Register> {
     Some(conditions::materialise(selector, node))
+}
+
+fn count(selector: &mut Selector, node: &Node) -> Option<Register> {
+    let (ty, mask) = (selector.source.ty(node.operands[0]), selector.register(node.operands[0]));
+    let word = if ty.lanes > 32 { Type::I64 } else { Type::I32 };
+    let mut bits = selector.op(["kmov", mask_suffix(ty.lanes)], word, operands![mask]);
+    if ty.lanes < 8 {
+        bits = selector.op("and", word, operands![bits, (1 << ty.lanes) - 1]);
+    }
+    Some(selector.op("popcnt", word, operands![bits]).view(8))
+}
+
+fn compress(selector: &mut Selector, node: &Node) -> Option<Register> {
+    let (ty, vector) = (node.ty, selector.register(node.operands[0]));
+    let mask = exact_mask(selector, ty, node.operands[1]);
+    let stem = if ty.scalar.is_float() { "vcompress" } else { "vpcompress" };
+    Some(selector.masked([stem, suffix(ty)], ty, operands![vector], mask, None))
 }

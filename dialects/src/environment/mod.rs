@@ -129,6 +129,7 @@ impl Environment {
             return op.evaluate(from, to, operands);
         }
         match op {
+            Arith::Chop => return op.evaluate(from, to, operands),
             Arith::FromF16 => return self.evaluate(Arith::Cast, Scalar::F16, to, operands),
             Arith::ToF16 => return self.evaluate(Arith::Cast, from, Scalar::F16, operands),
             _ if !from.is_float() => {

@@ -205,6 +205,8 @@ arith_ops! {
     InverseRoot8 = row("inverse_root_8", Same(1)).float_bits(estimates::evaluate::<5>);
     /// Its operand, a `bool` that is seldom true. The math functions mark their slow paths with it.
     Rarely = row("rarely", Same(1)).integers_and_bools(|[a, ..], _| a);
+    /// To `i32`, towards zero. A NaN, and whatever is out of range, gives the lowest `i32`. No strict op becomes one.
+    Chop = row("chop", Convert).only(&[Scalar::F32, Scalar::F64]);
     // The math functions come last.
     Exp = math("exp", 1);
     Exp2 = math("exp2", 1);
@@ -353,6 +355,10 @@ impl Arith {
             Convert if self == Arith::Bitcast => bits[0],
             Convert if self == Arith::FromF16 => cast(bits[0], Scalar::F16, to),
             Convert if self == Arith::ToF16 => cast(bits[0], from, Scalar::F16),
+            Convert if self == Arith::Chop && from.to_float(bits[0]) < to.sign_bit() as f64 => {
+                cast(bits[0], from, to)
+            }
+            Convert if self == Arith::Chop => to.sign_bit(),
             Convert => cast(bits[0], from, to),
             Same(_) | Compare if from.is_float() => match row.floats {
                 OnFloats::Rounded(meaning) => to.round(meaning(bits.map(|lane| from.to_float(lane)))),

@@ -102,6 +102,10 @@ pub enum Demand {
     Lanes(u8),
     /// As `Inherited`. Its body holds several iterations of a loop around it, which hide each other's latency.
     Jammed,
+    /// As `Inherited`. Where it starts depends on an address, so it must round as the code for its ends does.
+    Aligned,
+    /// As `Inherited`. What it reads is known to be too large for the nearer caches.
+    Streamed,
 }
 
 /// What a kernel returns to its caller.

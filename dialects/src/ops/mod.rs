@@ -60,6 +60,11 @@ impl Kind {
         )
     }
 
+    /// That of a `For`.
+    pub fn demand(&self) -> Option<Demand> {
+        if let Kind::Control(Control::For(form)) = self { Some(form.demand) } else { None }
+    }
+
     pub fn is_watch(&self) -> bool {
         matches!(self, Kind::Control(Control::Watch(_)))
     }

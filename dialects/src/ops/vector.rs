@@ -17,6 +17,13 @@ pub enum Vector {
     /// indices are unsigned and as wide as the result's lanes, and can reach all the entries, of which there
     /// are a power of two.
     Lookup(Arc<[u64]>),
+    /// `(indices, tables…) -> vector`: each lane is the one at its index among one or two tables laid end to end,
+    /// modulo their length. All have a power of two lanes, and the indices are unsigned and as wide as the result's.
+    Pick,
+    /// `(vector, mask) -> vector` of a power of two lanes: those where the mask is true, in order, and then zeros.
+    Compress,
+    /// `(mask) -> i64`: how many of a power of two `bool` lanes are true.
+    Count,
     /// `(a, b) -> vector` of as many bytes as each, in integers half as wide. The operands are signed, and each lane
     /// saturates. The lanes come in the order of [`Vector::packed_lanes`].
     Pack,
@@ -54,6 +61,16 @@ impl Vector {
                 .iter()
                 .map(|&index| entries.get(index as usize).copied().unwrap_or(unspecified))
                 .collect(),
+            Vector::Pick => {
+                let (indices, tables) = lanes.split_at(result.lanes as usize);
+                indices.iter().map(|&index| tables[index as usize % tables.len()]).collect()
+            }
+            Vector::Compress => {
+                let (all, mask) = lanes.split_at(result.lanes as usize);
+                let kept = all.iter().zip(mask).filter(|&(_, &truth)| truth != 0).map(|(&lane, _)| lane);
+                kept.chain(std::iter::repeat(0)).take(all.len()).collect()
+            }
+            Vector::Count => vec![lanes.iter().filter(|&&lane| lane != 0).count() as u64],
             Vector::Pack => {
                 let (wide, narrow) = (Scalar::integer(2 * result.scalar.bits(), true), result.scalar);
                 let saturated = |index| saturate(wide.to_integer(lanes[index as usize]), narrow);

@@ -8,8 +8,13 @@ use crate::{
     Reliance, Scalar, Shield, Space, Status, Vector, View,
 };
 
-const DEMANDS: [(Demand, &str); 3] =
-    [(Demand::Jammed, "jammed"), (Demand::MustVectorise, "must_vectorize"), (Demand::Waived, "waived")];
+const DEMANDS: [(Demand, &str); 5] = [
+    (Demand::Aligned, "aligned"),
+    (Demand::Streamed, "streamed"),
+    (Demand::Jammed, "jammed"),
+    (Demand::MustVectorise, "must_vectorize"),
+    (Demand::Waived, "waived"),
+];
 
 const OWNERSHIPS: [(Ownership, &str); 3] = [
     (Ownership::Elements, "owns_elements"),
@@ -63,6 +68,9 @@ impl Kind {
             Kind::Memory(Memory::Invoke) => "invoke",
             Kind::Vector(Vector::Permute(_)) => "permute",
             Kind::Vector(Vector::Lookup(_)) => "lookup",
+            Kind::Vector(Vector::Pick) => "pick",
+            Kind::Vector(Vector::Compress) => "compress",
+            Kind::Vector(Vector::Count) => "count",
             Kind::Vector(Vector::Pack) => "pack",
             Kind::Vector(Vector::Splat) => "splat",
             Kind::Vector(Vector::Build) => "build",
@@ -124,6 +132,7 @@ impl Kind {
             | Kind::Memory(
                 Memory::Load | Memory::Store | Memory::Prefetch | Memory::Alloc | Memory::Invoke,
             )
+            | Kind::Vector(Vector::Pick | Vector::Compress | Vector::Count)
             | Kind::Vector(Vector::Pack | Vector::Splat | Vector::Build | Vector::FirstLanes | Vector::Any) => {
                 Vec::new()
             }
@@ -200,6 +209,9 @@ pub(super) fn kind(name: &str, attributes: &[&str]) -> Option<Kind> {
             let entries = entries.iter().map(|digits| u64::from_str_radix(digits, 16).ok());
             Vector::Lookup(entries.collect::<Option<_>>()?).into()
         }
+        ("pick", []) => Vector::Pick.into(),
+        ("compress", []) => Vector::Compress.into(),
+        ("count", []) => Vector::Count.into(),
         ("pack", []) => Vector::Pack.into(),
         ("splat", []) => Vector::Splat.into(),
         ("build", []) => Vector::Build.into(),

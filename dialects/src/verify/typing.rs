@@ -116,7 +116,8 @@ impl Found<'_> {
                     Arith::Bitcast => !from_bool && from.bytes() == to.bytes(),
                     _ => from.lanes == to.lanes && !(from_bool && to.scalar.is_real()),
                 };
-                let fits = op.fixed_types().is_none_or(|(_, only)| only == to.scalar);
+                let fits = op.fixed_types().is_none_or(|(_, only)| only == to.scalar)
+                    && (op != Arith::Chop || to.scalar == Scalar::I32);
                 if !possible || !fits || to.scalar == Scalar::Bool {
                     return Err(format!("cannot turn `{from}` into `{to}`"));
                 }
@@ -250,6 +251,16 @@ impl Found<'_> {
         if matches!(op, Vector::Permute(_) | Vector::Extract(_)) {
             demand(self.operands.iter().all(|ty| ty.is_vector()), "takes only vectors")?;
         }
+        if matches!(op, Vector::Pick | Vector::Compress | Vector::Count) {
+            demand(
+                first.is_vector() && first.lanes.is_power_of_two(),
+                "is for vectors of a power of two lanes",
+            )?;
+            demand(
+                result.scalar != Scalar::Bool && !result.scalar.is_half(),
+                "cannot give `bool` or 16-bit floats",
+            )?;
+        }
         let lanes: u64 = self.operands.iter().map(|ty| u64::from(ty.lanes)).sum();
         let exists = |lane: u32| demand(u64::from(lane) < lanes, "names a lane that its operands lack");
         match op {
@@ -268,6 +279,12 @@ impl Found<'_> {
                 )?;
                 plain([result.of(result.scalar.unsigned())], [result])
             }
+            Vector::Pick => {
+                let tables = vec![result; self.operands.len().clamp(2, 3) - 1];
+                plain([vec![result.of(result.scalar.unsigned())], tables].concat(), [result])
+            }
+            Vector::Compress => plain([result, result.of(Scalar::Bool)], [result]),
+            Vector::Count => plain([first.of(Scalar::Bool)], [Type::I64]),
             Vector::Pack => {
                 demand(
                     result.scalar.is_integer() && result.scalar.bits() <= 16,

@@ -5,8 +5,10 @@
 //! leave the next loop too. Otherwise it chooses between the innermost loop as written and a copy without
 //! the check, so the code at most doubles. Loops should have been normalised: only a step of 1 is followed.
 
+mod ahead;
 mod predicate;
 mod sweep;
+mod together;
 
 use nc_analysis::{Claim, Facts};
 use nc_dialects::{
@@ -31,7 +33,7 @@ pub fn hoist_checks(function: &Function) -> Function {
     }
     let mut plan = Plan::default();
     plan.region(&Facts::new(function), function.body);
-    rebuild(function, &mut plan)
+    together::bring_together(ahead::check_ahead(rebuild(function, &mut plan)))
 }
 
 /// Something that may keep a region from reaching its end.

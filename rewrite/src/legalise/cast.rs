@@ -118,3 +118,9 @@ pub fn to_integer_in_mantissa(case: Case) -> Option<Term> {
 pub fn integer_in_mantissa(whole: Term) -> Term {
     (whole + MANTISSA_OFFSET).unsigned()
 }
+
+pub fn chop(case: Case) -> Option<Term> {
+    let (a, to) = to_integer(case)?;
+    let whole = a.cast(to);
+    Some(a.below(to.sign_bit() as f64).select(whole, whole.sign_bit()))
+}

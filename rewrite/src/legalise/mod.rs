@@ -14,6 +14,7 @@ mod float;
 mod fma;
 mod half;
 mod integer;
+mod lanes;
 mod lookup;
 mod memory;
 mod multiply;

@@ -32,6 +32,7 @@ pub fn cost(target: &Target, site: &Site) -> Option<Cost> {
             return Some(permute(target, site, indices, piece(to)));
         }
         (Kind::Vector(Vector::Extract(lane)), _) => (&Kind::Vector(Vector::Extract(lane % lanes)), 1.0),
+        (Kind::Vector(Vector::Pick | Vector::Compress | Vector::Count), _) if pieces > 1.0 => return None,
         (Kind::Vector(Vector::Splat), _) => (&site.kind, 1.0),
         (Kind::Vector(Vector::Pack), _) => (&site.kind, (pieces / 2.0).max(1.0)),
         (Kind::Vector(Vector::Build), _) => {

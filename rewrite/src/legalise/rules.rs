@@ -8,8 +8,8 @@ use nc_dialects::{Arith, Kind, Memory, Vector};
 use super::site::{Form, Site};
 use super::term::{Case, Term};
 use super::{
-    binades, bit_count, cast, compare, divide, float, fma, half, integer, lookup, memory, multiply, pairs,
-    retype, shift,
+    binades, bit_count, cast, compare, divide, float, fma, half, integer, lanes, lookup, memory, multiply,
+    pairs, retype, shift,
 };
 
 /// Makes what stands for an op, or declines. For an op with no result it returns any value.
@@ -47,6 +47,9 @@ pub fn alternatives(kind: &Kind) -> &'static [Rule] {
             lookup::in_narrower_lanes::<8, false>,
             lookup::in_narrower_lanes::<8, true>,
         ],
+        Kind::Vector(Vector::Pick) => &[lanes::pick],
+        Kind::Vector(Vector::Compress) => &[lanes::compress],
+        Kind::Vector(Vector::Count) => &[lanes::count],
         Kind::Vector(Vector::Pack) => &[pairs::pack],
         Kind::Memory(_) | Kind::Const(_) | Kind::Control(_) | Kind::Vector(_) | Kind::Machine(_) => &[],
     }
@@ -150,6 +153,7 @@ fn arithmetic(op: Arith) -> &'static [Rule] {
             cast::to_unsigned_by_offset,
             cast::to_integer_in_mantissa,
         ],
+        Arith::Chop => &[cast::chop],
         Arith::FromF16 => &[half::from_f16],
         Arith::ToF16 => &[half::to_f16],
         Arith::Sqrt | Arith::Bitcast | Arith::Pin => &[],

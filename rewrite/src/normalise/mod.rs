@@ -5,13 +5,13 @@ mod counted;
 mod searching;
 mod trips;
 
-use nc_analysis::{Facts, Poly};
+use nc_analysis::{Facts, Interval, Poly};
 use nc_dialects::{
     Arith, Control, For, Function, Kind, Op, RegionRole, Rewrite, Rewriter, Scalar, Value, rebuild,
 };
 use rustc_hash::FxHashMap;
 
-use crate::emit::emit;
+use crate::emit::{emit, loop_like};
 use counted::Counted;
 use searching::Searching;
 
@@ -34,7 +34,12 @@ fn round(function: &Function) -> Option<Function> {
         let data = &function[op];
         let counts = || data.results.iter().any(|&result| function.ty(result).scalar.is_integer());
         match data.kind {
-            Kind::Control(Control::For(_)) => function.integer(data.operands[2]) != Some(1) || counts(),
+            Kind::Control(Control::For(_)) => {
+                let is_computed = |&bound: &Value| function.constant(bound).is_none();
+                function.integer(data.operands[2]) != Some(1)
+                    || counts()
+                    || data.operands[..2].iter().all(is_computed)
+            }
             _ => data.kind == Control::While.into() && counts(),
         }
     });
@@ -52,6 +57,8 @@ enum Change {
     Search(Searching),
     /// The position of each carried value that is a counter, and how much an iteration adds to it.
     For(Vec<(usize, Poly)>),
+    /// A window of this length that the loop around it slides along. It is to count from 0.
+    Window(Poly),
 }
 
 impl Change {
@@ -66,8 +73,14 @@ impl Change {
         let carried = body.parameters[1..].iter().zip(&body.yields).enumerate();
         let counter = |(slot, (&carried, &next))| Some((slot, increment(facts, looped, carried, next)?));
         let counters: Vec<(usize, Poly)> = carried.filter_map(counter).collect();
-        (!counters.is_empty() || function.integer(data.operands[2]) != Some(1))
-            .then_some(Change::For(counters))
+        if !counters.is_empty() || function.integer(data.operands[2]) != Some(1) {
+            return Some(Change::For(counters));
+        }
+        let (nesting, around) = (facts.nesting(), facts.nesting().innermost_loop(looped)?);
+        let [start, end] = [0, 1].map(|position| facts.exact(data.operands[position], looped));
+        let length = end - &start;
+        let slides = !nesting.is_invariant(around, &start) && nesting.is_invariant(around, &length);
+        (slides && facts.is_within(&length, Interval::MODEST, looped)).then_some(Change::Window(length))
     }
 }
 
@@ -89,6 +102,7 @@ impl Rewrite for Normalise<'_> {
         let results = match self.changes.remove(&op) {
             None => return rewriter.copy(op, self),
             Some(Change::For(counters)) => self.rewrite_for(rewriter, op, &counters),
+            Some(Change::Window(length)) => self.rewrite_window(rewriter, op, &length),
             Some(Change::While(counted)) => self.rewrite_while(rewriter, op, &counted),
             Some(Change::Search(searching)) => searching.rewrite(rewriter, op),
         };
@@ -112,6 +126,15 @@ impl Normalise<'_> {
             &[body],
             &types,
         )
+    }
+
+    fn rewrite_window(&mut self, rewriter: &mut Rewriter, op: Op, length: &Poly) -> Vec<Value> {
+        let (data, operands) = (&rewriter.old[op], rewriter.get_all(&rewriter.old[op].operands));
+        let range = [rewriter.new.index(0), emit(rewriter, length)];
+        loop_like(rewriter, op, range, &operands[3..], |rewriter, position, carried| {
+            let index = rewriter.new.arith(Arith::Add, &[operands[0], position]);
+            rewriter.inline(data.regions[0], &[&[index], carried].concat(), self)
+        })
     }
 
     fn rewrite_for(&mut self, rewriter: &mut Rewriter, op: Op, counters: &[(usize, Poly)]) -> Vec<Value> {

@@ -82,7 +82,11 @@ impl Planner<'_> {
         }
         let mut choices: Vec<Choice> = Vec::new();
         choices.extend((ops.len() > 1).then(|| (plain, Vec::new())));
-        if innermost.is_some() {
+        // Beside an inner loop, that waits for the result.
+        let function = self.function;
+        if innermost.is_some_and(|op| {
+            !function.ops_in(&function[op].regions).any(|inner| function[inner].kind.is_loop())
+        }) {
             choices.extend(self.by_estimates(ops, plain, is_division));
         }
         let before = self.loads[&innermost];

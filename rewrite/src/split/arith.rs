@@ -35,6 +35,14 @@ impl Splitter<'_> {
         self.held[data.results[0]] = Some(self.piecewise(data.kind.clone(), &operands, piece));
     }
 
+    /// For an op across lanes, which `legalise` has left only if it fits.
+    pub(super) fn in_one_register(&mut self, data: &OpData) {
+        let types = self.old.types(&data.operands);
+        let operands = self.flatten(&data.operands, &types);
+        let result = self.new.value(data.kind.clone(), &operands, self.old.ty(data.results[0]));
+        self.define(&data.results, &[result]);
+    }
+
     /// One op on the first piece of each operand, one on the second, and so on.
     pub(super) fn piecewise(&mut self, op: impl Into<Kind>, operands: &[Pieces], result: Type) -> Pieces {
         let op = op.into();

@@ -87,6 +87,7 @@ impl Splitter<'_> {
                 self.scalars[data.results[0]] = Some(self.extract(data.operands[0], *lane));
             }
             Kind::Vector(Vector::Lookup(_) | Vector::Pack) => self.register_by_register(data),
+            Kind::Vector(Vector::Pick | Vector::Compress | Vector::Count) => self.in_one_register(data),
             Kind::Vector(Vector::Any) => self.scalars[data.results[0]] = Some(self.any(data.operands[0])),
             Kind::Arith(op) => self.arith(*op, data),
             Kind::Memory(Memory::Read(access)) => self.read(*access, data),

@@ -141,6 +141,7 @@ impl Splitter<'_> {
                 self.piecewise(*op, &operands, piece)
             }
             Kind::Vector(Vector::Extract(_) | Vector::Lookup(_) | Vector::Pack | Vector::Any)
+            | Kind::Vector(Vector::Pick | Vector::Compress | Vector::Count)
             | Kind::Control(_)
             | Kind::Memory(_)
             | Kind::Machine(_) => {

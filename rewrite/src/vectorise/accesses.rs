@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::loops::is_lock_step;
+use super::records::parted;
 use super::rows::Row;
 
 /// Past this many elements from lane to lane, a contiguous access would be mostly gaps or shuffles.
@@ -20,7 +21,10 @@ const MAX_ROW: i64 = 256;
 pub struct Accesses {
     patterns: FxHashMap<Op, Pattern>,
     pub groups: Vec<Group>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<(Family, Row)>,
+    /// Each load at computed indices is in one, with its neighbours.
+    pub records: Vec<Row>,
+    record_of: FxHashMap<Op, usize>,
     /// The accesses under a varying condition that are in bounds whatever it says.
     safe_when_idle: FxHashSet<Op>,
 }
@@ -110,6 +114,10 @@ impl Accesses {
     /// The pattern of a store, or of a load that differs between lanes.
     pub fn pattern(&self, op: Op) -> Option<&Pattern> {
         self.patterns.get(&op)
+    }
+
+    pub fn record(&self, load: Op) -> Option<&Row> {
+        self.record_of.get(&load).map(|&position| &self.records[position])
     }
 
     pub fn is_safe_when_idle(&self, op: Op) -> bool {
@@ -273,6 +281,7 @@ impl<'a> Survey<'a> {
 
     /// Groups a run of accesses, moving none past another that it conflicts with.
     fn group(&mut self, run: &[Site]) {
+        self.gather_records(run);
         let windows = windows(run);
         let mut sets: Vec<(&Family, Vec<(usize, i64)>)> = Vec::new();
         let mut latest: FxHashMap<(&Family, bool, i64), usize> = FxHashMap::default();
@@ -304,6 +313,46 @@ impl<'a> Survey<'a> {
         }
     }
 
+    /// Joins the loads at computed indices that differ only by constants, on axes of constant strides.
+    fn gather_records(&mut self, run: &[Site]) {
+        let function = self.function;
+        let mut sets: Vec<(usize, Vec<(Op, i64)>)> = Vec::new();
+        let mut latest = FxHashMap::default();
+        for (position, site) in run.iter().enumerate().filter(|(_, site)| !site.stores) {
+            let Some(Pattern::Indexed { .. }) = self.found.pattern(site.op) else { continue };
+            let Some((view, indices)) = function.indexed_access(site.op) else { continue };
+            let part = |(&index, &stride): (&Value, &Value)| match function
+                .integer(stride)
+                .filter(|stride| (1..MAX_ROW).contains(stride))
+            {
+                Some(stride) => {
+                    let (base, constant) = parted(function, index);
+                    (base, constant * stride)
+                }
+                None => (Some(index), 0),
+            };
+            let (bases, offsets): (Vec<_>, Vec<i64>) =
+                indices.iter().zip(site.view.strides).map(part).unzip();
+            let (key, column) = ((view, bases), offsets.iter().sum());
+            let may_join =
+                |&set: &usize| !run[sets[set].0..position].iter().any(|other| site.conflicts_with(other));
+            let set = latest.get(&key).copied().filter(may_join).unwrap_or_else(|| {
+                sets.push((position, Vec::new()));
+                sets.len() - 1
+            });
+            latest.insert(key, set);
+            sets[set].1.push((site.op, column));
+        }
+        for (first, members) in sets {
+            let view = run[first].view;
+            for record in Row::all(function, view.element, is_dense(self.facts, view), &members) {
+                let Accesses { records, record_of, .. } = &mut self.found;
+                record_of.extend(record.members.iter().map(|member| (member.op, records.len())));
+                records.push(record);
+            }
+        }
+    }
+
     /// Gives a pattern to accesses that may happen together, which are in program order.
     fn add(&mut self, family: &Family, members: Vec<(Op, i64)>) {
         let Accesses { patterns, groups, rows, .. } = &mut self.found;
@@ -311,16 +360,16 @@ impl<'a> Survey<'a> {
             patterns.extend(members.iter().map(|&(op, _)| (op, Pattern::Grouped(groups.len()))));
             return groups.push(Group { family: family.clone(), stride, members });
         }
-        for row in Row::all(self.function, family, &members) {
+        for row in Row::all(self.function, family.element, family.is_dense, &members) {
             for member in &row.members {
                 let pattern = if row.width() == 1 {
-                    Pattern::Strided { offset: row.offset(0), stride: family.stride.clone() }
+                    Pattern::Strided { offset: row.offset(family, 0), stride: family.stride.clone() }
                 } else {
                     Pattern::InRow { row: rows.len(), column: member.column }
                 };
                 patterns.insert(member.op, pattern);
             }
-            rows.push(row);
+            rows.push((family.clone(), row));
         }
     }
 }

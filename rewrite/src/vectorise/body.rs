@@ -6,16 +6,19 @@ use std::cell::LazyCell;
 use nc_analysis::{Dependences, Facts, Interval, Poly};
 use nc_dialects::{
     Arith, Control, Definition, Demand, Effect, Function, Kind, Memory, Obstacle, Op, Region, Scalar, Status,
-    Type, Value,
+    Target, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accesses::{Accesses, Pattern};
-use super::indices;
+use super::compress::Compressed;
+use super::gaps::{Gap, gaps};
+use super::indices::{self, IndexTest};
 use super::loops::{can_sum_in_lanes, is_lock_step};
 use super::rare::is_rare;
 use super::reductions::{self, Reduction};
 use super::scans::Scan;
+use super::systems::System;
 use super::verdicts::recurrence;
 
 /// The body of an innermost `For`, or of the last axis of a `Reduce`.
@@ -30,6 +33,8 @@ pub struct Body<'f> {
     /// The carried values are these, and then the scans.
     pub reductions: Vec<Reduction>,
     pub scans: Vec<Scan>,
+    /// The scans that feed each other, or themselves by more than a running total does.
+    pub systems: Vec<System>,
     /// What a strip gives in lanes, apart from the scans.
     pub outputs: Vec<Value>,
     pub accesses: Accesses,
@@ -41,8 +46,12 @@ pub struct Body<'f> {
     progressions: FxHashMap<Value, Progression>,
     /// The index and the extent of each test that needs no 64-bit lanes.
     pub narrow_bounds: FxHashMap<Op, [Value; 2]>,
+    pub index_tests: FxHashMap<Op, IndexTest>,
     /// The ops that run in scalars, for each lane apart.
     pub apart: FxHashSet<Op>,
+    pub compressed: FxHashMap<Op, Compressed>,
+    /// What has to be wide enough for any iterations to run together.
+    pub gaps: Vec<Gap>,
 }
 
 /// A number that grows by a constant from each lane to the next, so one addition gives all lanes.
@@ -55,6 +64,21 @@ impl<'f> Body<'f> {
     pub fn of(function: &'f Function, facts: &Facts, op: Op) -> Result<Body<'f>, Obstacle> {
         let body = Body::new(function, facts, op, supported_ops(function, op, false)?, None)?;
         Ok(Body { max_lanes: lanes_allowed(function, facts, op)?, ..body })
+    }
+
+    /// For an innermost `For` that runs by itself, and so may have a test before it.
+    pub fn for_target(facts: &'f Facts, op: Op, target: &Target) -> Result<Body<'f>, Obstacle> {
+        let function = facts.function();
+        let mut body = Body::new(function, facts, op, supported_ops(function, op, false)?, None)?;
+        match lanes_allowed(function, facts, op) {
+            Ok(lanes) => body.max_lanes = lanes,
+            Err(obstacle) => body.gaps = gaps(facts, op).filter(|gaps| !gaps.is_empty()).ok_or(obstacle)?,
+        }
+        body.compressed = body.compressed_stores(facts, target);
+        if !body.compressed.is_empty() {
+            body.widen_outputs(facts);
+        }
+        Ok(body)
     }
 
     /// For a `For` without effects, of which only some values that no carried one has a say in are wanted.
@@ -114,7 +138,7 @@ impl<'f> Body<'f> {
         } else {
             (parameters[parameters.len() - 1], &[][..])
         };
-        let (reductions, scans) = if wanted.is_some() {
+        let (reductions, (scans, systems)) = if wanted.is_some() {
             Default::default()
         } else {
             reductions::all(function, op, &ops, carried.len())?
@@ -133,6 +157,7 @@ impl<'f> Body<'f> {
             ops,
             reductions,
             scans,
+            systems,
             outputs,
             accesses,
             max_lanes: u32::MAX,
@@ -141,6 +166,9 @@ impl<'f> Body<'f> {
             progressions,
             narrow_bounds,
             apart: FxHashSet::default(),
+            compressed: FxHashMap::default(),
+            index_tests: FxHashMap::default(),
+            gaps: Vec::new(),
         };
         body.widen_outputs(facts);
         Ok(body)
@@ -155,9 +183,20 @@ impl<'f> Body<'f> {
     }
 
     fn widen_outputs(&mut self, facts: &Facts) {
-        (self.progressions, self.narrow_bounds) = Default::default();
-        self.widened = self.outputs.iter().copied().chain(self.scans.iter().map(|scan| scan.next)).collect();
+        (self.progressions, self.narrow_bounds, self.index_tests) = Default::default();
+        self.widened = self.outputs.iter().copied().collect();
+        self.widened.extend(self.scanned().collect::<Vec<Value>>());
         self.find_widened(facts, self.region);
+    }
+
+    /// The next values of the scans, but for the tallies that may need no lanes.
+    fn scanned(&self) -> impl Iterator<Item = Value> {
+        let is_tally = |position: usize| self.compressed.values().any(|store| store.scan == position);
+        self.scans
+            .iter()
+            .enumerate()
+            .filter(move |&(position, _)| !is_tally(position))
+            .map(|(_, scan)| scan.next)
     }
 
     /// The nest of this loop in `outer`, with lanes along that. Whether they may run together is not asked.
@@ -173,6 +212,10 @@ impl<'f> Body<'f> {
             ops: function.ops_within(region).into_iter().filter(|&op| op != self.op).collect(),
             reductions: Vec::new(),
             scans: Vec::new(),
+            systems: Vec::new(),
+            compressed: FxHashMap::default(),
+            index_tests: FxHashMap::default(),
+            gaps: Vec::new(),
             outputs: Vec::new(),
             accesses: Accesses::of(function, facts, region, index, &varying),
             varying,
@@ -196,7 +239,7 @@ impl<'f> Body<'f> {
     }
 
     pub fn is_jammed(&self) -> bool {
-        matches!(self.function[self.op].kind, Kind::Control(Control::For(form)) if form.demand == Demand::Jammed)
+        self.function[self.op].kind.demand() == Some(Demand::Jammed)
     }
 
     /// Whether an op does the same thing in every lane, so that once is enough.
@@ -227,7 +270,7 @@ impl<'f> Body<'f> {
         let values =
             self.widened.iter().copied().filter(move |value| self.varies(*value) && !unusual.contains(value));
         let values = values.chain(stored.map(|&op| self.function[op].operands[0]));
-        let terms = self.outputs.iter().copied().chain(self.scans.iter().map(|scan| scan.next));
+        let terms = self.outputs.iter().copied().chain(self.scanned());
         values
             .chain(terms)
             .map(|value| self.function.ty(value).scalar)
@@ -282,6 +325,14 @@ impl<'f> Body<'f> {
                 let regions = data.regions.iter().map(|&inner| &function[inner]);
                 self.widened.extend(data.operands.iter().chain(regions.flat_map(|inner| &inner.yields)));
                 data.regions.iter().rev().for_each(|&inner| self.find_widened(facts, inner));
+            } else if self.compressed.contains_key(&op) {
+                self.widened.insert(data.operands[0]);
+            } else if let Some(position) = self.scans.iter().position(|scan| data.results[..] == [scan.next])
+                && !self.widened.contains(&data.results[0])
+            {
+                let needed =
+                    self.bare_tally(position).map_or(data.operands.to_vec(), |tally| vec![tally.condition]);
+                self.widened.extend(needed);
             } else if self.apart.contains(&op) && self.is_only_apart(op) {
                 self.widened.extend((data.kind == Memory::Store.into()).then(|| data.operands[0]));
             } else if data.results.first().is_some_and(|&result| !self.is_widened(result)) {
@@ -298,6 +349,8 @@ impl<'f> Body<'f> {
             } else if let Some(bound) = indices::narrow_bound(self, facts, op) {
                 self.widened.insert(bound[0]);
                 self.narrow_bounds.insert(op, bound);
+            } else if let Some(test) = IndexTest::of(self, facts, op) {
+                self.index_tests.insert(op, test);
             } else if let Some(progression) = self.as_progression(facts, op) {
                 self.progressions.insert(data.results[0], progression);
             } else {

@@ -3,11 +3,12 @@
 
 use std::sync::Arc;
 
-use nc_analysis::Facts;
+use nc_analysis::{Facts, Interval, Poly};
 use nc_dialects::{Access, Arith, Function, Kind, Memory, Op, Scalar, Type, Value, Vector, read_lane};
 
 use super::body::Body;
 use super::lanes::Lanes;
+use crate::emit::emit;
 
 /// How many ops deep an index is narrowed. It bounds the work on an expression that shares its terms.
 const DEPTH: u32 = 4;
@@ -61,6 +62,36 @@ pub fn narrow_bound(body: &Body, facts: &Facts, op: Op) -> Option<[Value; 2]> {
     let fits = scalar.is_integer() && (scalar.bits() < 32 || scalar == Scalar::I32);
     (function.ty(limit).scalar == Scalar::U64 && fits && is_extent && !body.varies(extent))
         .then_some([index, extent])
+}
+
+/// A comparison of the loop's index, which goes one way in some first lanes and the other way in the rest.
+pub struct IndexTest {
+    /// In the first lanes it is not negative. Each lane takes two to the `shift` from it.
+    room: Poly,
+    shift: u32,
+    is_true_first: bool,
+}
+
+impl IndexTest {
+    pub fn of(body: &Body, facts: &Facts, op: Op) -> Option<IndexTest> {
+        let data = &body.function[op];
+        let (&Kind::Arith(test @ (Arith::Lt | Arith::Le)), &[left, right]) = (&data.kind, &data.operands[..])
+        else {
+            return None;
+        };
+        (body.function.ty(left) == Type::I64).then_some(())?;
+        let margin = facts.exact(right, op) - &facts.exact(left, op) - i128::from(test == Arith::Lt);
+        let (step, rest) = margin.split(body.index);
+        let step = step
+            .as_constant()
+            .filter(|step| step.unsigned_abs().is_power_of_two() && step.unsigned_abs() <= 16)?;
+        // Lane 0 may be idle in a branch, but is always an iteration of the loop.
+        let first_op = body.function[body.region].ops[0];
+        let is_plain = !rest.symbols().any(|symbol| body.varies(symbol))
+            && facts.is_within(&margin, Interval::MODEST, first_op);
+        let room = if step < 0 { margin } else { -margin - 1 };
+        is_plain.then_some(IndexTest { room, shift: step.unsigned_abs().ilog2(), is_true_first: step < 0 })
+    }
 }
 
 /// The entries of a constant table that a load can reach.
@@ -132,6 +163,14 @@ impl Lanes<'_, '_, '_> {
         let [indices, limit] = [indices, limit].map(|value| builder.cast(value, Scalar::U32));
         let limits = builder.splat(limit, self.strip.lanes);
         builder.arith(Arith::Lt, &[indices, limits])
+    }
+
+    pub fn index_test(&mut self, test: &IndexTest) -> Value {
+        let (room, builder) = (emit(self.rewriter, &test.room), &mut self.rewriter.new);
+        let last = builder.arith_with(Arith::Shr, room, test.shift.into());
+        let count = builder.arith_with(Arith::Add, last, 1);
+        let first = builder.value(Vector::FirstLanes, &[count], Scalar::Bool.by(self.strip.lanes));
+        if test.is_true_first { first } else { builder.arith(Arith::Not, &[first]) }
     }
 
     /// What a load from a constant table gives, if a lookup costs less than a gather. No mask is needed, as

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Vectoriser;
 use super::body::Body;
+use super::brackets::Postponed;
 use super::rare::Rare;
 
 /// Some consecutive iterations, to run together.
@@ -31,6 +32,8 @@ pub struct Lanes<'a, 'v, 'f> {
     pub scalars: FxHashMap<Value, Vec<Value>>,
     /// The vectors that each scan carries.
     pub states: Vec<Vec<Value>>,
+    /// If contiguous writes are to wait, those so far.
+    pub postponed: Option<Vec<Postponed>>,
 }
 
 impl AsMut<Builder> for Lanes<'_, '_, '_> {

@@ -55,8 +55,14 @@ impl Lanes<'_, '_, '_> {
             }
             _ if loads && !self.body.is_widened(self.body.function[op].results[0]) => {}
             Pattern::Private { offset } => self.private(op, offset),
-            Pattern::InRow { row, column } => self.in_row(op, &accesses.rows[*row], *column),
+            Pattern::InRow { row, column } => {
+                let (family, row) = &accesses.rows[*row];
+                self.in_row(op, family, row, *column)
+            }
             Pattern::Strided { offset, stride } => self.strided(op, offset, stride),
+            Pattern::Indexed { .. }
+                if accesses.record(op).is_some_and(|record| record.members.len() > 1)
+                    && self.vectors.contains_key(&self.body.function[op].results[0]) => {}
             Pattern::Indexed { is_narrow: true } if let Some(entries) = self.look_up(op) => {
                 self.vectors.insert(self.body.function[op].results[0], entries);
             }
@@ -107,7 +113,10 @@ impl Lanes<'_, '_, '_> {
             elements = builder.select(written, elements, kept);
         }
         let operands: Vec<Value> = [elements, address].into_iter().chain(mask).collect();
-        builder.statement(Memory::Write(access), &operands);
+        match &mut self.postponed {
+            Some(writes) => writes.push((access, operands)),
+            None => self.as_mut().statement(Memory::Write(access), &operands),
+        }
     }
 
     /// Whether to write back the old values of idle lanes and gaps, which some targets do faster than
@@ -200,7 +209,10 @@ impl Lanes<'_, '_, '_> {
             let along_axis = self.scaled(indices, stride, scalar);
             distances = self.as_mut().arith(Arith::Add, &[distances, along_axis]);
         }
-        self.gather_or_scatter(op, address, distances);
+        match self.body.accesses.record(op) {
+            Some(record) => self.load_record(record, op, address, distances),
+            None => self.gather_or_scatter(op, address, distances),
+        }
     }
 
     /// Each lane of `indices` times the scalar `stride`, computed in `scalar`.

@@ -6,10 +6,14 @@
 //! Whatever is left stays scalar, with its indices turned into addresses.
 
 mod accesses;
+mod alignment;
 mod apart;
 mod body;
+mod brackets;
 mod carried;
+mod compress;
 mod cycles;
+mod gaps;
 mod grids;
 mod indices;
 mod lanes;
@@ -19,18 +23,21 @@ mod nests;
 mod ordered;
 mod pack;
 mod rare;
+mod records;
 mod reductions;
 mod rows;
 mod scans;
 mod schedule;
 mod searches;
 mod strips;
+mod systems;
 mod tiles;
 mod verdicts;
 mod widen;
 
+pub(crate) use accesses::is_dense;
 pub(crate) use grids::MOST_TRIPS as MOST_GRID_TRIPS;
-pub(crate) use nests::{is_plain, view_of, within};
+pub(crate) use nests::{can_move, few_within, is_plain, view_of, within};
 pub(crate) use strips::length;
 pub(crate) use verdicts::recurrence;
 
@@ -44,6 +51,7 @@ use nc_dialects::{
 use crate::Costs;
 use crate::emit::emit;
 use crate::split::Router;
+use accesses::Pattern;
 use body::Body;
 pub use carried::untangle;
 pub use nests::{schedule_nests, schedule_nests_by_chance};
@@ -70,6 +78,14 @@ pub fn vectorise_plainly(function: &Function, target: &Target) -> Result<Functio
 pub(crate) fn widest_lane(facts: &Facts, op: Op) -> Option<u32> {
     let body = Body::of(facts.function(), facts, op).ok().filter(|body| body.max_lanes == u32::MAX)?;
     body.lane_types().map(|scalar| scalar.bytes()).max()
+}
+
+/// The same for one that can run in any lanes, if it makes only contiguous accesses there.
+pub(crate) fn widest_streaming_lane(facts: &Facts, op: Op) -> Option<u32> {
+    let body = Body::of(facts.function(), facts, op).ok()?;
+    let streams =
+        body.ops.iter().all(|&op| matches!(body.accesses.pattern(op), None | Some(Pattern::Grouped(_))));
+    body.lane_types().map(|scalar| scalar.bytes()).max().filter(|_| streams)
 }
 
 fn lower(function: &Function, target: &Target, packing: Packing) -> Result<Function, Vec<Diagnostic>> {
@@ -106,7 +122,7 @@ impl Vectoriser<'_> {
         let demands = [op].into_iter().chain(self.facts.nesting().enclosing(op)).filter_map(|op| {
             match function[op].kind {
                 Kind::Control(Control::For(form))
-                    if ![Demand::Inherited, Demand::Jammed].contains(&form.demand) =>
+                    if ![Demand::Inherited, Demand::Jammed, Demand::Streamed].contains(&form.demand) =>
                 {
                     Some((form.demand, function[op].span))
                 }
@@ -165,8 +181,8 @@ impl Rewrite for Vectoriser<'_> {
             Kind::Control(Control::For(_)) if grids::emit(self, rewriter, op) => {}
             Kind::Control(Control::For(_)) if tiles::emit(self, rewriter, op) => {}
             Kind::Control(Control::For(_)) => {
-                let planned =
-                    Body::of(old, self.facts, op).and_then(|body| schedule::plan(self, rewriter, body));
+                let planned = Body::for_target(self.facts, op, self.target)
+                    .and_then(|body| schedule::plan(self, rewriter, body));
                 match planned {
                     Ok((schedule, body)) => {
                         self.record(rewriter, op, Ok(verdicts::scheduled(self.facts, &body, schedule)));

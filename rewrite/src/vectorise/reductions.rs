@@ -6,7 +6,7 @@ use nc_dialects::{
 };
 use rustc_hash::FxHashSet;
 
-use super::scans::{Join, Scan};
+use super::scans::{Join, Scan, Scans};
 use super::verdicts::quoted_variable;
 
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +26,7 @@ pub fn all(
     op: Op,
     ops: &[Op],
     count: usize,
-) -> Result<(Vec<Reduction>, Vec<Scan>), Obstacle> {
+) -> Result<(Vec<Reduction>, Scans), Obstacle> {
     let mut reductions = Vec::new();
     for position in 0..count {
         match recognise(function, op, ops, position) {
@@ -38,7 +38,7 @@ pub fn all(
             }
         }
     }
-    Ok((reductions, Vec::new()))
+    Ok((reductions, Scans::default()))
 }
 
 /// The reduction that a `For` op carries at `position`. `ops` are all those in its body.

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use super::carried::dependents;
 use super::lanes::Lanes;
 use super::ordered::lane_at;
+use super::systems::System;
 
 /// An associative way to join a value to an earlier one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,7 +59,7 @@ pub struct Step {
     pub join: Join,
     pub earlier: Value,
     /// The term, unless the op computes that too.
-    term: Option<Value>,
+    pub term: Option<Value>,
     /// The comparison of a pick.
     test: Option<Value>,
     model: FpModel,
@@ -93,10 +94,12 @@ impl Step {
     }
 }
 
+pub type Scans = (Vec<Scan>, Vec<System>);
+
 /// A carried value whose next value is computed before anything else uses it.
 #[derive(Clone, Copy)]
 pub struct Scan {
-    present: Value,
+    pub present: Value,
     pub next: Value,
     scalar: Scalar,
     /// That which makes the next value from the present one, unless it does without.
@@ -105,18 +108,19 @@ pub struct Scan {
 
 impl Scan {
     /// The carried values of a `For` without inner loops, from the one at `first` on, if all are scans.
-    pub fn all(function: &Function, op: Op, first: usize) -> Option<Vec<Scan>> {
+    pub fn all(function: &Function, op: Op, first: usize) -> Option<Scans> {
         let (region, body) = (function[op].regions[0], &function[function[op].regions[0]]);
+        let slots: Vec<usize> = (first..function[op].results.len()).collect();
+        let systems = System::all(function, op, &slots)?;
         let scan = |(&present, &next): (&Value, &Value)| {
+            let scalar = function.ty(next).scalar;
+            if systems.iter().any(|system| system.presents().contains(&present)) {
+                return Some(Scan { present, next, scalar, step: None });
+            }
             let tainted = dependents(function, region, &[present]);
             let step = Step::of(function, next, &tainted)
                 .filter(|step| step.earlier == present && step.term.is_some());
-            (step.is_some() || !tainted.contains(&next)).then_some(Scan {
-                present,
-                next,
-                scalar: function.ty(next).scalar,
-                step,
-            })
+            (step.is_some() || !tainted.contains(&next)).then_some(Scan { present, next, scalar, step })
         };
         let scans: Vec<Scan> =
             body.parameters[1..].iter().zip(&body.yields).skip(first).map(scan).collect::<Option<_>>()?;
@@ -129,6 +133,11 @@ impl Scan {
         };
         settle(&mut unknown);
         for &op in &body.ops {
+            for system in systems.iter().filter(|system| system.first_user == op) {
+                system.inputs.iter().all(|input| !unknown.contains(input)).then_some(())?;
+                system.presents().iter().for_each(|present| _ = unknown.remove(present));
+                settle(&mut unknown);
+            }
             let result = function[op].results.first();
             let inputs = |op: Op| {
                 let yields = function[op].regions.iter().flat_map(|&region| &function[region].yields);
@@ -149,7 +158,7 @@ impl Scan {
             function[op].results.iter().for_each(|result| _ = unknown.remove(result));
             settle(&mut unknown);
         }
-        (!body.yields.iter().any(|value| unknown.contains(value))).then_some(scans)
+        (!body.yields.iter().any(|value| unknown.contains(value))).then_some((scans, systems))
     }
 
     /// How many vectors of so many lanes it carries: its latest values, and then each window.
@@ -196,6 +205,9 @@ impl Lanes<'_, '_, '_> {
     /// Runs an op if it is part of a scan's step.
     pub(super) fn scan_step(&mut self, op: Op) -> bool {
         let Some(&result) = self.body.function[op].results.first() else { return false };
+        if self.body.systems.iter().any(|system| system.gives(result)) {
+            return true;
+        }
         let mut steps =
             self.body.scans.iter().enumerate().filter_map(|(k, scan)| Some((k, scan, scan.step?)));
         let Some((position, scan, step)) =
@@ -203,7 +215,10 @@ impl Lanes<'_, '_, '_> {
         else {
             return false;
         };
-        if let Some(term) = step.term.filter(|_| result == scan.next) {
+        if let Some(tally) = self.body.bare_tally(position) {
+            let counts = self.count(position, tally);
+            self.vectors.insert(result, counts);
+        } else if let Some(term) = step.term.filter(|_| result == scan.next) {
             let terms = self.vector(term);
             let (builder, state) = (&mut self.rewriter.new, &mut self.states[position]);
             builder.model = step.model;
@@ -264,8 +279,6 @@ fn exact_totals(builder: &mut Builder, join: Join, state: &mut [Value], terms: V
 fn rounded_totals(builder: &mut Builder, join: Join, before: Value, terms: Value) -> Value {
     let (ty, lanes) = (builder.ty(terms), builder.ty(before).lanes);
     let nothing = join.identity(builder, builder.ty(before));
-    let spread_last =
-        |builder: &mut Builder, vector| builder.permute(&[vector], vec![lanes - 1; lanes as usize]);
     let mut total = spread_last(builder, before);
     let register = |first| {
         let mut prefixes = builder.slice(terms, first, lanes);
@@ -281,8 +294,14 @@ fn rounded_totals(builder: &mut Builder, join: Join, before: Value, terms: Value
     builder.permute(&registers, 0..ty.lanes)
 }
 
+/// The last lane in all of them.
+pub fn spread_last(builder: &mut Builder, vector: Value) -> Value {
+    let lanes = builder.ty(vector).lanes;
+    builder.permute(&[vector], vec![lanes - 1; lanes as usize])
+}
+
 /// `vector` moved up by some lanes, with the last of `before` coming in.
-fn shifted(builder: &mut Builder, before: Value, vector: Value, distance: u32) -> Value {
+pub fn shifted(builder: &mut Builder, before: Value, vector: Value, distance: u32) -> Value {
     let first = builder.ty(before).lanes - distance;
     builder.permute(&[before, vector], first..first + builder.ty(vector).lanes)
 }

@@ -1,6 +1,8 @@
 //! The cost model: how many iterations run together, and how the last few are done.
 
-use nc_dialects::{Access, Arith, Kind, Knob, Memory, Obstacle, Op, RegionRole, Rewriter, Scalar, Type};
+use nc_dialects::{
+    Access, Arith, Demand, Kind, Knob, Memory, Obstacle, Op, RegionRole, Rewriter, Scalar, Type,
+};
 
 use super::Vectoriser;
 use super::accesses::Pattern;
@@ -25,6 +27,10 @@ const SHORT_GATHERS: f32 = 2.0;
 /// A longer body stays packed, since an instruction for each op would overflow the instruction cache.
 const MOST_WIDENED_OPS: usize = 4096;
 
+/// In a body of up to so many cycles for each row, masks and accesses that straddle lines of the cache show.
+const LIGHT: f32 = 12.0;
+const JAMMED_ROWS: f32 = 4.0;
+
 /// A body runs at least so much slower than its estimate once partial results hold most of the registers.
 const CROWDING: f32 = 2.0;
 
@@ -36,6 +42,8 @@ pub struct Schedule {
     /// How many times as many run together while there are enough left.
     pub unroll: u32,
     pub tail: Tail,
+    /// Whether the whole vectors are to start where an array is aligned, if no result would show that.
+    pub aligns: bool,
 }
 
 /// How the iterations after the unrolled loop are done.
@@ -47,6 +55,8 @@ pub enum Tail {
     Fitted,
     /// Single vectors, the last moved back to end where the loop does.
     Overlapped(Leftover),
+    /// Whole single vectors, and one that ends where the loop does, which is computed first and stored last.
+    Bracketed(Leftover),
     /// Whole single vectors first.
     Separate(Leftover),
 }
@@ -84,7 +94,7 @@ pub fn plan<'f>(
         .map(|&lanes| (Trial::Whole(lanes).cycles(vectoriser, rewriter, &apart) / lanes as f32, lanes));
     match priced.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|&(cycles, _)| cycles < rival) {
         Some((_, lanes)) => {
-            Ok((Schedule { lanes, unroll: 1, tail: Tail::Separate(Leftover::Scalar) }, apart))
+            Ok((Schedule { lanes, unroll: 1, tail: Tail::Separate(Leftover::Scalar), aligns: false }, apart))
         }
         None => Ok((usual?, body)),
     }
@@ -105,6 +115,8 @@ pub fn choose(
     if most < 2 {
         return refuse("it never has two iterations");
     }
+    // The fewer iterations run together, the shorter the gaps that they allow.
+    let most = if body.gaps.is_empty() { most } else { most.min(2 * vectoriser.target.lanes(narrowest)) };
     let most = 1 << most.ilog2();
     let lanes = vectoriser.target.lanes(widest).min(most);
     let scalar = Trial::Scalar.cycles(vectoriser, rewriter, body);
@@ -123,6 +135,9 @@ pub fn choose(
     if whole >= alone * lanes as f32 && has_choice {
         return refuse("the target would run it no faster in vectors");
     }
+    // A spare copy seldom runs for long, so its code stays small.
+    let is_spare = function[body.op].kind.demand() == Some(Demand::Waived);
+    let most = if is_spare { lanes } else { most };
     let unroll = unroll_factor(vectoriser, body, whole, latency, widest / narrowest).min(most / lanes);
     // Widened data takes several registers for each vector. Only sums shrink again, to accumulators of one.
     let parts = narrow_data(body).map_or(1, |bytes| (widest / bytes).min(most / lanes));
@@ -133,7 +148,19 @@ pub fn choose(
     let masked =
         if has_rows { f32::INFINITY } else { Trial::Masked(lanes).cycles(vectoriser, rewriter, body) };
     let leftover = if masked <= scalar * lanes as f32 { Leftover::Masked } else { Leftover::Scalar };
-    let tail = if masked <= whole * 1.25 + 2.5 {
+    let is_light =
+        !is_spare && whole * parts as f32 <= if body.is_jammed() { JAMMED_ROWS * LIGHT } else { LIGHT };
+    let trips =
+        length(vectoriser.facts, body.op, Some(function[body.op].operands[0]), function[body.op].operands[1]);
+    let has_ends =
+        trips.as_point().is_none_or(|trips| trips > 16 * i128::from(lanes) || trips % i128::from(lanes) != 0);
+    let tail = if is_light
+        && has_ends
+        && body.stores_row_after_row(vectoriser)
+        && body.can_postpone_stores(vectoriser)
+    {
+        Tail::Bracketed(leftover)
+    } else if masked <= whole * 1.25 + 2.5 {
         // One last vector has the same mask in every row.
         if body.is_jammed() && unroll == 1 { Tail::Separate(Leftover::Masked) } else { Tail::Masked }
     } else if body.is_repeatable() {
@@ -151,7 +178,8 @@ pub fn choose(
     };
     let unroll =
         function.choose(Knob::Unroll, Some(body.op), unroll.max(least).min(most / lanes / parts), legal);
-    Ok(Schedule { lanes: lanes * parts, unroll, tail })
+    let aligns = is_light && (tail != Tail::Separate(Leftover::Scalar) || !body.is_loose());
+    Ok(Schedule { lanes: lanes * parts, unroll, tail, aligns })
 }
 
 /// For a loop that only looks for one iteration. Keys are compared with the best once in each unrolled strip, so
@@ -162,14 +190,14 @@ pub fn for_quest(
     body: &Body,
     has_keys: bool,
 ) -> Result<Schedule, Obstacle> {
-    let Schedule { lanes, unroll, tail } = choose(vectoriser, rewriter, body)?;
+    let Schedule { lanes, unroll, tail, .. } = choose(vectoriser, rewriter, body)?;
     let has_room = unroll == 4 && most_iterations(vectoriser, body) / lanes >= 8;
     let is_cheap =
         has_keys && has_room && Trial::Whole(lanes).cycles(vectoriser, rewriter, body) <= CHEAP_KEYS;
     // A contest ends in two loops of single vectors, where a mask would be half of the work.
     let is_masked = tail == Tail::Masked && (!has_keys || lanes > 16);
     let tail = if is_masked { tail } else { Tail::Overlapped(Leftover::Scalar) };
-    Ok(Schedule { lanes, unroll: if is_cheap { 8 } else { unroll }, tail })
+    Ok(Schedule { lanes, unroll: if is_cheap { 8 } else { unroll }, tail, aligns: false })
 }
 
 /// For a loop that holds others, whose nest has been given this many vectors. The last iterations go under a
@@ -206,7 +234,7 @@ pub fn around_loops(vectoriser: &mut Vectoriser, body: &Body, vectors: u32) -> O
         false if body.is_repeatable() => Tail::Overlapped(Leftover::Scalar),
         false => Tail::Separate(Leftover::Scalar),
     };
-    Some(Schedule { lanes, unroll: vectors, tail })
+    Some(Schedule { lanes, unroll: vectors, tail, aligns: false })
 }
 
 /// The bytes in the widest element that a loop of integers loads or stores, if it computes in wider lanes. Then
@@ -234,7 +262,7 @@ fn most_iterations(vectoriser: &Vectoriser, body: &Body) -> u32 {
 /// of the narrowest type, as long as the accumulators leave room to compute.
 fn unroll_factor(vectoriser: &Vectoriser, body: &Body, cycles: f32, latency: f32, width_ratio: u32) -> u32 {
     // The shuffles of a transpose are independent work enough, and more rows would need more registers.
-    if !body.accesses.rows.is_empty() {
+    if !body.accesses.rows.is_empty() || body.accesses.records.iter().any(|record| record.width() > 1) {
         return 1;
     }
     // Reads and arithmetic have units of their own, so a short body can run in less than the sum of its costs.
@@ -278,7 +306,17 @@ fn scan_latency(vectoriser: &mut Vectoriser, body: &Body) -> f32 {
         let ty = body.function.ty(scan.next);
         Some(vectoriser.costs.of(&scan.step?.join.op().into(), &[ty, ty], &[], Some(ty)).latency)
     });
-    latencies.fold(0.0, f32::max)
+    let totals = latencies.fold(0.0, f32::max);
+    let systems = body.systems.iter().map(|system| {
+        let ty = body.function.ty(system.presents()[0]);
+        let slowest = system
+            .ops
+            .iter()
+            .map(|&op| vectoriser.costs.of_op(body.function, op).latency)
+            .fold(0.0, f32::max);
+        slowest.max(vectoriser.costs.of(&Arith::Mul.into(), &[ty, ty], &[], Some(ty)).latency)
+    });
+    systems.fold(totals, f32::max)
 }
 
 /// A way to run the body. Its cost is that of the very ops that it would emit.

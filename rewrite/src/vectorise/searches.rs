@@ -7,7 +7,7 @@ use nc_dialects::{
     Arith, Builder, Control, Detail, For, FpModel, Op, RegionRole, Rewriter, Scalar, Type, Value, Vector,
 };
 
-use super::accesses::Group;
+use super::alignment::{misalignment, worth_aligning};
 use super::body::Body;
 use super::carried::{Contest, Looped, Nan, Quest};
 use super::lanes::{Strip, both};
@@ -15,7 +15,7 @@ use super::scans::Join;
 use super::schedule::{self, Schedule, Tail};
 use super::strips::{repeat, round_down, trip_count};
 use super::widen::widen;
-use super::{Vectoriser, offset_address, verdicts};
+use super::{Vectoriser, verdicts};
 
 /// Reads that would take so many times as long where they fall are moved to where they are aligned.
 const WORTH_ALIGNING: f32 = 1.4;
@@ -160,27 +160,11 @@ impl Search<'_, '_> {
 
     /// How many positions come before the first at which the first contiguous read is aligned.
     fn misalignment(&mut self, rewriter: &mut Rewriter) -> Option<Value> {
-        let (body, lanes, target) = (self.body, self.schedule.lanes, self.vectoriser.target);
-        let is_wide = |group: &&Group| {
-            let register = group.family.element.by(lanes);
-            group.stride.abs() == 1
-                && target.slowdown_of_misaligned_reads(register) > WORTH_ALIGNING
-                && group.family.offset.symbols().all(|symbol| {
-                    symbol == body.index || !self.vectoriser.facts.nesting().defines(body.op, symbol)
-                })
-        };
-        let group = body.accesses.groups.iter().find(is_wide)?;
-        // Going down, it is the end of the first element that counts.
-        let (rises, builder) = ((group.stride > 0) != self.quest.is_last, &mut rewriter.new);
-        let last = builder.arith_with(Arith::Sub, self.trips, 1);
-        let first =
-            if self.quest.is_last { builder.arith(Arith::Add, &[self.start, last]) } else { self.start };
-        rewriter.set(body.index, first);
-        let offset = group.family.offset.clone() + i128::from(group.lowest() + i64::from(!rises));
-        let (address, builder) = (offset_address(rewriter, group.family.view, &offset), &mut rewriter.new);
-        let bytes = if rises { builder.arith(Arith::Neg, &[address]) } else { address };
-        let elements = builder.arith_with(Arith::Shr, bytes, group.family.element.bytes().ilog2().into());
-        Some(builder.arith_with(Arith::And, elements, (lanes - 1).into()))
+        let (lanes, is_last) = (self.schedule.lanes, self.quest.is_last);
+        let group = worth_aligning(self.vectoriser, self.body, lanes, WORTH_ALIGNING).next()?;
+        let last = rewriter.new.arith_with(Arith::Sub, self.trips, 1);
+        let first = if is_last { rewriter.new.arith(Arith::Add, &[self.start, last]) } else { self.start };
+        Some(misalignment(rewriter, self.body, group, first, !is_last, lanes))
     }
 
     /// The offset of the first iteration from a position on that passes the guards and has the `wanted` key.

@@ -5,13 +5,12 @@ use nc_dialects::{
     Arith, Builder, Control, Demand, For, Op, RegionRole, Rewriter, Scalar, Type, Value, Vector,
 };
 
-use super::Vectoriser;
 use super::body::Body;
 use super::lanes::{Lanes, Strip};
 use super::reductions::Reduction;
-use super::scans;
 use super::schedule::{Leftover, Schedule, Tail};
 use super::widen::widen;
+use super::{Vectoriser, gaps, scans};
 
 /// The most vectors of a [`Tail::Fitted`]. Each has a mask of its own.
 const MOST_FITTED: u32 = 4;
@@ -22,32 +21,40 @@ pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, body: &Body, s
     let initial = rewriter.get_all(&data.operands[3..]);
     let start = rewriter.get(data.operands[0]);
     let trips = trip_count(vectoriser, rewriter, body.op, Some(data.operands[0]), data.operands[1]);
-    let mut strips = Strips { vectoriser, body, schedule, start, trips };
-    let results = match schedule.tail {
+    let demand = data.kind.demand().filter(|demand| matches!(demand, Demand::Jammed | Demand::Streamed));
+    let mut strips = Strips { vectoriser, body, schedule, start, trips, demand };
+    let has_room = gaps::are_wide(rewriter, &body.gaps, schedule.lanes * schedule.unroll);
+    let results = Builder::if_else_in(rewriter, has_room, |rewriter, has_room| match schedule.tail {
+        _ if !has_room => strips.short(rewriter, &initial, Leftover::Scalar),
         Tail::Masked | Tail::Fitted => strips.vectors(rewriter, &initial, None),
         Tail::Separate(leftover) => strips.vectors(rewriter, &initial, Some(leftover)),
-        Tail::Overlapped(leftover) => {
+        Tail::Overlapped(leftover) | Tail::Bracketed(leftover) => {
             let lanes = rewriter.new.index(schedule.lanes.into());
             let is_long = rewriter.new.arith(Arith::Le, &[lanes, trips]);
             Builder::if_else_in(rewriter, is_long, |rewriter, is_long| {
-                if is_long {
+                if is_long && schedule.tail == Tail::Bracketed(leftover) {
+                    let partials = strips.bracketed(rewriter, &initial);
+                    strips.finish(&mut rewriter.new, &partials, &initial)
+                } else if is_long {
                     strips.vectors(rewriter, &initial, None)
                 } else {
                     strips.short(rewriter, &initial, leftover)
                 }
             })
         }
-    };
+    });
     rewriter.set_all(&data.results, &results);
 }
 
-struct Strips<'a, 'v> {
-    vectoriser: &'a mut Vectoriser<'v>,
-    body: &'a Body<'a>,
-    schedule: Schedule,
-    start: Value,
+pub struct Strips<'a, 'v> {
+    pub vectoriser: &'a mut Vectoriser<'v>,
+    pub body: &'a Body<'a>,
+    pub schedule: Schedule,
+    pub start: Value,
     /// The number of iterations. Positions count them from 0.
-    trips: Value,
+    pub trips: Value,
+    /// What later passes are to know of the loops.
+    pub demand: Option<Demand>,
 }
 
 impl Strips<'_, '_> {
@@ -57,48 +64,64 @@ impl Strips<'_, '_> {
         initial: &[Value],
         leftover: Option<Leftover>,
     ) -> Vec<Value> {
-        let Schedule { lanes, unroll, tail } = self.schedule;
-        let mut done = rewriter.new.index(0);
+        let (lanes, range) = (self.schedule.lanes, (self.start, self.trips));
+        self.peel(rewriter);
         let end =
             if leftover.is_some() { round_down(&mut rewriter.new, self.trips, lanes) } else { self.trips };
-        let partials = if let Some(hopeful) = self.body.hopeful_ops() {
-            self.in_turns(rewriter, hopeful, end, initial)
-        } else {
-            let mut partials = self.seeds(&mut rewriter.new, initial, lanes * unroll);
-            if unroll > 1 || tail == Tail::Masked {
-                let unrolled = round_down(&mut rewriter.new, self.trips, lanes * unroll);
-                partials = repeat(
-                    rewriter,
-                    [done, unrolled],
-                    lanes * unroll,
-                    &partials,
-                    |rewriter, at, partials| self.strip(rewriter, at, lanes * unroll, None, partials),
-                );
-                done = unrolled;
+        let partials = match self.body.hopeful_ops() {
+            Some(hopeful) => self.in_turns(rewriter, hopeful, end, initial),
+            None => {
+                let (done, partials) = self.unrolled(rewriter, self.trips, initial);
+                self.singles(rewriter, [done, end], &partials)
             }
-            let partials = self.halved(&mut rewriter.new, &partials);
-            self.singles(rewriter, [done, end], &partials)
         };
-        match leftover {
+        let results = match leftover {
             Some(leftover) => self.leftover(rewriter, leftover, end, &partials, initial),
             None => self.finish(&mut rewriter.new, &partials, initial),
+        };
+        (self.start, self.trips) = range;
+        results
+    }
+
+    /// Runs the unrolled strips that fit below a position. Gives that reached, and partial results of a single vector.
+    pub(super) fn unrolled(
+        &mut self,
+        rewriter: &mut Rewriter,
+        room: Value,
+        initial: &[Value],
+    ) -> (Value, Vec<Value>) {
+        let Schedule { lanes, unroll, tail, .. } = self.schedule;
+        let mut range = [rewriter.new.index(0); 2];
+        let mut partials = self.seeds(&mut rewriter.new, initial, lanes * unroll);
+        if unroll > 1 || tail == Tail::Masked {
+            range[1] = round_down(&mut rewriter.new, room, lanes * unroll);
+            partials = repeat(rewriter, range, lanes * unroll, &partials, |rewriter, at, partials| {
+                self.strip(rewriter, at, lanes * unroll, None, partials)
+            });
+            self.demand
+                .filter(|&demand| demand != Demand::Jammed)
+                .inspect(|&demand| rewriter.new.mark_last_loop(demand));
         }
+        (range[1], self.halved(&mut rewriter.new, &partials))
     }
 
     /// Runs single vectors from one position to another.
-    fn singles(&mut self, rewriter: &mut Rewriter, positions: [Value; 2], partials: &[Value]) -> Vec<Value> {
-        let Schedule { lanes, tail, unroll } = self.schedule;
+    pub(super) fn singles(
+        &mut self,
+        rewriter: &mut Rewriter,
+        positions: [Value; 2],
+        partials: &[Value],
+    ) -> Vec<Value> {
+        let Schedule { lanes, tail, unroll, .. } = self.schedule;
         let vectors = if tail == Tail::Fitted { unroll.min(MOST_FITTED) } else { 1 };
         let single = |rewriter: &mut Rewriter, position, partials: &[Value]| match tail {
             Tail::Fitted => self.fitted(rewriter, position, vectors, partials),
             Tail::Masked => self.masked(rewriter, position, partials),
             Tail::Overlapped(_) => self.overlapped(rewriter, position, partials),
-            Tail::Separate(_) => self.strip(rewriter, position, lanes, None, partials),
+            Tail::Separate(_) | Tail::Bracketed(_) => self.strip(rewriter, position, lanes, None, partials),
         };
         let results = repeat(rewriter, positions, lanes * vectors, partials, single);
-        if self.body.is_jammed() {
-            rewriter.new.mark_last_loop(Demand::Jammed);
-        }
+        self.demand.inspect(|&demand| rewriter.new.mark_last_loop(demand));
         results
     }
 
@@ -252,7 +275,7 @@ impl Strips<'_, '_> {
         })
     }
 
-    fn strip(
+    pub(super) fn strip(
         &mut self,
         rewriter: &mut Rewriter,
         position: Value,
@@ -264,7 +287,7 @@ impl Strips<'_, '_> {
         widen(self.vectoriser, rewriter, self.body, Strip { first, lanes, count }, partials)
     }
 
-    fn seeds(&self, builder: &mut Builder, initial: &[Value], lanes: u32) -> Vec<Value> {
+    pub(super) fn seeds(&self, builder: &mut Builder, initial: &[Value], lanes: u32) -> Vec<Value> {
         let seed = |(reduction, &initial): (&Reduction, &Value)| {
             let seed = reduction.seed(builder, initial);
             builder.splat(seed, lanes)

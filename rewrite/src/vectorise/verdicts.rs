@@ -41,7 +41,7 @@ pub fn scheduled(facts: &Facts, body: &Body, schedule: Schedule) -> Fate {
     let (function, Schedule { lanes, unroll, .. }) = (body.function, schedule);
     let tail = match schedule.tail {
         Tail::Masked | Tail::Fitted | Tail::Separate(Leftover::Masked) => Leftovers::Masked,
-        Tail::Overlapped(_) => Leftovers::Overlapped,
+        Tail::Overlapped(_) | Tail::Bracketed(_) => Leftovers::Overlapped,
         Tail::Separate(Leftover::Scalar) => Leftovers::Scalar,
     };
     let operands = &function[body.op].operands;
@@ -54,8 +54,15 @@ pub fn scheduled(facts: &Facts, body: &Body, schedule: Schedule) -> Fate {
     for scan in &body.scans {
         let (variable, combine) =
             (variable(function, scan.next).map(String::from), scan.step.map(|step| step.join.op()));
-        details.insert((function[body.op].span, Detail::Scan { variable, combine }));
+        let system = body.systems.iter().find(|system| system.presents().contains(&scan.present));
+        let detail = match system {
+            Some(system) if system.presents()[0] != scan.present => continue,
+            Some(_) => Detail::Recurrence { variable },
+            None => Detail::Scan { variable, combine },
+        };
+        details.insert((function[body.op].span, detail));
     }
+    details.extend((!body.gaps.is_empty()).then_some((function[body.op].span, Detail::Gaps)));
     if body.max_lanes < 2 * lanes * unroll {
         let limit = Dependences::new(facts, body.op).max_lanes();
         details
@@ -94,6 +101,7 @@ pub fn details(body: &Body, is_wanted: impl Fn(Op) -> bool) -> BTreeSet<(Span, D
         let array = || parameter(body.function, op);
         let detail = match (&data.kind, body.accesses.pattern(op)) {
             _ if is_rare(body.function, op) => Detail::Rare,
+            _ if body.compressed.contains_key(&op) => Detail::Compressed { array: array() },
             (Kind::Control(Control::If), _) if body.varies(data.operands[0]) => Detail::Masked,
             (Kind::Control(Control::Check(status)), _) => Detail::Check(*status),
             (_, Some(Pattern::Grouped(group))) => match body.accesses.groups[*group].stride {

@@ -51,12 +51,12 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
             vectors,
             scalars: Default::default(),
             states,
+            postponed: None,
         }
     }
 
     pub(super) fn ops(&mut self, ops: &[Op]) {
         for &op in ops {
-            self.rewriter.locate(op);
             self.op(op);
         }
     }
@@ -70,6 +70,12 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
 
     fn op(&mut self, op: Op) {
         let data = &self.body.function[op];
+        self.body
+            .systems
+            .iter()
+            .filter(|system| system.first_user == op)
+            .for_each(|system| self.solve(system));
+        self.rewriter.locate(op);
         let is_apart = self.body.apart.contains(&op);
         if is_apart {
             self.apart(op);
@@ -89,6 +95,7 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
                 self.vectors.insert(data.results[0], vector);
             }
             Kind::Arith(_) => {}
+            _ if let Some(store) = self.body.compressed.get(&op) => self.compress(op, store),
             _ => self.access(op),
         }
     }
@@ -102,6 +109,9 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
         }
         if let Some(&bound) = self.body.narrow_bounds.get(&op) {
             return self.is_below(bound);
+        }
+        if let Some(test) = self.body.index_tests.get(&op) {
+            return self.index_test(test);
         }
         if let Some(progression) = self.body.progression(result) {
             let first = emit(self.rewriter, &progression.poly);

@@ -16,7 +16,7 @@ mod tests;
 
 use nc_analysis::Facts;
 use nc_dialects::{
-    Function, Kind, Op, Region, RegionRole, Rewrite, Rewriter, Scalar, Target, Type, Value, rebuild,
+    Demand, Function, Kind, Op, Region, RegionRole, Rewrite, Rewriter, Scalar, Target, Type, Value, rebuild,
 };
 use rustc_hash::FxHashMap;
 
@@ -53,8 +53,11 @@ const COPY: f32 = 0.15;
 const SPILL: f32 = 0.75;
 
 pub fn windows(function: &Function, target: &Target) -> Function {
-    let candidates: Vec<Op> =
-        function.ops_in(&[function.body]).filter(|&op| may_have_windows(function, op)).collect();
+    let is_free = |op: Op| function[op].kind.demand() != Some(Demand::Aligned);
+    let candidates: Vec<Op> = function
+        .ops_in(&[function.body])
+        .filter(|&op| is_free(op) && may_have_windows(function, op))
+        .collect();
     if candidates.is_empty() {
         return function.clone();
     }

@@ -48,6 +48,13 @@ impl Walker<'_> {
         let id = match arith.shape() {
             ArithShape::Select => self.select(operands[0], [operands[1], operands[2]], data.span),
             ArithShape::Compare => self.tape.add(Kind::Compare(arith), &operands, to, data.span),
+            _ if self.liberties.solves
+                && to.is_real()
+                && data.model.may_reorder()
+                && self.facts.nesting().innermost_loop(op).is_some() =>
+            {
+                self.opaque(State::unbounded(), &operands, to, data.span, Hazard::Solved)
+            }
             _ if arith == Arith::Div
                 && let Some(scaled) = self.per_term(op, [operands[0], operands[1]]) =>
             {

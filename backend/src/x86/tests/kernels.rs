@@ -122,7 +122,12 @@ fn cases(target: &Target, ty: Type) -> Vec<Case> {
         match op.shape() {
             ArithShape::Convert => {
                 for to in Scalar::ALL.into_iter().filter(|&to| to != ty.scalar && to != Scalar::Bool) {
-                    if op.fixed_types().map_or(op == Arith::Cast, |(_, only)| only == to) {
+                    if op
+                        .fixed_types()
+                        .map_or(op == Arith::Cast || (op, to) == (Arith::Chop, Scalar::I32), |(_, only)| {
+                            only == to
+                        })
+                    {
                         add(op.into(), &[ty], Some(ty.of(to)));
                     } else if op == Arith::Bitcast && ty.scalar != Scalar::Bool && ty.bytes() >= to.bytes() {
                         add(op.into(), &[ty], Some(to.by(ty.bytes() / to.bytes())));
@@ -146,6 +151,13 @@ fn cases(target: &Target, ty: Type) -> Vec<Case> {
         add(Vector::Any.into(), &[mask], Some(Scalar::Bool.into()));
         for length in (1..8).map(|bits| 1 << bits).filter(|_| ty.scalar != Scalar::Bool) {
             add(Vector::Lookup((0..length).collect()).into(), &[ty.of(ty.scalar.unsigned())], Some(ty));
+        }
+        if ty.scalar == Scalar::Bool {
+            add(Vector::Count.into(), &[ty], Some(Type::I64));
+        } else {
+            add(Vector::Compress.into(), &[ty, ty.of(Scalar::Bool)], Some(ty));
+            add(Vector::Pick.into(), &[ty.of(ty.scalar.unsigned()), ty], Some(ty));
+            add(Vector::Pick.into(), &[ty.of(ty.scalar.unsigned()), ty, ty], Some(ty));
         }
         add(Vector::Splat.into(), &[lane], Some(ty));
         add(Vector::Build.into(), &vec![lane; ty.lanes as usize], Some(ty));

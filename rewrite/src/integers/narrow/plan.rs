@@ -213,6 +213,13 @@ impl Planner<'_, '_> {
         let shift = |operand, count: u32| vec![Input::Value(operand), Input::Number(count.into())];
         match op {
             _ if wraps(op) => step(op, inputs, signed, self.reading(value, needed, bits)?),
+            Arith::Shl | Arith::Shr if shapes.number(operands[1]).is_none() => {
+                let is_short =
+                    shapes.interval_in(operands[1], value).is_within(Interval::new(0, (bits - 1).into()));
+                let scalar = if op == Arith::Shl { signed } else { self.holder(value, op, operands, bits)? };
+                let result = if op == Arith::Shl { self.reading(value, needed, bits)? } else { scalar };
+                step(op, inputs, scalar, result).filter(|_| is_short)
+            }
             Arith::Shl => {
                 let (operand, count) = shapes.shifted(value, op).filter(|&(_, count)| count < bits)?;
                 step(op, shift(operand, count), signed, self.reading(value, needed, bits)?)

@@ -6,6 +6,7 @@ use nc_dialects::{Arith, Builder, Op, Rewriter, Value};
 
 use super::excerpt::{Effects, Excerpt};
 use super::looped::{Looped, Slice};
+use crate::emit::loop_like;
 
 pub struct Exit {
     /// What decides whether an iteration stops or fails.
@@ -27,7 +28,7 @@ impl Exit {
     pub fn apply(&self, rewriter: &mut Rewriter, looped: &Looped) -> Vec<Value> {
         let excerpt = |effects| Excerpt::new(looped, effects, &self.decisive).firm_in(&self.decisive);
         let ([start, end], initial) = (looped.range(rewriter), rewriter.get_all(looped.initial()));
-        let last = looped.like(rewriter, [start, end], &[end], |rewriter, index, found| {
+        let last = loop_like(rewriter, looped.op, [start, end], &[end], |rewriter, index, found| {
             let mut probe = excerpt(Effects::Probed);
             probe.run(rewriter, index, &initial);
             let (stop, builder) = (looped.stop.map(|stop| rewriter.get(stop)), &mut rewriter.new);
@@ -38,7 +39,7 @@ impl Exit {
         })[0];
         // The prover cannot tell that the search stays within the range.
         let bound = rewriter.new.arith(Arith::Min, &[last, end]);
-        let reached = looped.like(rewriter, [start, bound], &initial, |rewriter, index, carried| {
+        let reached = loop_like(rewriter, looped.op, [start, bound], &initial, |rewriter, index, carried| {
             excerpt(Effects::OutsideSlice).knowing(&self.goes_on).run(rewriter, index, carried)
         });
         let is_found = rewriter.new.arith(Arith::Lt, &[last, end]);

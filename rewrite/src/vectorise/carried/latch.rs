@@ -6,6 +6,7 @@ use nc_dialects::{Arith, Builder, Rewriter, Value};
 use super::excerpt::{Effects, Excerpt};
 use super::looped::{Looped, Slice};
 use super::selection::replacement;
+use crate::emit::loop_like;
 
 /// Whether a claim on one carried value is false once an iteration of which so much is `known` has replaced that.
 pub fn is_latch(looped: &Looped, claim: Claim, known: &Assumptions) -> bool {
@@ -71,7 +72,7 @@ impl Opening {
             }
             let opened = whole().run(rewriter, start, &initial);
             let second = rewriter.new.arith_with(Arith::Add, start, 1);
-            looped.like(rewriter, [second, end], &opened, |rewriter, index, carried| {
+            loop_like(rewriter, looped.op, [second, end], &opened, |rewriter, index, carried| {
                 whole().knowing(&self.later).run(rewriter, index, carried)
             })
         })

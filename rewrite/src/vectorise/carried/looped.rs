@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use nc_analysis::{Assumptions, DependenceKind, Dependences, Facts};
 use nc_dialects::{
-    Arith, Control, Definition, Demand, Effect, For, Function, Kind, Memory, Op, Region, RegionRole,
-    Rewriter, Type, Value,
+    Arith, Control, Definition, Demand, Effect, For, Function, Kind, Memory, Op, Region, Rewriter, Type,
+    Value,
 };
 use rustc_hash::FxHashSet;
 
@@ -23,7 +23,6 @@ pub struct Looped<'a> {
     pub facts: &'a Facts<'a>,
     pub function: &'a Function,
     pub op: Op,
-    pub form: For,
     pub region: Region,
     /// Those in branches too, in program order.
     pub ops: Vec<Op>,
@@ -75,7 +74,6 @@ impl<'a> Looped<'a> {
             facts,
             function,
             op,
-            form,
             region,
             ops: all().collect(),
             index: body.parameters[0],
@@ -202,23 +200,6 @@ impl<'a> Looped<'a> {
         }
         slice.carried.extend(self.carried.iter().filter(|value| needed.contains(value)));
         slice
-    }
-
-    /// A loop like this one over another range. It exits early if `body` gives one value more than it carries.
-    pub fn like(
-        &self,
-        rewriter: &mut Rewriter,
-        [start, end]: [Value; 2],
-        initial: &[Value],
-        body: impl FnOnce(&mut Rewriter, Value, &[Value]) -> Vec<Value>,
-    ) -> Vec<Value> {
-        let step = rewriter.new.index(1);
-        let types = rewriter.new.types(initial);
-        let parameters = rewriter.new.open(RegionRole::Loop, &[&[Type::I64], &types[..]].concat());
-        let yields = body(rewriter, parameters[0], &parameters[1..]);
-        let region = rewriter.new.close(&yields);
-        let form = Control::For(For { exits_early: yields.len() > initial.len(), ..self.form });
-        rewriter.new.push_with_regions(form, &[&[start, end, step], initial].concat(), &[region], &types)
     }
 
     /// Its start and its end, as new values.

@@ -47,11 +47,12 @@ pub fn untangle(function: &Function) -> Function {
     function
 }
 
-/// Whether a loop that cannot run in lanes as it stands is likely to once this pass is done.
+/// Whether a loop that cannot run in lanes as it stands is likely to once this pass is done, at little cost.
 pub(super) fn can_untangle(facts: &Facts, op: Op) -> bool {
     Looped::of(facts, op).is_some_and(|looped| match Change::of(&looped) {
         Some(Change::Recurrence(_)) => false,
-        Some(Change::Exit(_) | Change::Opening(_) | Change::Winner(_) | Change::Running(_)) => true,
+        Some(Change::Running(running)) => !running.has_system(),
+        Some(Change::Exit(_) | Change::Opening(_) | Change::Winner(_)) => true,
         None => Quest::of(&looped).is_some(),
     })
 }

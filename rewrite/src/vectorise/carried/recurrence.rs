@@ -5,6 +5,7 @@ use nc_dialects::{Arith, Builder, Memory, Op, Rewriter, Value};
 
 use super::excerpt::{Effects, Excerpt};
 use super::looped::{Looped, Slice};
+use crate::emit::loop_like;
 
 pub struct Recurrence {
     load: Op,
@@ -48,13 +49,14 @@ impl Recurrence {
             vec![rewriter.get(loaded)]
         });
         initial.extend(first);
-        let mut results = looped.like(rewriter, [start, end], &initial, |rewriter, index, carried| {
-            let mut body = Excerpt::new(looped, Effects::All, &self.first);
-            body.replaced.insert(loaded, carried[count]);
-            let next = body.run(rewriter, index, &carried[..count]);
-            let rest = [self.stored].into_iter().chain(looped.stop).map(|value| rewriter.get(value));
-            next.into_iter().chain(rest).collect()
-        });
+        let mut results =
+            loop_like(rewriter, looped.op, [start, end], &initial, |rewriter, index, carried| {
+                let mut body = Excerpt::new(looped, Effects::All, &self.first);
+                body.replaced.insert(loaded, carried[count]);
+                let next = body.run(rewriter, index, &carried[..count]);
+                let rest = [self.stored].into_iter().chain(looped.stop).map(|value| rewriter.get(value));
+                next.into_iter().chain(rest).collect()
+            });
         results.truncate(count);
         results
     }

@@ -7,7 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::excerpt::{Effects, Excerpt};
 use super::looped::{Looped, Slice, dependents};
+use crate::emit::loop_like;
 use crate::vectorise::scans::{Join, Scan, Step};
+use crate::vectorise::systems::System;
 
 /// Each takes a copy of the body to write out.
 const MOST_RUNNING: usize = 16;
@@ -19,12 +21,21 @@ pub struct Running {
     values: Vec<Advance>,
 }
 
-/// How one iteration moves a running value on.
+/// How one iteration moves a running value on, or the values of a [`System`].
 struct Advance {
-    slot: usize,
-    /// How it takes in the present value, if it does, and an op that does so.
-    join: Option<(Join, Op)>,
+    slots: Vec<usize>,
+    way: Way,
     slice: Slice,
+}
+
+#[derive(Clone, Copy)]
+enum Way {
+    /// Without the present value.
+    Replaced,
+    /// By an op like this one.
+    Joined(Join, Op),
+    /// The vectoriser does it. Only the inputs have to come first.
+    Solved,
 }
 
 impl Running {
@@ -36,12 +47,23 @@ impl Running {
         {
             return None;
         }
+        let systems = System::all(looped.function, looped.op, &slots)?;
+        let alone = slots.iter().filter(|slot| !systems.iter().any(|system| system.slots.contains(slot)));
+        let solved = systems
+            .iter()
+            .map(|system| Advance::new(looped, system.slots.clone(), Way::Solved, &system.inputs));
         let mut waiting: Vec<Advance> =
-            slots.into_iter().map(|slot| Advance::of(looped, slot)).collect::<Option<_>>()?;
+            alone.map(|&slot| Advance::of(looped, slot)).chain(solved).collect::<Option<_>>()?;
         let mut values: Vec<Advance> = Vec::new();
         while !waiting.is_empty() {
             let is_ready = |advance: &Advance| {
-                let known = || values.iter().chain([advance]).map(|other| looped.carried[other.slot]);
+                let known = || {
+                    values
+                        .iter()
+                        .chain([advance])
+                        .flat_map(|other| &other.slots)
+                        .map(|&slot| looped.carried[slot])
+                };
                 advance.slice.carried.iter().all(|&value| known().any(|other| other == value))
             };
             let ready = waiting.iter().position(is_ready)?;
@@ -52,9 +74,17 @@ impl Running {
         has_lanes.then_some(Running { reductions, values })
     }
 
+    pub fn has_system(&self) -> bool {
+        self.values.iter().any(|advance| matches!(advance.way, Way::Solved))
+    }
+
     pub fn apply(&self, rewriter: &mut Rewriter, looped: &Looped) -> Vec<Value> {
-        let order: Vec<usize> =
-            self.reductions.iter().copied().chain(self.values.iter().map(|value| value.slot)).collect();
+        let order: Vec<usize> = self
+            .reductions
+            .iter()
+            .chain(self.values.iter().flat_map(|value| &value.slots))
+            .copied()
+            .collect();
         let reordered = |values: &[Value]| order.iter().map(|&slot| values[slot]).collect::<Vec<Value>>();
         let restored = |values: &[Value]| {
             let mut restored = values.to_vec();
@@ -63,7 +93,7 @@ impl Running {
         };
         let ([start, end], initial) = (looped.range(rewriter), rewriter.get_all(looped.initial()));
         let results =
-            looped.like(rewriter, [start, end], &reordered(&initial), |rewriter, index, carried| {
+            loop_like(rewriter, looped.op, [start, end], &reordered(&initial), |rewriter, index, carried| {
                 reordered(&self.body(rewriter, looped, index, &restored(carried)))
             });
         restored(&results)
@@ -74,8 +104,15 @@ impl Running {
         let tainted = dependents(function, looped.region, looped.carried);
         let mut rest = Excerpt::new(looped, Effects::All, &nothing);
         let mut advanced = Vec::new();
+        // Until its turn, a value stands as zero in the probes, so that none computes from it what the rest would share.
+        let mut known = carried.to_vec();
+        for &slot in self.values.iter().flat_map(|advance| &advance.slots) {
+            known[slot] = rewriter.new.bits(function.ty(looped.carried[slot]), 0);
+        }
         for advance in &self.values {
-            let next = advance.emit(rewriter, looped, index, carried, rest.done.clone());
+            let slot = advance.slots[0];
+            let next = advance.emit(rewriter, looped, index, &known, carried[slot], rest.done.clone());
+            advance.slots.iter().for_each(|&slot| known[slot] = carried[slot]);
             let is_whole = |&&op: &&Op| {
                 let is_quiet = |op: Op| !matches!(function[op].kind.effect(), Effect::Writes | Effect::Fails);
                 looped.is_unconditional(op)
@@ -83,8 +120,8 @@ impl Running {
                     && matches!(function[op].results[..], [result] if !tainted.contains(&result))
             };
             rest.done.extend(advance.slice.ops.iter().filter(is_whole));
-            rest.replaced.extend(advance.join.map(|_| (looped.next[advance.slot], next)));
-            advanced.push((advance.slot, next));
+            rest.replaced.extend(matches!(advance.way, Way::Joined(..)).then_some((looped.next[slot], next)));
+            advanced.extend((!matches!(advance.way, Way::Solved)).then_some((slot, next)));
         }
         let mut yields = rest.run(rewriter, index, carried);
         advanced.into_iter().for_each(|(slot, next)| yields[slot] = next);
@@ -97,17 +134,24 @@ impl Advance {
         let function = looped.function;
         let (present, next) = (looped.carried[slot], looped.next[slot]);
         let tainted = dependents(function, looped.region, &[present]);
-        let join =
-            if tainted.contains(&next) { Some(joined(looped, present, next, &tainted)?) } else { None };
-        let slice = looped.slice(&[next], &[], &Assumptions::default(), |_| false);
+        let way =
+            if tainted.contains(&next) { joined(looped, present, next, &tainted)? } else { Way::Replaced };
+        Advance::new(looped, vec![slot], way, &[next])
+    }
+
+    fn new(looped: &Looped, slots: Vec<usize>, way: Way, needed: &[Value]) -> Option<Advance> {
+        let function = looped.function;
+        let presents: Vec<Value> = slots.iter().map(|&slot| looped.carried[slot]).collect();
+        let tainted = dependents(function, looped.region, &presents);
+        let slice = looped.slice(needed, &[], &Assumptions::default(), |_| false);
         let checks_itself = |check: Op| {
             let mut conditions =
                 looped.branches_around(check).chain([check]).map(|op| function[op].operands[0]);
             slice.ops.contains(&check) && conditions.any(|condition| tainted.contains(&condition))
         };
         (!looped.checks().any(checks_itself) && looped.can_run_ahead(&slice)).then_some(Advance {
-            slot,
-            join,
+            slots,
+            way,
             slice,
         })
     }
@@ -118,27 +162,28 @@ impl Advance {
         rewriter: &mut Rewriter,
         looped: &Looped,
         index: Value,
-        carried: &[Value],
+        known: &[Value],
+        present: Value,
         done: FxHashSet<Op>,
     ) -> Value {
-        let mut arguments = carried.to_vec();
-        if let Some((join, _)) = self.join {
-            let ty = looped.function.ty(looped.carried[self.slot]);
-            arguments[self.slot] = join.identity(&mut rewriter.new, ty);
+        let (slot, mut arguments) = (self.slots[0], known.to_vec());
+        if let Way::Joined(join, _) = self.way {
+            let ty = looped.function.ty(looped.carried[slot]);
+            arguments[slot] = join.identity(&mut rewriter.new, ty);
         }
         let mut probe = Excerpt::new(looped, Effects::Probed, &self.slice);
         probe.done = done;
-        let term = probe.run(rewriter, index, &arguments)[self.slot];
-        let Some((join, op)) = self.join else { return term };
+        let term = probe.run(rewriter, index, &arguments)[slot];
+        let Way::Joined(join, op) = self.way else { return term };
         rewriter.locate(op);
-        let next = join.apply(&mut rewriter.new, carried[self.slot], term);
+        let next = join.apply(&mut rewriter.new, present, term);
         rewriter.locate(looped.op);
         next
     }
 }
 
 /// How `next` comes from `present`, if every step and every path joins terms to it in the same way.
-fn joined(looped: &Looped, present: Value, next: Value, tainted: &FxHashSet<Value>) -> Option<(Join, Op)> {
+fn joined(looped: &Looped, present: Value, next: Value, tainted: &FxHashSet<Value>) -> Option<Way> {
     let (mut pending, mut seen, mut found) = (vec![next], FxHashSet::from_iter([present]), None);
     while let Some(value) = pending.pop() {
         if !seen.insert(value) {
@@ -153,5 +198,5 @@ fn joined(looped: &Looped, present: Value, next: Value, tainted: &FxHashSet<Valu
             pending.extend(choice(looped.function, value).filter(is_open)?.1);
         }
     }
-    found
+    found.map(|(join, op)| Way::Joined(join, op))
 }

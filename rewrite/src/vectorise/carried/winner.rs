@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::excerpt::{Effects, Excerpt};
 use super::looped::{Looped, Slice, dependents};
 use super::selection::{Nan, Selection};
+use crate::emit::loop_like;
 
 pub struct Winner {
     selection: Selection,
@@ -76,12 +77,13 @@ impl Winner {
                 |&(slot, value): &(usize, Value)| if is_found { rewriter.get(value) } else { initial[slot] };
             members.iter().map(prize).collect()
         });
-        let mut results = looped.like(rewriter, [start, end], &initial, |rewriter, index, carried| {
-            let mut next =
-                Excerpt::new(looped, Effects::OutsideSlice, &self.settled).run(rewriter, index, carried);
-            members.iter().for_each(|&(slot, _)| next[slot] = carried[slot]);
-            next
-        });
+        let mut results =
+            loop_like(rewriter, looped.op, [start, end], &initial, |rewriter, index, carried| {
+                let mut next =
+                    Excerpt::new(looped, Effects::OutsideSlice, &self.settled).run(rewriter, index, carried);
+                members.iter().for_each(|&(slot, _)| next[slot] = carried[slot]);
+                next
+            });
         members.iter().zip(prizes).for_each(|(&(slot, _), prize)| results[slot] = prize);
         if let Some((slot, best)) = self.selection.incumbent_slot(looped).zip(best) {
             results[slot] = best;
@@ -104,7 +106,7 @@ impl Winner {
         }
         let mut first = vec![end];
         first.extend(contest.map(|contest| self.first_incumbent(rewriter, looped, contest.incumbent, runs)));
-        let results = looped.like(rewriter, [start, end], &first, |rewriter, index, carried| {
+        let results = loop_like(rewriter, looped.op, [start, end], &first, |rewriter, index, carried| {
             let mut probe =
                 Excerpt::new(looped, Effects::Probed, &self.criteria).knowing(known).firm_in(&self.criteria);
             probe.tested = guards;

@@ -5,7 +5,9 @@
 //! iteration of the lanes' loop, so the vectoriser lays it out as one strip of vectors, for all rows to read.
 
 use itertools::Itertools;
-use nc_dialects::{Arith, Builder, Change, Control, For, Kind, Op, Rewriter, Scalar, Value, Verbatim};
+use nc_dialects::{
+    Arith, Builder, Change, Control, Demand, For, Kind, Op, Rewriter, Scalar, Value, Verbatim,
+};
 
 use super::Blocks;
 use super::apply::{Area, Nest};
@@ -158,7 +160,7 @@ impl<'a> Blocked<'a> {
                 nest.one_loop(
                     rewriter,
                     self.column,
-                    Control::For(For::default()).into(),
+                    Control::For(For { demand: Demand::Streamed, ..For::default() }).into(),
                     area.columns,
                     |rewriter| {
                         nest.jam.clone().advance(rewriter, looped, indices, &partials);

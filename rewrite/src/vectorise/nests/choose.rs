@@ -140,7 +140,10 @@ impl<'s> Study<'s> {
         let (band, function) = (self.band, self.band.function());
         let cost = |&op: &Op| {
             let accesses = band.accesses(&[op]);
-            let has_lanes = || Body::of(function, band.facts, op).is_ok() || can_untangle(band.facts, op);
+            let has_lanes = || match Body::of(function, band.facts, op) {
+                Ok(body) => body.systems.is_empty(),
+                Err(_) => can_untangle(band.facts, op),
+            };
             if function[op].kind == Control::While.into() || !has_lanes() {
                 return self.lanes() as f32 * (accesses.len() as f32 * BROADCAST + 1.0);
             }

@@ -3,10 +3,10 @@
 //!
 //! Values pass from one loop to the next in scratch, a block of iterations at a time.
 
-use nc_analysis::{Dependences, Facts};
+use nc_analysis::{Dependences, Distance, Facts};
 use nc_dialects::{
-    Arith, Builder, Change, Control, Demand, Fate, Function, Kind, Memory, Op, RegionRole, Rewrite, Rewriter,
-    Scalar, Type, Value, Verbatim, Verdict, rebuild,
+    Arith, Builder, Change, Control, Demand, Effect, Fate, Function, Kind, Memory, Op, RegionRole, Rewrite,
+    Rewriter, Scalar, Status, Type, Value, Verbatim, Verdict, rebuild,
 };
 use petgraph::algo::tarjan_scc;
 use petgraph::prelude::DiGraphMap;
@@ -37,26 +37,32 @@ pub fn isolate_nests(function: &Function, judge: &mut Judge) -> Option<Function>
             && within(function, body_of(function, op)).any(|op| function[op].kind.is_loop())
     };
     let is_candidate = |op: Op| body_of(function, op).iter().any(|&inner| holds_loop(inner));
-    distribute(function, is_candidate, |graph| {
-        let nests =
-            body_of(function, graph.looped).iter().filter(|&&op| holds_loop(op) && is_plain(function, op));
-        nests.copied().find_map(|nest| {
-            let split = graph.split(&[Node::Op(nest)]);
-            let is_alone = split.parts[1] == [Node::Op(nest)] && function[nest].results.is_empty();
-            let has_statements =
-                [0, 2].iter().flat_map(|&part| &split.parts[part]).any(|node| !graph.can_sink(node));
-            (is_alone && has_statements && judge.approves(|| graph.has_reuse(nest))).then_some(split)
-        })
-    })
+    distribute(
+        function,
+        |op, all| is_candidate(op) && all.iter().all(|&op| can_move(function, op)),
+        |graph| {
+            let nests = body_of(function, graph.looped)
+                .iter()
+                .filter(|&&op| holds_loop(op) && is_plain(function, op));
+            nests.copied().find_map(|nest| {
+                let split = graph.split(&[Node::Op(nest)]);
+                let is_alone = split.parts[1] == [Node::Op(nest)] && function[nest].results.is_empty();
+                let has_statements =
+                    [0, 2].iter().flat_map(|&part| &split.parts[part]).any(|node| !graph.can_sink(node));
+                (is_alone && has_statements && judge.approves(|| graph.has_reuse(nest))).then_some(split)
+            })
+        },
+    )
 }
 
 /// Takes what can run in lanes out of each innermost loop that cannot, or else puts its statements in an order that can.
 pub fn isolate_recurrences(function: &Function, judge: &mut Judge) -> Option<Function> {
-    let is_candidate = |op: Op| {
-        let all: Vec<Op> = within(function, body_of(function, op)).collect();
+    let is_candidate = |op: Op, all: &[Op]| {
+        let all = &all[1..];
         let is_reread = |accesses: &[Op]| accesses.iter().any(|&access| !function[access].results.is_empty());
         !all.iter().any(|&op| function[op].kind.is_loop())
-            && (!function[op].results.is_empty() || Writes::of(function, &all).by_space().any(is_reread))
+            && (all.iter().all(|&op| can_move(function, op)) || can_check_ahead(function, op))
+            && (!function[op].results.is_empty() || Writes::of(function, all).by_space().any(is_reread))
     };
     distribute(function, is_candidate, |graph| {
         Body::of(function, graph.facts, graph.looped)
@@ -71,23 +77,34 @@ pub fn isolate_recurrences(function: &Function, judge: &mut Judge) -> Option<Fun
             if cycles.is_empty() {
                 graph.has_backward_edge()
             } else {
-                freed > HIDDEN_OPS + 2 * split.passed.len()
+                freed > graph.hidden_ops(&cycles) + 2 * split.passed.len()
             }
         };
         judge.approves(gains).then_some(split)
     })
 }
 
+/// Whether only checks with one status hold the ops of a loop in place. The outputs of a call that fails are
+/// unspecified, so those may run ahead of the stores of earlier iterations.
+fn can_check_ahead(function: &Function, looped: Op) -> bool {
+    let is_check =
+        |op: Op| matches!(function[op].kind, Kind::Control(Control::Check(status)) if status != Status::OK);
+    let is_free = |op: Op| can_move(function, op) && !function[op].kind.is_watch();
+    function.statuses_in(&function[looped].regions).len() == 1
+        && body_of(function, looped).iter().all(|&op| is_check(op) || within(function, &[op]).all(is_free))
+}
+
+/// `is_candidate` gets a loop, and that with all the ops in it.
 fn distribute(
     function: &Function,
-    is_candidate: impl Fn(Op) -> bool,
+    is_candidate: impl Fn(Op, &[Op]) -> bool,
     mut plan: impl FnMut(&Graph) -> Option<Split>,
 ) -> Option<Function> {
     let facts = std::cell::LazyCell::new(|| Facts::new(function));
     let (mut splits, mut pending) = (FxHashMap::default(), function[function.body].ops.clone());
     while let Some(op) = pending.pop() {
         let all = is_plain(function, op).then(|| few_within(function, &[op])).flatten();
-        let all = all.filter(|all| all.iter().all(|&op| can_move(function, op)) && is_candidate(op));
+        let all = all.filter(|all| is_candidate(op, all) && function[op].kind.threads().is_none());
         let split = all.and_then(|all| plan(&Graph::of(&facts, op, Writes::of(function, &all))));
         let is_settled = matches!(function[op].kind, Kind::Control(Control::For(form)) if matches!(form.demand, Demand::Lanes(_) | Demand::Waived));
         match split.filter(|split| split.passed.is_empty() || !function.signature.no_alloc) {
@@ -118,6 +135,8 @@ struct Graph<'a> {
     components: Vec<Vec<Node>>,
     /// The node that gives each value.
     sources: FxHashMap<Value, Node>,
+    /// Some access meets one that is a fixed number of iterations away.
+    waits: bool,
 }
 
 struct Split {
@@ -125,6 +144,8 @@ struct Split {
     parts: [Vec<Node>; 3],
     /// The values that a later part needs, each with the part that gives it.
     passed: Vec<(Value, usize)>,
+    /// The ops that a later part runs again rather than be passed their results, each with its own part.
+    redone: Vec<(Op, usize)>,
 }
 
 impl<'a> Graph<'a> {
@@ -136,12 +157,32 @@ impl<'a> Graph<'a> {
             .enumerate()
             .map(|(position, &value)| (value, Node::Carried(position)));
         let (edges, sources) = (DiGraphMap::new(), carried.collect());
-        let mut graph =
-            Graph { facts, looped, writes, repeated: Vec::new(), edges, components: Vec::new(), sources };
+        let mut graph = Graph {
+            facts,
+            looped,
+            writes,
+            repeated: Vec::new(),
+            edges,
+            components: Vec::new(),
+            sources,
+            waits: false,
+        };
+        let mut guards: Vec<(Op, Op)> = Vec::new();
+        let mut last_check = None;
         for &op in &region.ops {
+            let is_delicate =
+                function.effect_of(&function[op]) != Effect::None && !facts.is_in_bounds(op, region.ops[0]);
+            let guard = last_check.filter(|_| is_delicate);
+            guards.extend(guard.map(|check| (check, op)));
+            last_check = (function[op].kind.effect() == Effect::Fails).then_some(op).or(last_check);
             let is_cheap = function[op].kind == Memory::Load.into()
-                || function[op].results.iter().all(|&value| function.ty(value) == Type::I64);
-            if is_cheap && graph.writes.can_repeat(function, op) && graph.needs(Node::Op(op)).is_empty() {
+                || function[op].results.iter().all(|&value| function.ty(value) == Type::I64)
+                    && !function[op].operands.iter().any(|&value| function.ty(value).scalar.is_float());
+            if is_cheap
+                && guard.is_none()
+                && graph.writes.can_repeat(function, op)
+                && graph.needs(Node::Op(op)).is_empty()
+            {
                 graph.repeated.push(op);
             } else {
                 graph.sources.extend(function[op].results.iter().map(|&value| (value, Node::Op(op))));
@@ -156,6 +197,9 @@ impl<'a> Graph<'a> {
                 .into_iter()
                 .for_each(|value| _ = graph.edges.add_edge(graph.sources[&value], node, ()));
         }
+        guards
+            .into_iter()
+            .for_each(|(check, op)| _ = graph.edges.add_edge(Node::Op(check), Node::Op(op), ()));
         let statement = |op: Op| {
             [op].into_iter().chain(facts.nesting().enclosing(op)).take_while(|&op| op != looped).last()
         };
@@ -163,6 +207,7 @@ impl<'a> Graph<'a> {
             let [source, sink] =
                 [dependence.source, dependence.sink].map(|op| Node::Op(statement(op).unwrap_or(op)));
             graph.edges.add_edge(source, sink, ());
+            graph.waits |= matches!(dependence.distance, Distance::Constant(_));
         }
         graph.components = tarjan_scc(&graph.edges);
         graph.components.reverse();
@@ -206,16 +251,43 @@ impl<'a> Graph<'a> {
                 2
             }
         };
+        let part_of = |value: Value| part(&self.sources[&value]);
         let nodes = || self.components.iter().flatten();
         let passing = nodes().flat_map(|node| {
             let sources = self.needs(*node).into_iter().map(|value| (value, part(&self.sources[&value])));
             sources.filter(|&(_, source)| source < part(node))
         });
-        let mut passed: Vec<(Value, usize)> = passing.collect();
+        let (mut passed, mut redone): (Vec<(Value, usize)>, Vec<(Op, usize)>) =
+            (passing.collect(), Vec::new());
+        for (value, part) in &mut passed {
+            while let Some((op, operand)) =
+                self.one_step_from(*value).filter(|(_, operand)| part_of(*operand) == *part)
+            {
+                redone.push((op, *part));
+                *value = operand;
+            }
+        }
+        redone.sort_unstable();
+        redone.dedup();
         passed.sort_unstable();
         passed.dedup();
         let parts = [0, 1, 2].map(|number| nodes().filter(|node| part(node) == number).copied().collect());
-        Split { repeated: self.repeated.clone(), parts, passed }
+        Split { repeated: self.repeated.clone(), parts, passed, redone }
+    }
+
+    /// The op and its one operand that varies, if a value is a cheap function of another integer.
+    fn one_step_from(&self, value: Value) -> Option<(Op, Value)> {
+        let (function, Node::Op(op)) = (self.facts.function(), self.sources[&value]) else { return None };
+        let data = &function[op];
+        let is_cheap = matches!(data.kind, Kind::Arith(Arith::Add | Arith::Cast))
+            && [value, data.operands[0]].iter().all(|&value| function.ty(value).scalar.is_integer())
+            && data.operands[1..].iter().all(|&added| function.constant(added).is_some());
+        (is_cheap && self.sources.contains_key(&data.operands[0])).then(|| (op, data.operands[0]))
+    }
+
+    /// Updates at computed indices seldom meet, so they wait for nothing.
+    fn hidden_ops(&self, cycles: &[Node]) -> usize {
+        if self.waits || cycles.iter().any(|node| matches!(node, Node::Carried(_))) { HIDDEN_OPS } else { 2 }
     }
 
     /// Whether a band could do this at each point, so that it stands in no nest's way.
@@ -246,6 +318,9 @@ impl<'a> Graph<'a> {
         let (function, Node::Op(op)) = (self.facts.function(), node) else { return 0 };
         let weight = |op: Op| match function[op].kind {
             Kind::Arith(Arith::Div | Arith::Sqrt) => SLOW_OP,
+            Kind::Arith(Arith::Cast) if function.ty(function[op].operands[0]).scalar.is_float() => {
+                SLOW_OP / 2
+            }
             _ => 1,
         };
         within(function, &[*op]).map(weight).sum()
@@ -326,7 +401,8 @@ impl Split {
             rewriter.set(value, element);
         }
         let ops = nodes.iter().filter_map(|node| if let Node::Op(op) = node { Some(op) } else { None });
-        for &op in self.repeated.iter().chain(ops) {
+        let redone = self.redone.iter().filter(|(_, source)| *source < part).map(|(op, _)| op);
+        for &op in self.repeated.iter().chain(redone).chain(ops) {
             rewriter.locate(op);
             Verbatim.op(rewriter, op);
         }

@@ -33,11 +33,11 @@ use rustc_hash::FxHashMap;
 
 use super::grids::Grid;
 use crate::sums::Sums;
-use crate::{dce, promote};
+use crate::{dce, promote, unroll};
 use band::Band;
 pub(crate) use band::is_plain;
 use spare::Spare;
-pub(crate) use writes::{view_of, within};
+pub(crate) use writes::{can_move, few_within, view_of, within};
 
 /// Each round raises or distributes by one level, so this bounds the time and not the depth of a nest.
 const MOST_ROUNDS: usize = 4;
@@ -121,7 +121,10 @@ fn run(function: &Function, target: &Target, judge: &mut Judge) -> Function {
             function = dce(&promote(&changed));
         }
     };
-    repeat(MOST_ROUNDS, &raise::raise);
+    // A short loop that a raised one has left may be innermost now.
+    repeat(MOST_ROUNDS, &|function, judge| {
+        raise::raise(function, judge).map(|raised| unroll(&dce(&promote(&raised))))
+    });
     repeat(MOST_ROUNDS, &distribute::isolate_nests);
     repeat(1, &|function, judge| {
         reschedule(function, target, |band| match judge {

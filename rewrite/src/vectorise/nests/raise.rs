@@ -106,8 +106,12 @@ impl Axis<'_> {
             facts.nesting().enclosing(self.store).filter(|&op| is_plain(function, op)).collect();
         let is_reused =
             |load: Op| others.iter().any(|&other| moves(self.store, other) && !moves(load, other));
-        let is_contiguous =
-            |access: Op| step(access, self.looped).and_then(|step| step.as_constant()) == Some(1);
+        let innermost = facts.nesting().innermost_loop(self.store).unwrap_or(self.looped);
+        let is_contiguous = |access: Op| {
+            [self.looped, innermost]
+                .iter()
+                .any(|&along| step(access, along).and_then(|step| step.as_constant()) == Some(1))
+        };
         let loads = within(function, &[self.looped]).collect::<Vec<Op>>();
         let mut operands = loads.into_iter().filter(|&op| {
             function[op].kind == Memory::Load.into() && moves(op, self.looped) && moves(op, updates)

@@ -86,7 +86,10 @@ impl Study<'_> {
         let shifts_sums =
             slides && body_of(function, inner).iter().any(|&op| function[op].model.may_reorder());
         let is_always_best = 2 * together <= apart && !shifts_sums;
-        let rows = [tall].into_iter().chain(slides.then_some(2)).collect();
+        // A long row that is updated in place gains more from being aligned, which only a single one can be.
+        let is_in_place =
+            self.hot.iter().any(|&op| !function[op].results.is_empty() && !band.is_read_only(op));
+        let rows = [tall].into_iter().chain((slides && !is_in_place).then_some(2)).collect();
         Some((rows, (!is_always_best).then(|| LONG_ROW * self.target.lanes(bytes))))
     }
 

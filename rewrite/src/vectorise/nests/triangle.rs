@@ -9,9 +9,6 @@ use super::ranges::Range;
 use super::writes::within;
 use crate::emit::emit;
 
-/// Within this, no sum of a few indices and offsets wraps.
-const MODEST: Interval = Interval::new(-1 << 60, 1 << 60);
-
 pub struct Triangle {
     /// The operand of the inner loop that moves: 0 for its start, and 1 for its end.
     bound: usize,
@@ -36,7 +33,7 @@ impl Triangle {
         let parts = [fixed, function[outer].operands[0], function[outer].operands[1]];
         let is_modest = |poly: &Poly| {
             poly.symbols().all(|symbol| band.is_invariant(symbol))
-                && band.facts.is_within(poly, MODEST, band.loops[0])
+                && band.facts.is_within(poly, Interval::MODEST, band.loops[0])
         };
         let fits = band.is_invariant(fixed) && is_modest(&offset);
         (fits && parts.iter().all(|&part| is_modest(&band.facts.exact(part, band.loops[0]))))
