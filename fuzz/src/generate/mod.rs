@@ -29,6 +29,7 @@ mod subscripts;
 mod threads;
 mod tiles;
 mod types;
+mod walks;
 
 use crate::choices::Choices;
 use models::Freedom;

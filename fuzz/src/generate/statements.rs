@@ -17,6 +17,7 @@ const FORMS: &[([u32; 2], Form)] = &[
     }),
     ([8, 0], Generator::transposing_nest),
     ([24, 1], Generator::irregular_loop),
+    ([30, 0], Generator::walking_loop),
     ([5, 0], Generator::long_chain),
     ([16, 0], Generator::fixed_point_loop),
     ([8, 0], Generator::loops_to_fuse),

@@ -22,12 +22,13 @@ struct Trial {
 /// Every op on every type that it takes.
 fn trials(lanes: u32) -> Vec<Trial> {
     let mut trials = Vec::new();
-    for &op in Arith::BASIC.iter().filter(|&&op| op != Arith::Bitcast) {
+    for &op in Arith::BASIC.iter().filter(|&&op| op != Arith::Bitcast).chain(&[Arith::Chop]) {
         for from in Scalar::ALL.into_iter().filter(|&from| op.accepts(from)) {
             let converts =
                 |&to: &Scalar| to != from && (to.is_integer() || to.is_float() && from != Scalar::Bool);
             let results = match op.shape() {
                 _ if let Some((_, only)) = op.fixed_types() => vec![only],
+                _ if op == Arith::Chop => vec![Scalar::I32],
                 ArithShape::Convert => Scalar::ALL.into_iter().filter(converts).collect(),
                 ArithShape::Compare => vec![Scalar::Bool],
                 ArithShape::Same(_) | ArithShape::Select => vec![from],

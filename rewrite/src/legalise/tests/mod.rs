@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod inputs;
+mod lanes;
 mod lookup;
 mod memory;
 pub mod mock;
