@@ -127,14 +127,26 @@ impl Program {
 pub fn read_log<E>(
     mut call: impl FnMut(&[Argument]) -> std::result::Result<Outcome, E>,
 ) -> std::result::Result<String, E> {
-    let mut size = 1 << 12;
+    let log = whole_log(|room| {
+        let outcome = call(&[Argument::Buffer(room.to_vec()), Argument::scalar(room.len() as i64)])?;
+        if let Argument::Buffer(text) = &outcome.arguments[0] {
+            room.copy_from_slice(text);
+        }
+        Ok(outcome.status.0 as usize)
+    });
+    log.map(|text| String::from_utf8_lossy(&text).into())
+}
+
+/// Gives `write` more room until the log fits. It returns the length of the whole log, as `snprintf` does.
+pub(crate) fn whole_log<E>(
+    mut write: impl FnMut(&mut [u8]) -> std::result::Result<usize, E>,
+) -> std::result::Result<Vec<u8>, E> {
+    let mut text = vec![0; 1 << 12];
     loop {
-        let mut outcome = call(&[Argument::Buffer(vec![0; size]), Argument::scalar(size as i64)])?;
-        match (outcome.status.0 as usize, outcome.arguments.swap_remove(0)) {
-            (length, Argument::Buffer(text)) if length < size => {
-                return Ok(String::from_utf8_lossy(&text[..length]).into());
-            }
-            (length, _) => size = length + 1,
+        let (length, room) = (write(&mut text)?, text.len());
+        text.resize(length + usize::from(length >= room), 0);
+        if length < room {
+            return Ok(text);
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::Program;
 const FORMAT: &str = "nc-library";
 const VERSION: u32 = 1;
 
+// These spellings are stored in users' libraries, so they do not follow those of the IR's text.
 const MODES: [(Mode, &str); 4] =
     [(Mode::In, "in"), (Mode::Mut, "mut"), (Mode::Out, "out"), (Mode::Result, "result")];
 

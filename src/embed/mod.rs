@@ -16,6 +16,7 @@ use nc_backend::{DirectCall, Image, Jit};
 use nc_dialects::{Signature, Status, Target};
 
 use crate::call::is_size;
+use crate::checks::whole_log;
 use crate::{CheckReport, Error, Library, Options, Program, Result, describe, pipeline, quoted_list};
 pub use arguments::{Arg, Number};
 pub(crate) use brevity::brief_up_to;
@@ -171,14 +172,8 @@ impl Module {
         for &log in &self.logs {
             // SAFETY: the header declares the function so.
             let log = unsafe { std::mem::transmute::<usize, extern "C" fn(*mut u8, u64) -> i32>(log) };
-            let mut text = Vec::new();
-            let length = loop {
-                match log(text.as_mut_ptr(), text.len() as u64) as usize {
-                    length if length < text.len() => break length,
-                    length => text.resize(length + 1, 0),
-                }
-            };
-            report.add(&text[..length]).map_err(Error::internal)?;
+            let text = whole_log(|room| Result::Ok(log(room.as_mut_ptr(), room.len() as u64) as usize))?;
+            report.add(&text).map_err(Error::internal)?;
         }
         Ok((!self.logs.is_empty()).then_some(report))
     }

@@ -64,7 +64,10 @@ impl Lanes<'_, '_, '_> {
             let operands = [vec![register.of(element.unsigned())], vec![register; tables as usize]].concat();
             target.instructions.cost(&Vector::Pick.into(), &operands, &[], Some(register)).is_some()
         };
-        let fits = !element.is_half() && self.strip.lanes.is_multiple_of(register.lanes);
+        let fits = !element.is_half()
+            && register.is_vector()
+            && register.lanes.is_power_of_two()
+            && self.strip.lanes.is_multiple_of(register.lanes);
         Some(Picker { register, tables: [2, 1].into_iter().filter(|_| fits).find(is_native)? })
     }
 

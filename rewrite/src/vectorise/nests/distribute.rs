@@ -61,7 +61,7 @@ pub fn isolate_recurrences(function: &Function, judge: &mut Judge) -> Option<Fun
         let all = &all[1..];
         let is_reread = |accesses: &[Op]| accesses.iter().any(|&access| !function[access].results.is_empty());
         !all.iter().any(|&op| function[op].kind.is_loop())
-            && (all.iter().all(|&op| can_move(function, op)) || can_check_ahead(function, op))
+            && (all.iter().all(|&op| can_move(function, op)) || only_checks_hold(function, op))
             && (!function[op].results.is_empty() || Writes::of(function, all).by_space().any(is_reread))
     };
     distribute(function, is_candidate, |graph| {
@@ -86,7 +86,7 @@ pub fn isolate_recurrences(function: &Function, judge: &mut Judge) -> Option<Fun
 
 /// Whether only checks with one status hold the ops of a loop in place. The outputs of a call that fails are
 /// unspecified, so those may run ahead of the stores of earlier iterations.
-fn can_check_ahead(function: &Function, looped: Op) -> bool {
+fn only_checks_hold(function: &Function, looped: Op) -> bool {
     let is_check =
         |op: Op| matches!(function[op].kind, Kind::Control(Control::Check(status)) if status != Status::OK);
     let is_free = |op: Op| can_move(function, op) && !function[op].kind.is_watch();
@@ -257,8 +257,7 @@ impl<'a> Graph<'a> {
             let sources = self.needs(*node).into_iter().map(|value| (value, part(&self.sources[&value])));
             sources.filter(|&(_, source)| source < part(node))
         });
-        let (mut passed, mut redone): (Vec<(Value, usize)>, Vec<(Op, usize)>) =
-            (passing.collect(), Vec::new());
+        let (mut passed, mut redone) = (passing.collect::<Vec<_>>(), Vec::new());
         for (value, part) in &mut passed {
             while let Some((op, operand)) =
                 self.one_step_from(*value).filter(|(_, operand)| part_of(*operand) == *part)
