@@ -38,3 +38,17 @@ kernel named_like_a_type(i8: i8) -> i8 {
 }
 
 fn added_to_itself<T>(x: T) -> T { x + x }
+
+// A line past the edge of a tile has no lane at work. It must not reach for the row before its first.
+kernel rows_read_in_a_tile(m: size, n: size, x: [f32; n, m + 2], z: [f32; n, m], y: mut [f32; m, n]) {
+    for i in 0..m, j in 0..n { y[i, j] += x[j, 0] * z[j, i] + x[j, 1]; }
+}
+
+// Nor may it store a row.
+kernel rows_stored_in_a_tile(m: size, n: size, z: [f32; n, m], y: mut [f32; m, n], w: mut [f32; m, n, m + 2]) {
+    for i in 0..m, j in 0..n {
+        y[i, j] += z[j, i];
+        w[i, j, 0] += z[j, i];
+        w[i, j, 1] += 1.0;
+    }
+}

@@ -14,7 +14,8 @@ pub struct Strip {
     /// The loop's index in lane 0.
     pub first: Value,
     pub lanes: u32,
-    /// If only the lanes below some number hold real iterations, that number. It is at least 1.
+    /// If only the lanes below some number hold real iterations, that number. It is at least 1, except where
+    /// [`Lanes::may_be_empty`].
     pub count: Option<Value>,
 }
 
@@ -26,6 +27,8 @@ pub struct Lanes<'a, 'v, 'f> {
     pub strip: Strip,
     /// The lanes that the enclosing branches have left, before the strip's count is applied.
     pub condition: Option<Value>,
+    /// Whether the strip's count may be 0. Lane 0 still has the index of a real iteration.
+    pub may_be_empty: bool,
     pub rare: Rare,
     pub vectors: FxHashMap<Value, Value>,
     /// What each lane has of the values that are computed apart.
@@ -69,6 +72,11 @@ impl Lanes<'_, '_, '_> {
     /// The mask of the lanes at work, unless they all are.
     pub fn active(&mut self) -> Option<Value> {
         self.active_within(self.condition)
+    }
+
+    /// Whether lane 0 is sure to be at work, so that idle lanes may repeat an access of a working one.
+    pub fn has_first_lane(&self) -> bool {
+        self.condition.is_none() && !self.may_be_empty
     }
 
     /// The lanes of `condition` that hold real iterations.

@@ -201,8 +201,9 @@ impl Lanes<'_, '_, '_> {
     /// The vector of each member.
     fn in_memory(&mut self, place: &Place) -> Vec<Value> {
         let (lanes, active, record) = (self.strip.lanes, self.active(), place.record);
+        let gathers = record.width() == 1 || !self.has_first_lane();
         let (widest, builder) = (self.widest_block(place.element), &mut self.rewriter.new);
-        if record.width() == 1 || self.condition.is_some() {
+        if gathers {
             let operands: Vec<Value> = [place.start, place.distances].into_iter().chain(active).collect();
             let gather = |member: &Member| {
                 builder.value(Memory::Gather(place.access(member.column)), &operands, place.element.by(lanes))

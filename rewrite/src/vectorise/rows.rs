@@ -93,9 +93,8 @@ impl Lanes<'_, '_, '_> {
     pub(super) fn in_row(&mut self, op: Op, family: &Family, row: &Row, column: u32) {
         let result = self.body.function[op].results.first();
         let is_safe = |member: &Member| self.body.accesses.is_safe_when_idle(member.op);
-        let has_condition =
-            self.condition.is_some() && !(result.is_some() && row.members.iter().all(is_safe));
-        if has_condition {
+        let reads_safely = result.is_some() && (self.condition.is_none() || row.members.iter().all(is_safe));
+        if !(reads_safely || self.has_first_lane()) {
             return self.strided(op, &row.offset(family, column), &family.stride);
         }
         let widest = self.widest_block(family.element);
@@ -154,7 +153,10 @@ impl Lanes<'_, '_, '_> {
         let first = offset_address(self.rewriter, family.view, &row.offset(family, column));
         let (stride, builder) = (emit(self.rewriter, &family.stride), &mut self.rewriter.new);
         let bytes = i64::from(family.element.bytes());
-        let last = self.strip.count.map(|count| builder.arith_with(Arith::Sub, count, 1));
+        let last = self.strip.count.map(|count| {
+            let count = if self.may_be_empty { builder.arith_with(Arith::Max, count, 1) } else { count };
+            builder.arith_with(Arith::Sub, count, 1)
+        });
         let address = |lane: u32| {
             let distance = match last.filter(|_| lane > 0) {
                 Some(last) => {

@@ -47,6 +47,7 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
             body,
             strip,
             condition: None,
+            may_be_empty: false,
             rare: Rare::InPlace,
             vectors,
             scalars: Default::default(),

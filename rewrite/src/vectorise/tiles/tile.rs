@@ -62,6 +62,7 @@ impl Tile<'_, '_, '_> {
             let (index, strip) = place_line(&mut self.rewriter.new, along, across, line);
             self.rewriter.set(self.nest.body(axis.other()).index, index);
             let mut lanes = Lanes::new(self.vectoriser, self.rewriter, self.nest.body(axis), strip, &[]);
+            lanes.may_be_empty = strip.count != along.count;
             lanes.vectors.extend(given.iter().map(|(value, lines)| (*value, lines[line as usize])));
             lanes.ops(ops);
             found.iter_mut().for_each(|(value, lines)| lines.push(lanes.vector(*value)));
