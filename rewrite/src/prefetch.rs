@@ -8,11 +8,11 @@ use rustc_hash::FxHashSet;
 
 use crate::addresses::access_of;
 
-const LINE_BYTES: i32 = 64;
+pub const LINE_BYTES: i32 = 64;
 const DISTANCES: [u32; 6] = [128, 256, 512, 1024, 2048, 4096];
 
 /// For a loop that is known to outrun the caches. Only tuning can tell whether any other gains.
-const STREAMED_DISTANCE: u32 = 1024;
+const STREAMED_DISTANCE: u32 = 2048;
 
 pub fn prefetch(function: &Function) -> Function {
     let is_streamed = |op: Op| function[op].kind.demand() == Some(Demand::Streamed);
@@ -46,7 +46,6 @@ fn streams(function: &Function, is_wanted: impl Fn(Op) -> bool) -> FxHashSet<Op>
             let data = &function[op];
             let Some((access, position)) = access_of(data) else { continue };
             let is_stream = !matches!(data.kind, Kind::Memory(Memory::Gather(_) | Memory::Scatter(_)))
-                && data.operands.len() == position + 1
                 && function.ty(*data.results.first().unwrap_or(&data.operands[0])).is_vector()
                 && ![Space::SPILL, Space::TABLES].contains(&access.space)
                 && facts.nesting().defines(looped, data.operands[position]);

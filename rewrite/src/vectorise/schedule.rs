@@ -13,6 +13,7 @@ use super::lanes::Strip;
 use super::pack::carried_cycles;
 use super::strips::length;
 use super::widen::widen;
+use crate::prefetch::LINE_BYTES;
 
 /// Independent copies of a body hide its latency, as long as they stay within this many cycles together.
 const UNROLLED_CYCLES: f32 = 160.0;
@@ -138,6 +139,9 @@ pub fn choose(
     // A spare copy seldom runs for long, so its code stays small.
     let is_spare = function[body.op].kind.demand() == Some(Demand::Waived);
     let most = if is_spare { lanes } else { most };
+    // The processor fetches ahead best where a load steps a line at a time, from one row into the next.
+    let is_streamed = function[body.op].kind.demand() == Some(Demand::Streamed);
+    let most = if is_streamed { most.min(LINE_BYTES as u32 / widest) } else { most };
     let unroll = unroll_factor(vectoriser, body, whole, latency, widest / narrowest).min(most / lanes);
     // Widened data takes several registers for each vector. Only sums shrink again, to accumulators of one.
     let parts = narrow_data(body).map_or(1, |bytes| (widest / bytes).min(most / lanes));
