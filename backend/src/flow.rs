@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use nc_dialects::{Function, Value};
 
 /// The blocks of each loop by their positions, from its header to its last back edge, in the headers' order.
-fn loops(function: &Function) -> Vec<RangeInclusive<usize>> {
+pub(crate) fn loops(function: &Function) -> Vec<RangeInclusive<usize>> {
     let (blocks, positions) = (&function.layout.blocks, function.block_positions());
     let mut latches = vec![None; blocks.len()];
     for (position, block) in blocks.iter().enumerate().filter(|(_, block)| !block.cold) {
