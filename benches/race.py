@@ -23,7 +23,7 @@ HERE = Path(__file__).resolve().parent
 TINY = [1, 2, 3, 5, 8, 13, 21, 40]
 
 # A huge case has so many bytes, unless a call takes so long before that.
-HUGE_BYTES, HUGE_SECONDS = 256 << 20, 0.05
+HUGE_BYTES, HUGE_SECONDS = 256 << 20, 0.02
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Race:
             case "huge":
                 longest = max(large, key=large.__getitem__)
                 while self.can_grow(self.call(large)):
-                    large[longest] = 3 * large[longest] | 1
+                    large[longest] = 3 * large[longest] // 2 | 1
                 return [large]
         return self.workload.cases
 
@@ -96,19 +96,14 @@ class Race:
         )
 
     def seconds(self, own: list[Build], rivals: list[Any], call: Call) -> list[float]:
-        """nc's results are checked first. Sums that grow past the stated sizes may differ by more."""
-        expected = call.results(self.reference)
-        tolerance = self.workload.tolerance * (
-            1 if self.options.sizes == "stated" else 1000
-        )
+        """nc's results are checked first. Past the stated sizes, a sum in order is too poor to be the only judge."""
+        is_stated = self.options.sizes == "stated"
+        tolerance = self.workload.tolerance * (1 if is_stated else 1000)
+        judges = [self.reference, *([] if is_stated else map(self.kernel, rivals))]
         for built in own:
-            for found, right in zip(
-                call.results(self.kernel(built.library)), expected, strict=True
-            ):
-                if not np.abs(found - right).max(initial=0) <= tolerance * (
-                    np.abs(right).max(initial=0) or 1
-                ):
-                    raise RuntimeError(f"{self.workload.name} gives a wrong result")
+            found = call.results(self.kernel(built.library))
+            if not any(agree(found, call.results(each), tolerance) for each in judges):
+                raise RuntimeError(f"{self.workload.name} gives a wrong result")
         libraries = [built.library for built in own] + rivals
         return self.timer.least_seconds(
             [self.kernel(library) for library in libraries], call
@@ -155,6 +150,14 @@ class Race:
                 )
                 cells.append(figures([usual / own for usual, own in times]))
             yield line(f"`{file.stem}`", *cells)
+
+
+def agree(found: list[Any], expected: list[Any], tolerance: float) -> bool:
+    return all(
+        np.abs(own - right).max(initial=0)
+        <= tolerance * (np.abs(right).max(initial=0) or 1)
+        for own, right in zip(found, expected, strict=True)
+    )
 
 
 def line(*cells: str) -> str:

@@ -21,6 +21,9 @@ Sizes = dict[str, int]
 Length = int | str | list[Any]
 
 ROUNDS, ROUND_SECONDS = 7, 0.002
+
+# Kernels that take so long together get only two rounds.
+SLOW_SECONDS = 0.2
 PAGE, LINE = 4096, 64
 
 OPERATORS: dict[str, Callable[[int, int], int]] = {
@@ -199,7 +202,7 @@ class Timer:
     def least_seconds(self, kernels: list[Any], call: Call) -> list[float]:
         """The kernels take turns, so that all meet the same noise."""
         least = [self.seconds(kernel, call) for kernel in kernels]
-        for _ in range(ROUNDS + 1):
+        for _ in range(ROUNDS + 1 if sum(least) < SLOW_SECONDS else 2):
             for position, kernel in enumerate(kernels):
                 count = max(1, int(ROUND_SECONDS / least[position]))
                 least[position] = min(
