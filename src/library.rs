@@ -80,13 +80,14 @@ impl<'p> Library<'p> {
 
     /// Maps the code and calls one of its kernels. The call has the types of the source, even if tuning has changed those.
     pub fn call(&self, call: &Call) -> Result<Outcome> {
-        self.call_and_log(call).map(|(outcome, _)| outcome)
+        self.call_and_log(&mut call.clone()).map(|(outcome, _)| outcome)
     }
 
-    /// As [`Library::call`], with the log of the floating-point checks if there are any.
+    /// As [`Library::call`], with the log of the floating-point checks if there are any. The arrays move from the call
+    /// to the outcome, and are not copied.
     #[allow(unsafe_code)]
-    pub fn call_and_log(&self, call: &Call) -> Result<(Outcome, Option<String>)> {
-        let signature = call.signature();
+    pub fn call_and_log(&self, call: &mut Call) -> Result<(Outcome, Option<String>)> {
+        let (arguments, signature) = (call.take_arguments(), call.signature());
         let kernel = self.program.kernel(Some(&signature.name))?;
         if as_written(&kernel.signature).parameters != signature.parameters
             || kernel.layout.target != nc_backend::levels(self.target)[0].name
@@ -99,9 +100,11 @@ impl<'p> Library<'p> {
         expect_host(self.target).map_err(|error| error.help("or use `--interpret`"))?;
         let outcome = Jit::new(&self.image).and_then(|jit| {
             // SAFETY: the code has this signature and suits this processor, and a `Call` makes each buffer as long as its shape says.
-            let outcome = as_tuned(&kernel.signature, call.arguments(), |arguments| unsafe {
-                jit.call(&kernel.signature, arguments)
-            })?;
+            let run = |arguments| unsafe { jit.call_in_place(&kernel.signature, arguments) };
+            let outcome = match kernel.signature.retyped.is_empty() {
+                true => run(arguments)?,
+                false => as_tuned(&kernel.signature, &arguments, |tuned| run(tuned.to_vec()))?,
+            };
             // SAFETY: the function writes no more than the size that it is given.
             let log = |log| crate::read_log(|arguments| unsafe { jit.call(&log, arguments) });
             Ok((outcome, self.program.log_function().map(log).transpose()?))

@@ -1,16 +1,15 @@
 //! From named inputs to a kernel's arguments, and from its outcome to named outputs.
 
 mod sizes;
-mod strided;
 
 use std::path::{Path, PathBuf};
 
 use nc_dialects::{Argument, Extent, MAX_EXTENT, Mode, Outcome, Parameter, Signature, Status, read_lane};
 
+use crate::data::{Placement, room_for};
 use crate::error::quoted_list;
 use crate::{Array, Error, Result, describe};
 pub(crate) use sizes::{Sizes, is_size};
-use strided::Placement;
 
 /// Where the value of one parameter comes from.
 #[derive(Clone, Debug)]
@@ -49,7 +48,7 @@ impl Input {
 type Filler<'f> = &'f mut dyn FnMut(usize, usize) -> Vec<u8>;
 
 /// The arguments of one call of a kernel.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Call {
     arguments: Vec<Argument>,
     signature: Signature,
@@ -104,6 +103,11 @@ impl Call {
 
     pub fn into_arguments(self) -> Vec<Argument> {
         self.arguments
+    }
+
+    /// Leaves the call with no arguments, so that it can only name its outputs.
+    pub(crate) fn take_arguments(&mut self) -> Vec<Argument> {
+        std::mem::take(&mut self.arguments)
     }
 
     /// The value of each of these arguments, whose shapes are valid.
@@ -225,10 +229,9 @@ pub(crate) fn read(parameter: &Parameter, input: &Input) -> Result<Array> {
 fn zeros(parameter: &Parameter, placement: &Placement, sizes: &Sizes) -> Result<Vec<u8>> {
     let (count, shape) = (parameter.element_count(&|size| sizes.value(size)), &placement.shape);
     let total = count.unwrap_or(usize::MAX).saturating_mul(placement.element_bytes);
-    let mut bytes = Vec::new();
-    if total > MAX_EXTENT as usize || bytes.try_reserve_exact(total).is_err() {
-        return Err(Error::input(format!("there is no memory for `{}`, of shape {shape:?}", parameter.name)));
-    }
+    let mut bytes = room_for(total).filter(|_| total <= MAX_EXTENT as usize).ok_or_else(|| {
+        Error::input(format!("there is no memory for `{}`, of shape {shape:?}", parameter.name))
+    })?;
     bytes.resize(total, 0);
     Ok(bytes)
 }

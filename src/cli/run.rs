@@ -49,13 +49,13 @@ impl Run {
         self.precision.tune(&mut program, &self.passes.on.target)?;
         self.save.iter().try_for_each(|(name, _)| expect_output(&signature, name))?;
         self.checks.add(&mut program, false, &self.passes.on.target)?;
-        let call = Call::bind(&signature, &inputs)?;
+        let mut call = Call::bind(&signature, &inputs)?;
         let (outcome, log) = if self.interpret {
             program.interpret_and_log(&signature.name, call.arguments())?
         } else {
             self.schedules.apply(&mut program, &self.passes.on.target);
             self.passes.run(&mut program, pipeline::PASSES)?;
-            Library::new(&program, &self.passes.on.target)?.call_and_log(&call)?
+            Library::new(&program, &self.passes.on.target)?.call_and_log(&mut call)?
         };
         let mut report = CheckReport::default();
         log.iter().try_for_each(|log| report.add(log.as_bytes())).map_err(Error::internal)?;

@@ -3,6 +3,7 @@
 mod inline;
 mod npy;
 mod records;
+mod strided;
 mod table;
 
 use std::fmt;
@@ -15,6 +16,7 @@ use serde_json::Value;
 
 use crate::{Error, Result, describe};
 pub use npy::numpy_type;
+pub(crate) use strided::Placement;
 
 const NPY_START: &[u8] = b"\x93NUMPY";
 
@@ -64,6 +66,21 @@ impl Array {
             write_axes(out, &self.element, &self.shape, &self.bytes, column)
         })
     }
+}
+
+/// An empty buffer with room for so many bytes. A large one asks for huge pages, which take far less time to fill.
+#[allow(unsafe_code)]
+pub(crate) fn room_for(bytes: usize) -> Option<Vec<u8>> {
+    const HUGE_PAGE: usize = 2 << 20;
+    let mut buffer = Vec::<u8>::new();
+    buffer.try_reserve_exact(bytes).ok()?;
+    if bytes >= 2 * HUGE_PAGE {
+        let skipped = buffer.as_ptr().align_offset(HUGE_PAGE);
+        let pages = &mut buffer.spare_capacity_mut()[skipped..][..(bytes - skipped) / HUGE_PAGE * HUGE_PAGE];
+        // SAFETY: the pages are the buffer's own, and the advice changes none of their contents.
+        unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len(), libc::MADV_HUGEPAGE) };
+    }
+    Some(buffer)
 }
 
 fn unreadable(path: &Path, parameter: &str, cause: &dyn fmt::Display) -> Error {

@@ -6,8 +6,8 @@ use std::path::Path;
 use nc_dialects::{Element, Scalar};
 use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
 
-use super::Array;
 use super::records::{self, Records};
+use super::{Array, Placement, room_for};
 use crate::describe::element_name;
 use crate::{Error, Result};
 
@@ -48,10 +48,10 @@ impl Array {
         let shape: Vec<usize> = header.shape().iter().map(|&extent| extent as usize).collect();
         let size = element.bytes() as usize;
         let stored_size = if let Stored::Records(records) = &stored { records.bytes } else { size };
-        let mut bytes = Vec::new();
+        let total = shape.iter().try_fold(stored_size, |total, &extent| total.checked_mul(extent));
+        let mut bytes = total.and_then(room_for).unwrap_or_default();
         file.read_to_end(&mut bytes).map_err(|cause| failed(&cause))?;
-        if shape.iter().try_fold(stored_size, |total, &extent| total.checked_mul(extent)) != Some(bytes.len())
-        {
+        if total != Some(bytes.len()) {
             return Err(failed(&format!(
                 "its {} bytes of data do not fit its shape, {shape:?}",
                 bytes.len()
@@ -62,9 +62,7 @@ impl Array {
             Stored::Records(records) => bytes = records.repack(&bytes),
         }
         if header.order() == Order::Fortran && !bytes.is_empty() {
-            let mut row_major = Vec::with_capacity(bytes.len());
-            gather_rows(&bytes, &shape, size, size, &mut row_major);
-            bytes = row_major;
+            bytes = Placement::column_major(&shape, size).gather(bytes);
         }
         Ok(Array { element: element.clone(), shape, bytes })
     }
@@ -137,15 +135,4 @@ fn describe_dtype(dtype: &DType) -> String {
     known
         .find(|(code, _)| *code == found.to_string()[1..])
         .map_or(format!("the dtype `{found}`"), |(_, name)| name)
-}
-
-/// Appends column-major `data` in row-major order. `stride` is the bytes between items of the first axis.
-fn gather_rows(data: &[u8], shape: &[usize], stride: usize, size: usize, out: &mut Vec<u8>) {
-    match shape.split_first() {
-        None => out.extend_from_slice(&data[..size]),
-        Some((&extent, inner)) => {
-            (0..extent)
-                .for_each(|index| gather_rows(&data[index * stride..], inner, stride * extent, size, out));
-        }
-    }
 }

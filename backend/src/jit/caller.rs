@@ -101,11 +101,16 @@ impl<P: Process + ?Sized> Caller<P> {
             let skew = (2 * number + 1) * parameter.lane_type().bytes() as usize;
             addresses[number] = self.buffers[number].insert(fenced).fill(bytes, position, skew);
         }
-        let word = |(argument, &address): (&Argument, &u64)| match *argument {
-            Argument::Scalar(bits) => bits,
-            Argument::Buffer(_) | Argument::Null => address,
-            Argument::Inside { buffer, offset } => addresses[buffer] + offset as u64,
-        };
-        Ok(arguments.iter().zip(&addresses).map(word).collect())
+        Ok(words(arguments, &addresses))
     }
+}
+
+/// What passes each argument, given the address of each buffer.
+pub(super) fn words(arguments: &[Argument], addresses: &[u64]) -> Vec<u64> {
+    let word = |(argument, &address): (&Argument, &u64)| match *argument {
+        Argument::Scalar(bits) => bits,
+        Argument::Buffer(_) | Argument::Null => address,
+        Argument::Inside { buffer, offset } => addresses[buffer] + offset as u64,
+    };
+    arguments.iter().zip(addresses).map(word).collect()
 }

@@ -68,10 +68,34 @@ impl Jit {
     /// # Safety
     /// As for [`Caller::call`].
     pub unsafe fn call(&self, signature: &Signature, arguments: &[Argument]) -> io::Result<Outcome> {
-        let missing = || io::Error::other(format!("there is no kernel `{}`", signature.name));
-        let entry = self.entry(&signature.name).ok_or_else(missing)?;
         // SAFETY: the caller vouches for the code and the arguments, and `self` keeps the code mapped.
-        unsafe { Caller::new()?.call(entry, signature, arguments, Position::PageEnd) }
+        unsafe { Caller::new()?.call(self.entry_of(signature)?, signature, arguments, Position::PageEnd) }
+    }
+
+    /// The same on the buffers themselves, with no copies and no fences.
+    ///
+    /// # Safety
+    /// As for [`Caller::call`].
+    pub unsafe fn call_in_place(
+        &self,
+        signature: &Signature,
+        mut arguments: Vec<Argument>,
+    ) -> io::Result<Outcome> {
+        signature.accept(&arguments).map_err(io::Error::other)?;
+        let address = |argument: &mut Argument| match argument {
+            Argument::Buffer(bytes) => bytes.as_mut_ptr().expose_provenance() as u64,
+            _ => 0,
+        };
+        let addresses: Vec<u64> = arguments.iter_mut().map(address).collect();
+        let words = caller::words(&arguments, &addresses);
+        // SAFETY: as above, and the buffers outlive the call.
+        let status = unsafe { Caller::new()?.call_with_words(self.entry_of(signature)?, signature, &words)? };
+        Ok(Outcome { status, broken_range: None, arguments })
+    }
+
+    fn entry_of(&self, signature: &Signature) -> io::Result<*const c_void> {
+        let missing = || io::Error::other(format!("there is no kernel `{}`", signature.name));
+        self.entry(&signature.name).ok_or_else(missing)
     }
 }
 
