@@ -36,7 +36,7 @@ pub fn prefetch(function: &Function) -> Function {
 
 /// One access for each line that an iteration reaches.
 fn streams(function: &Function, is_wanted: impl Fn(Op) -> bool) -> FxHashSet<Op> {
-    let (facts, is_loop) = (Facts::new(function), |op: &Op| function[*op].kind.is_loop());
+    let (facts, is_loop) = (Facts::shallow(function), |op: &Op| function[*op].kind.is_loop());
     let innermost = function.ops_in(&[function.body]).filter(|op| is_loop(op) && is_wanted(*op));
     let mut chosen = FxHashSet::default();
     for looped in innermost.filter(|&op| !function.ops_in(&function[op].regions).any(|inner| is_loop(&inner)))

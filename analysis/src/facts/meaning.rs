@@ -75,6 +75,7 @@ impl Definer<'_, '_> {
         let mut known = None;
         match function.definition(value) {
             _ if !is_number(function, value) => {}
+            Definition::Parameter(..) if facts.is_shallow => {}
             Definition::Parameter(region, position) => known = self.parameter(region, position),
             Definition::Result(op, slot) => {
                 let data = &function[op];
@@ -85,9 +86,10 @@ impl Definer<'_, '_> {
                 {
                     match self.polynomial(op, &data.operands).filter(Poly::is_modest) {
                         Some(poly) => return self.wrapping(poly),
+                        None if facts.is_shallow => {}
                         None => known = self.operation(op, &data.operands),
                     }
-                } else if data.kind == Control::If.into() {
+                } else if data.kind == Control::If.into() && !facts.is_shallow {
                     known = Some(self.branches(data, slot));
                 }
             }

@@ -31,15 +31,29 @@ pub struct Facts<'f> {
     meanings: RefCell<FxHashMap<(Value, Tick), Rc<Meaning>>>,
     histories: FxHashMap<Value, History>,
     unreachable: SecondaryMap<Op, bool>,
+    /// Knows nothing of a symbol but its type.
+    is_shallow: bool,
 }
 
 impl<'f> Facts<'f> {
     /// Reads the function's loops, conditions and checks. Other ops are looked at only when asked about.
     pub fn new(function: &'f Function) -> Facts<'f> {
-        let (meanings, histories, unreachable) = Default::default();
-        let mut facts = Facts { function, nesting: Nesting::new(function), meanings, histories, unreachable };
+        let mut facts = Facts { is_shallow: false, ..Facts::shallow(function) };
         path::follow(&mut facts);
         facts
+    }
+
+    /// Far quicker, and enough to take addresses apart, whose arithmetic all has one width.
+    pub fn shallow(function: &'f Function) -> Facts<'f> {
+        let (meanings, histories, unreachable) = Default::default();
+        Facts {
+            function,
+            nesting: Nesting::new(function),
+            meanings,
+            histories,
+            unreachable,
+            is_shallow: true,
+        }
     }
 
     pub fn function(&self) -> &'f Function {

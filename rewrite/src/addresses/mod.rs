@@ -24,7 +24,7 @@ const OFFSET_RANGE: i64 = 1 << 30;
 
 /// The same function with cheaper addresses. It leaves the old ones for `dce`.
 pub fn addresses(function: &Function, target: &Target) -> Function {
-    let facts = Facts::new(function);
+    let facts = Facts::shallow(function);
     let predecessors = rows::predecessors(&facts, target);
     let plans = plan::plan_loops(&facts, target, &predecessors);
     let (open, made) = Default::default();

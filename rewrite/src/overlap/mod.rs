@@ -16,7 +16,7 @@ use stages::Stages;
 
 /// The same function, with the iterations of its long innermost loops overlapped where that pays.
 pub fn overlap(function: &Function, target: &Target) -> Function {
-    let (facts, mut costs) = (Facts::new(function), Costs::new(target));
+    let (facts, mut costs) = (Facts::shallow(function), Costs::new(target));
     let plan = |op| Some((op, stages::plan(&facts, &mut costs, target, op)?));
     let plans: FxHashMap<Op, Stages> = function.ops_in(&[function.body]).filter_map(plan).collect();
     if plans.is_empty() { function.clone() } else { rebuild(function, &mut Overlap { plans }) }

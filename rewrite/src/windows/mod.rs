@@ -61,7 +61,7 @@ pub fn windows(function: &Function, target: &Target) -> Function {
     if candidates.is_empty() {
         return function.clone();
     }
-    let facts = Facts::new(function);
+    let facts = Facts::shallow(function);
     let loops: FxHashMap<Op, Windows> =
         candidates.into_iter().filter_map(|op| Some((op, Windows::of(&facts, op)?))).collect();
     if loops.is_empty() {

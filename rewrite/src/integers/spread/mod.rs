@@ -48,7 +48,7 @@ pub fn spread(function: &Function, target: &Target) -> Function {
     let unrolled = steps::unroll(&sums, target);
     let sums = unrolled.as_ref().map_or(sums, Sums::new);
     let function = sums.shapes.function;
-    let facts = Facts::new(function);
+    let facts = Facts::shallow(function);
     let regions = function.ops_in(&[function.body]).flat_map(|op| function[op].regions.iter().copied());
     let surveys = regions.chain([function.body]).filter_map(|region| Survey::new(&sums, &facts, region));
     let surveys = surveys.map(|survey| (function[survey.region].ops[0], survey)).collect();
