@@ -5,6 +5,7 @@ use nc_dialects::{Arith, Builder, Function, Kind, Op, Rewrite, Rewriter, Scalar,
 use rustc_hash::FxHashMap;
 
 use crate::dce;
+use crate::legalise::almost_half;
 
 /// Every float type holds the integers up to this.
 const WIDEST: f64 = (1 << 24) as f64;
@@ -62,20 +63,39 @@ impl Clamped {
     fn emit(&self, builder: &mut Builder, source: Value, to: Scalar) -> Value {
         let ty = builder.ty(source);
         let [low, high] = [self.low, self.high].map(|limit| builder.float(ty, limit));
-        let is_above = builder.arith(Arith::Lt, &[low, source]);
-        let raised = builder.select(is_above, source, low);
-        let is_below = builder.arith(Arith::Lt, &[raised, high]);
-        let mut within = builder.select(is_below, raised, high);
-        if let Some(rounding) = self.rounding.filter(|&rounding| rounding != Arith::Floor || self.low < 0.0) {
-            within = builder.arith(rounding, &[within]);
+        // A NaN that is let through is chopped to the sign bit, and a narrow type drops that.
+        let passes_nan = self.low != 0.0 && to.bits() < 32;
+        let mut within = source;
+        for (limit, is_least) in [(low, true), (high, false)] {
+            let [stays, other] = if passes_nan { [limit, within] } else { [within, limit] };
+            let wins = builder.arith(Arith::Lt, &if is_least { [other, stays] } else { [stays, other] });
+            within = builder.select(wins, stays, other);
         }
-        let mut whole = builder.value(Arith::Chop, &[within], Scalar::I32);
-        if self.low != 0.0 {
+        let rounded = self.rounded(builder, within);
+        let mut whole = builder.value(Arith::Chop, &[rounded], Scalar::I32);
+        if self.low != 0.0 && !passes_nan {
             let (is_number, zero) =
                 (builder.arith(Arith::Eq, &[source, source]), builder.int(Scalar::I32, 0));
             whole = builder.select(is_number, whole, zero);
         }
         builder.cast(whole, to)
+    }
+
+    /// As far as a chop will not finish the rounding.
+    fn rounded(&self, builder: &mut Builder, value: Value) -> Value {
+        let ty = builder.ty(value);
+        match self.rounding {
+            Some(Arith::Floor) if self.low >= 0.0 => value,
+            Some(Arith::Round) => {
+                let mut offset = builder.bits(ty, almost_half(ty.scalar));
+                if self.low < 0.0 {
+                    offset = builder.arith(Arith::CopySign, &[offset, value]);
+                }
+                builder.arith(Arith::Add, &[value, offset])
+            }
+            Some(rounding) => builder.arith(rounding, &[value]),
+            None => value,
+        }
     }
 }
 

@@ -54,6 +54,14 @@ kernel clamped(n: size, x: [f32; n], low: out [i64; n], around: out [i16; n], ab
     above[..] = ceil(max(x, 3.0)) as u8;
 }
 
+// run: n=8 x=NaN,-inf,-2.5,-0.49999997,0.49999997,2.5,3.5,300 -> away=0,-128,-3,0,0,3,4,127 even=0,-32768,-2,0,0,2,4,300 byte=0,0,0,0,0,3,4,255 wide=0,-9,-3,0,0,3,4,9
+kernel rounded_and_cast(n: size, x: [f32; n], away: out [i8; n], even: out [i16; n], byte: out [u8; n], wide: out [i32; n]) {
+    away[..] = round(x) as i8;
+    even[..] = round_even(x as f64) as i16;
+    byte[..] = round(x) as u8;
+    wide[..] = clamp(round(x), -9.0, 9.0) as i32;
+}
+
 // run: n=3 x=NaN,-9,9 -> y=0,5,5
 kernel crossed_limits(n: size, x: [f64; n], y: out [i8; n]) {
     y[..] = max(min(x, 2.0), 5.0) as i8;

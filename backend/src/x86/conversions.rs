@@ -1,6 +1,6 @@
 //! Casts and bitcasts, but for those between the widths of integer vectors, which are shuffles.
 
-use nc_dialects::Arith::{Bitcast, Cast, Chop, FromF16, ToF16};
+use nc_dialects::Arith::{Bitcast, Cast, Chop, FromF16, RoundEven, ToF16};
 use nc_dialects::Scalar::{F32, F64, I32, I64, U16, U32, U64};
 use nc_dialects::machine::{Class, Register};
 use nc_dialects::{Scalar, Type};
@@ -33,7 +33,7 @@ pub(super) static ROWS: &[Row] = &[
     row(&[Cast],    Shape::Vector, S::of(&[F32]),           F::SSE2,   (2.0, 6.0),  Idiom(singles_to_signed)).when(to_i32),
     row(&[Cast],    Shape::Vector, S::of(&[F64]),           F::SSE2,   (2.0, 13.0), Idiom(doubles_to_signed)).when(to_i32),
     row(&[Cast],    Shape::Vector, S::of(&[F64]),           F::SSE2,   (8.0, 16.0), Idiom(doubles_by_lane)).when(to_i64),
-    row(&[Chop],    Shape::Both,   S::FLOATS,               F::SSE2,   (0.5, 5.0),  Idiom(convert)).when(to_i32),
+    row(&[Chop],    Shape::Both,   S::FLOATS,               F::SSE2,   (0.5, 5.0),  Idiom(chop)).when(to_i32),
     row(&[FromF16], Shape::Both,   S::of(&[U16]),           F::AVX2,   (1.0, 6.0),  Idiom(from_half)),
     row(&[ToF16],   Shape::Both,   S::of(&[F32]),           F::AVX2,   (1.0, 6.0),  Idiom(to_half)),
 ];
@@ -121,6 +121,15 @@ fn conversion(from: Type, to: Type) -> [&'static str; 4] {
 fn convert(selector: &mut Selector, node: &Node) -> Register {
     let (value, from) = source(selector, node);
     selector.simd(conversion(from, node.ty), node.ty, operands![value])
+}
+
+/// Only code that takes the rounding mode to be the usual one has a `chop`.
+fn chop(selector: &mut Selector, node: &Node) -> Register {
+    let Some(&[unrounded]) = selector.local_operands(node.operands[0], RoundEven) else {
+        return convert(selector, node);
+    };
+    let (value, from) = (selector.register(unrounded), selector.source.ty(unrounded));
+    selector.simd(["cvt", spelling(from), "2", spelling(node.ty)], node.ty, operands![value])
 }
 
 fn change_precision(selector: &mut Selector, node: &Node) -> Register {

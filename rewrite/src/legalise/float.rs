@@ -54,9 +54,7 @@ pub fn round(case: Case) -> Option<Term> {
     let [a] = case.operands();
     let scalar = a.scalar();
     if case.op() == Arith::Round {
-        // A true half would carry the number just below 0.5 up to 1.
-        let almost_half = a.pattern(scalar.round(0.5) - 1);
-        return Some((a + almost_half.with(Arith::CopySign, a)).apply(Arith::Trunc));
+        return Some((a + a.pattern(almost_half(scalar)).with(Arith::CopySign, a)).apply(Arith::Trunc));
     }
     let magnitude = a.abs();
     // From here up every float is whole, so adding it rounds away the fraction of a smaller one.
@@ -114,4 +112,9 @@ pub fn remainder(case: Case) -> Option<Term> {
 /// A power of two whose product with this magnitude is neither subnormal nor an overflow.
 pub fn normaliser(magnitude: Term) -> Term {
     magnitude.below(1.0).select(magnitude.like(two_to(64)), 1.0)
+}
+
+/// The bits of what to add before truncating, to round. A true half would carry the number just below 0.5 up to 1.
+pub fn almost_half(scalar: Scalar) -> u64 {
+    scalar.round(0.5) - 1
 }

@@ -31,6 +31,7 @@ pub(crate) mod tests;
 use nc_dialects::{FpModel, Function, Op, Rewrite, Rewriter, Target, rebuild};
 
 pub use costs::Costs;
+pub(crate) use float::almost_half;
 use site::Site;
 
 /// The same function, made only of ops that the target can select once vectors are split.
