@@ -12,22 +12,15 @@ pub type Line = (FileId, usize);
 /// Source files, as they may be shown on a terminal.
 pub struct Text<'s> {
     sources: &'s Sources,
-    /// For each file, where each line starts.
-    starts: Vec<Vec<usize>>,
 }
 
 impl Text<'_> {
     pub fn new(sources: &Sources) -> Text<'_> {
-        let starts =
-            |text: &str| std::iter::once(0).chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
-        Text { sources, starts: sources.files().iter().map(|file| starts(&file.text)).collect() }
+        Text { sources }
     }
 
     pub fn line(&self, span: Span) -> Line {
-        (
-            span.file,
-            self.starts[span.file.0 as usize].partition_point(|&start| start <= span.start as usize) - 1,
-        )
+        (span.file, self.sources.line(span))
     }
 
     pub fn name(&self, file: FileId) -> String {
@@ -39,19 +32,17 @@ impl Text<'_> {
     }
 
     pub fn whole_line(&self, (file, line): Line) -> String {
-        let rest = &self.sources.get(file).text[self.starts[file.0 as usize][line]..];
+        let rest = self.sources.text_from(file, line);
         shortened(rest.lines().next().unwrap_or_default().trim(), LINE_WIDTH)
     }
 
     pub fn of(&self, span: Span) -> &str {
-        self.sources.get(span.file).text.get(span.start as usize..span.end as usize).unwrap_or_default()
+        self.sources.text(span)
     }
 
     /// Whether this is a `for` or a `while` that starts its line, so that a note need not quote it.
     pub fn is_whole_loop(&self, span: Span) -> bool {
-        let (file, line) = self.line(span);
-        let before = self.sources.get(file).text.get(self.starts[file.0 as usize][line]..span.start as usize);
-        before.is_some_and(|before| before.trim().is_empty())
+        self.sources.lead(span).trim().is_empty()
             && ["for ", "while ", "parallel "].iter().any(|keyword| self.of(span).starts_with(keyword))
     }
 

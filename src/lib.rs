@@ -39,6 +39,7 @@ mod page;
 pub mod pipeline;
 mod precision;
 mod program;
+mod stack;
 mod tuning;
 
 pub use nc_backend::{TARGET_NAMES, host_can_run, processor_name, target};
@@ -63,5 +64,6 @@ pub use nc_tune::Method;
 pub use output::{FileMode, Outputs};
 pub use pipeline::Pass;
 pub use precision::{Palette, Request, SampleRange, Sweep, Tuning, as_written};
-pub use program::{Program, with_large_stack};
+pub use program::Program;
+pub use stack::with_large_stack;
 pub use tuning::{Bench, Effort, Evaluator, Search, Task, Trial, Tuned, TuningRun};

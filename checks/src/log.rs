@@ -1,8 +1,6 @@
 //! The log that a checked library writes. `docs/fp-checks.md` describes the format.
 
-use std::collections::BTreeMap;
-
-use nc_dialects::{Arith, FileId, Operation, Site, Sources, Span};
+use nc_dialects::{Arith, Operation, Site, Sources, Span};
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT: &str = "nc-fp-check";
@@ -118,12 +116,11 @@ pub struct Place {
 
 impl Place {
     pub(crate) fn all(sites: &[Site], sources: &Sources) -> Vec<Place> {
-        let mut lines = Lines { sources, starts: BTreeMap::new() };
         let place = |site: &Site| Place {
-            at: lines.position(site.span),
-            source: lines.quote(site.span),
+            at: position(sources, site.span),
+            source: quote(sources, site.span),
             kernel: site.kernel.clone(),
-            calls: site.calls.iter().map(|&call| lines.position(call)).collect(),
+            calls: site.calls.iter().map(|&call| position(sources, call)).collect(),
             operation: spelling(site.operation).into(),
             result_type: site.result.name().into(),
             operand_type: site.operands.first().unwrap_or(&site.result).name().into(),
@@ -158,33 +155,16 @@ fn spelling(operation: Operation) -> &'static str {
     }
 }
 
-struct Lines<'s> {
-    sources: &'s Sources,
-    starts: BTreeMap<FileId, Vec<usize>>,
+fn position(sources: &Sources, span: Span) -> Position {
+    let (line, column) = (sources.line(span) + 1, sources.lead(span).chars().count() + 1);
+    Position { file: sources.get(span.file).name.clone(), line, column }
 }
 
-impl<'s> Lines<'s> {
-    /// The number of a span's first line, and the text of that before the span.
-    fn lead(&mut self, span: Span) -> (usize, &'s str) {
-        let text = &self.sources.get(span.file).text;
-        let starts = self.starts.entry(span.file).or_insert_with(|| {
-            [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect()
-        });
-        let line = starts.partition_point(|&start| start <= span.start as usize);
-        (line, &text[starts[line - 1]..span.start as usize])
-    }
-
-    fn position(&mut self, span: Span) -> Position {
-        let (line, lead) = self.lead(span);
-        Position { file: self.sources.get(span.file).name.clone(), line, column: lead.chars().count() + 1 }
-    }
-
-    fn quote(&mut self, span: Span) -> [String; 3] {
-        let (lead, text) = (self.lead(span).1, &self.sources.get(span.file).text);
-        let lead = lead[lead.char_indices().nth_back(LONGEST_LEAD).map_or(0, |(at, _)| at)..].trim_start();
-        let rest = text[span.start as usize..].chars().take_while(|letter| !matches!(letter, '\n' | '\r'));
-        let rest: String = rest.take(LONGEST_LINE - lead.chars().count()).collect();
-        let (own, after) = rest.split_at(rest.len().min((span.end - span.start) as usize));
-        [lead, own, after].map(String::from)
-    }
+fn quote(sources: &Sources, span: Span) -> [String; 3] {
+    let (lead, text) = (sources.lead(span), &sources.get(span.file).text);
+    let lead = lead[lead.char_indices().nth_back(LONGEST_LEAD).map_or(0, |(at, _)| at)..].trim_start();
+    let rest = text[span.start as usize..].chars().take_while(|letter| !matches!(letter, '\n' | '\r'));
+    let rest: String = rest.take(LONGEST_LINE - lead.chars().count()).collect();
+    let (own, after) = rest.split_at(rest.len().min((span.end - span.start) as usize));
+    [lead, own, after].map(String::from)
 }

@@ -74,18 +74,9 @@ pub fn any(builder: &mut Builder, lanes: Value) -> Value {
 }
 
 /// Emits code that runs if a condition holds, which it seldom does.
-pub fn rarely<Holder: AsMut<Builder>>(
-    holder: &mut Holder,
-    condition: Value,
-    mut emit: impl FnMut(&mut Holder),
-) {
+pub fn rarely<Holder: AsMut<Builder>>(holder: &mut Holder, condition: Value, emit: impl FnMut(&mut Holder)) {
     let condition = holder.as_mut().arith(Arith::Rarely, &[condition]);
-    Builder::if_else_in(holder, condition, |holder, holds| {
-        if holds {
-            emit(holder);
-        }
-        Vec::new()
-    });
+    Builder::only_if(holder, condition, emit);
 }
 
 type Step<'s> = &'s mut dyn FnMut(&mut Rewriter, &[Value], &[Value]) -> Vec<Value>;

@@ -26,6 +26,7 @@ pub struct SourceFile {
     pub text: String,
     /// It is part of the compiler, so its name is no path on disk.
     pub is_built_in: bool,
+    line_starts: Vec<usize>,
 }
 
 /// Every file that one compilation has read.
@@ -36,7 +37,9 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
-        self.files.push(SourceFile { name: name.into(), text: text.into(), is_built_in: false });
+        let text: String = text.into();
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        self.files.push(SourceFile { name: name.into(), text, is_built_in: false, line_starts });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -52,6 +55,31 @@ impl Sources {
 
     pub fn get(&self, file: FileId) -> &SourceFile {
         &self.files[file.0 as usize]
+    }
+
+    /// Empty if the span lies in no file.
+    pub fn text(&self, span: Span) -> &str {
+        let file = self.files.get(span.file.0 as usize);
+        file.and_then(|file| file.text.get(span.start as usize..span.end as usize)).unwrap_or_default()
+    }
+
+    /// The line on which a span starts, from 0.
+    pub fn line(&self, span: Span) -> usize {
+        self.get(span.file).line_starts.partition_point(|&start| start <= span.start as usize) - 1
+    }
+
+    /// A line and all that follows it.
+    pub fn text_from(&self, file: FileId, line: usize) -> &str {
+        &self.get(file).text[self.get(file).line_starts[line]..]
+    }
+
+    /// What stands before a span on its line.
+    pub fn lead(&self, span: Span) -> &str {
+        self.text(Span {
+            start: self.get(span.file).line_starts[self.line(span)] as u32,
+            end: span.start,
+            ..span
+        })
     }
 }
 

@@ -12,8 +12,8 @@ use smallvec::SmallVec;
 
 use crate::machine::Layout;
 use crate::{
-    Arith, FpModel, Kind, Knobs, MathLibrary, Remark, Signature, Span, Traced, Type, Verdict, Version,
-    Watching,
+    Arith, FpModel, Kind, Knobs, MathLibrary, Remark, Signature, Span, Traced, Type, Vector, Verdict,
+    Version, Watching,
 };
 
 /// An SSA value. A [`Builder`](crate::Builder) numbers each after those that it is computed from.
@@ -233,11 +233,6 @@ impl Function {
         copy
     }
 
-    /// As [`Function::retyped`], for one value in place.
-    pub fn set_type(&mut self, value: Value, ty: Type) {
-        self.values[value].0 = ty;
-    }
-
     pub fn definition(&self, value: Value) -> Definition {
         self.values[value].1
     }
@@ -253,6 +248,17 @@ impl Function {
     /// The operands of the op that computes `value`, if that op is of this kind.
     pub fn operands_of(&self, value: Value, kind: impl Into<Kind>) -> Option<&[Value]> {
         self.producer(value).filter(|op| op.kind == kind.into()).map(|op| &op.operands[..])
+    }
+
+    /// The arithmetic that computes `value`, and its operands.
+    pub fn arith_of(&self, value: Value) -> Option<(Arith, &[Value])> {
+        let data = self.producer(value)?;
+        if let Kind::Arith(op) = data.kind { Some((op, &data.operands)) } else { None }
+    }
+
+    /// Whether a vector is plainly the same in all lanes.
+    pub fn is_repeated(&self, value: Value) -> bool {
+        self.uniform_constant(value).is_some() || self.operands_of(value, Vector::Splat).is_some()
     }
 
     /// The bits of each lane, if `value` is a constant.

@@ -53,10 +53,6 @@ impl Struct {
     pub fn position(&self, field: &str) -> Option<usize> {
         self.fields.iter().position(|known| known.name == field)
     }
-
-    pub fn has_arrays(&self) -> bool {
-        self.fields.iter().any(|field| !field.shape.is_empty())
-    }
 }
 
 impl StructField {

@@ -85,10 +85,10 @@ fn lower_own(text: &str, defines: &[(String, String)]) -> Module {
     let lowered = program::load(&mut sources, root, defines, program::Origin::Library, None)
         .and_then(|program| lower::lower(&program, &sources, &Options::default(), &mut Vec::new()));
     lowered.unwrap_or_else(|errors| {
-        let place = errors[0].labels.first().map(|(span, _)| {
-            let file = sources.get(span.file);
-            format!("{}:{}", file.name, file.text[..span.start as usize].split('\n').count())
-        });
+        let place = errors[0]
+            .labels
+            .first()
+            .map(|(span, _)| format!("{}:{}", sources.get(span.file).name, sources.line(*span) + 1));
         panic!("nc's own source has an error at {}: {}", place.unwrap_or_default(), errors[0].message)
     })
 }

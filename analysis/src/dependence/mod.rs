@@ -11,7 +11,7 @@ mod separate;
 use std::cell::Cell;
 use std::ops::ControlFlow;
 
-use nc_dialects::{Control, Kind, Memory, Op, Value};
+use nc_dialects::{Control, Kind, Op, Value};
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -80,13 +80,13 @@ pub struct LaneLimit {
 
 /// The dependences among the accesses anywhere inside one `For` or `Reduce`. Those between iterations
 /// that are 2^47 or more apart, which exist only if a subscript wraps, are left out.
+/// Scratch that is allocated inside the loop carries no dependence: whoever runs iterations together must give each a copy.
 pub struct Dependences<'a> {
     facts: &'a Facts<'a>,
     looped: Op,
     families: Vec<Family>,
     /// The family of each access, and its place among the members.
     places: FxHashMap<Op, (usize, usize)>,
-    local_scratch: Vec<Op>,
 }
 
 impl<'a> Dependences<'a> {
@@ -98,14 +98,7 @@ impl<'a> Dependences<'a> {
         for (position, family) in families.iter().enumerate() {
             places.extend(family.members.iter().enumerate().map(|(k, member)| (member.op, (position, k))));
         }
-        let local_scratch = ops.into_iter().filter(|&op| function[op].kind == Memory::Alloc.into()).collect();
-        Dependences { facts, looped, families, places, local_scratch }
-    }
-
-    /// The `Alloc`s inside the loop. Each iteration has its own scratch, so they carry no dependence:
-    /// whoever runs iterations together must give each a copy.
-    pub fn local_scratch(&self) -> &[Op] {
-        &self.local_scratch
+        Dependences { facts, looped, families, places }
     }
 
     /// A node for each access, in program order, and an edge for each dependence.

@@ -10,7 +10,9 @@ use super::emit::{arranged, by_sign, half_arranged};
 use super::scalars::extended;
 use super::table::Lowering::Idiom;
 use super::table::{Row, row, unchanged};
-use crate::select::{Node, Query, Scalars as S, Shape, operands};
+use crate::select::{
+    Node, Query, Scalars as S, Shape, gives_integer, keeps_low_bits, operands, stays_in_class,
+};
 
 const INTEGRAL: S = S::INTEGERS.or(S::BOOL);
 
@@ -30,19 +32,6 @@ pub(super) static ROWS: &[Row] = &[
     row(&[FromF16], Shape::Both,   S::INT16,    (1.0, 4.0),  Idiom(widen_halves)),
     row(&[ToF16],   Shape::Both,   S::FLOATS,   (1.0, 4.0),  Idiom(narrow_to_halves)),
 ];
-
-fn stays_in_class(query: &Query) -> bool {
-    Class::of(query.subject()) == Class::of(query.ty)
-}
-
-fn keeps_low_bits(query: &Query) -> bool {
-    let (from, to) = (query.subject().scalar, query.ty.scalar);
-    from == to || from.is_integer() && to.is_integer() && to.bits() <= from.bits()
-}
-
-fn gives_integer(query: &Query) -> bool {
-    query.ty.scalar.is_integer()
-}
 
 fn gives_word(query: &Query) -> bool {
     S::WIDE.contains(query.ty.scalar)

@@ -11,7 +11,9 @@ mod folding;
 mod reuse;
 mod rows;
 
-pub(crate) use rows::{Action, Query, Row, Scalars, Shape, arith, row};
+pub(crate) use rows::{
+    Action, Query, Row, Scalars, Shape, arith, gives_integer, keeps_low_bits, row, stays_in_class,
+};
 
 use cranelift_entity::SecondaryMap;
 use nc_dialects::machine::{Address, Base, Block, Class, Instruction, Mnemonic, Operand, Register, Touch};

@@ -1,6 +1,7 @@
 //! The rows of a target's instruction table. The same row answers what an op costs and says how to
 //! select it, so the two cannot disagree.
 
+use nc_dialects::machine::Class;
 use nc_dialects::{Arith, Cost, Kind, Memory, Scalar, Type, Vector};
 use smallvec::SmallVec;
 
@@ -196,4 +197,17 @@ impl<K: PartialEq, F: Copy, L: Copy> Row<K, F, L> {
             && (self.shape == shape || self.shape == Shape::Both)
             && (self.guard)(query)
     }
+}
+
+pub(crate) fn stays_in_class(query: &Query) -> bool {
+    Class::of(query.subject()) == Class::of(query.ty)
+}
+
+pub(crate) fn keeps_low_bits(query: &Query) -> bool {
+    let (from, to) = (query.subject().scalar, query.ty.scalar);
+    from == to || from.is_integer() && to.is_integer() && to.bits() <= from.bits()
+}
+
+pub(crate) fn gives_integer(query: &Query) -> bool {
+    query.ty.scalar.is_integer()
 }

@@ -61,7 +61,7 @@ fn run_chunk(builder: &mut Builder, context: Context, number: Value) {
     let past = builder.arith(Arith::Add, &[first, length]);
     let status = builder.value(Memory::Invoke, &[runner, context.0, first, past], Type::I32);
     let has_failed = builder.arith_with(Arith::Ne, status, 0);
-    only_if(builder, has_failed, |builder| {
+    Builder::only_if(builder, has_failed, |builder| {
         locked(builder, |builder| {
             if_before_any_failure(builder, context, number, |builder| {
                 let status = builder.cast(status, Scalar::I64);
@@ -81,16 +81,7 @@ fn if_before_any_failure(
 ) {
     let failed = context.read(builder, Field::Failed);
     let is_before = builder.arith(Arith::Lt, &[number, failed]);
-    only_if(builder, is_before, emit);
-}
-
-fn only_if(builder: &mut Builder, condition: Value, emit: impl Fn(&mut Builder)) {
-    builder.if_else(condition, |builder, holds| {
-        if holds {
-            emit(builder);
-        }
-        Vec::new()
-    });
+    Builder::only_if(builder, is_before, emit);
 }
 
 fn locked(builder: &mut Builder, emit: impl FnOnce(&mut Builder)) {

@@ -2,7 +2,7 @@
 
 use nc_dialects::Arith::{Bitcast, Cast, Chop, FromF16, RoundEven, ToF16};
 use nc_dialects::Scalar::{F32, F64, I32, I64, U16, U32, U64};
-use nc_dialects::machine::{Class, Register};
+use nc_dialects::machine::Register;
 use nc_dialects::{Scalar, Type};
 
 use super::conditions::{Condition, move_if};
@@ -11,7 +11,9 @@ use super::masks::{self, LESS_OR_EQUAL, ORDERED};
 use super::table::Lowering::Idiom;
 use super::table::Row;
 use super::{Features as F, Selector, floats, scalars};
-use crate::select::{Node, Query, Scalars as S, Shape, operands, row};
+use crate::select::{
+    Node, Query, Scalars as S, Shape, gives_integer, keeps_low_bits, operands, row, stays_in_class,
+};
 
 const BELOW_U64: S = S::NARROW.or(S::INT32).or(S::of(&[I64]));
 
@@ -20,8 +22,8 @@ pub(super) static ROWS: &[Row] = &[
     row(&[Bitcast], Shape::Both,   S::NUMBERS,              F::SSE2,   (0.0, 0.0),  Idiom(same_bits)).when(stays_in_class),
     row(&[Bitcast], Shape::Both,   S::NUMBERS,              F::SSE2,   (1.0, 3.0),  Idiom(cross_classes)),
     row(&[Cast],    Shape::Both,   S::NUMBERS,              F::SSE2,   (0.0, 0.0),  Idiom(same_bits)).when(keeps_low_bits),
-    row(&[Cast],    Shape::Scalar, S::INTEGERS.or(S::BOOL), F::SSE2,   (0.25, 1.0), Idiom(widen)).when(to_integer),
-    row(&[Cast],    Shape::Vector, S::BOOL,                 F::SSE2,   (0.5, 1.0),  Idiom(count_truth)).when(to_integer),
+    row(&[Cast],    Shape::Scalar, S::INTEGERS.or(S::BOOL), F::SSE2,   (0.25, 1.0), Idiom(widen)).when(gives_integer),
+    row(&[Cast],    Shape::Vector, S::BOOL,                 F::SSE2,   (0.5, 1.0),  Idiom(count_truth)).when(gives_integer),
     row(&[Cast],    Shape::Both,   S::FLOATS,               F::SSE2,   (1.0, 5.0),  Idiom(change_precision)).when(to_float),
     row(&[Cast],    Shape::Scalar, BELOW_U64,               F::SSE2,   (1.0, 6.0),  Idiom(scalar_to_float)).when(to_float),
     row(&[Cast],    Shape::Scalar, S::of(&[U64]),           F::AVX512, (1.0, 6.0),  Idiom(scalar_to_float)).when(to_float),
@@ -37,19 +39,6 @@ pub(super) static ROWS: &[Row] = &[
     row(&[FromF16], Shape::Both,   S::of(&[U16]),           F::AVX2,   (1.0, 6.0),  Idiom(from_half)),
     row(&[ToF16],   Shape::Both,   S::of(&[F32]),           F::AVX2,   (1.0, 6.0),  Idiom(to_half)),
 ];
-
-fn stays_in_class(query: &Query) -> bool {
-    Class::of(query.subject()) == Class::of(query.ty)
-}
-
-fn keeps_low_bits(query: &Query) -> bool {
-    let (from, to) = (query.subject().scalar, query.ty.scalar);
-    from == to || from.is_integer() && to.is_integer() && to.bits() <= from.bits()
-}
-
-fn to_integer(query: &Query) -> bool {
-    query.ty.scalar.is_integer()
-}
 
 fn to_float(query: &Query) -> bool {
     query.ty.scalar.is_float()

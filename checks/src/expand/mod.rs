@@ -191,12 +191,9 @@ fn trap(rewriter: &mut Rewriter, run: &[Op], trapped: Value) {
     for (&watch, position) in run.iter().zip(1..) {
         rewriter.locate(watch);
         let is_here = rewriter.new.arith_with(Arith::Eq, trapped, position);
-        rewriter.new.if_else(is_here, |builder, is_here| {
-            if is_here {
-                let signal = builder.index(SIGTRAP);
-                builder.statement(Memory::Call("raise"), &[signal]);
-            }
-            Vec::new()
+        Builder::only_if(&mut rewriter.new, is_here, |builder| {
+            let signal = builder.index(SIGTRAP);
+            builder.statement(Memory::Call("raise"), &[signal]);
         });
     }
 }

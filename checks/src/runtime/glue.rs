@@ -89,7 +89,7 @@ impl<'r> Glue<'r> {
         self.perform("pthread_mutex_lock", &[self.state]);
         let number = self.read(ticket, 0);
         let is_first = self.builder.arith_with(Arith::Eq, number, 0);
-        self.only_if(is_first, |glue| {
+        Builder::only_if(self, is_first, |glue| {
             glue.claim();
             let (calls, nobody) = (glue.get(Field::Calls), glue.builder.index(0));
             let calls = glue.builder.arith_with(Arith::Add, calls, 1);
@@ -99,7 +99,7 @@ impl<'r> Glue<'r> {
         });
         let (own, last) = (self.call("pthread_self", &[]), self.get(Field::Recorder));
         let is_another = self.builder.arith(Arith::Ne, &[own, last]);
-        self.only_if(is_another, |glue| {
+        Builder::only_if(self, is_another, |glue| {
             let thread = glue.call_for_int("gettid", &[]);
             glue.set(Field::Recorder, own);
             glue.set(Field::Thread, thread);
@@ -115,7 +115,7 @@ impl<'r> Glue<'r> {
         let number = self.read(trapped, 0);
         let has_trapped = self.builder.arith_with(Arith::Ne, number, 0);
         let has_trapped = self.builder.arith(Arith::And, &[has_trapped, traps]);
-        self.only_if(has_trapped, |glue| glue.say_why(trapped));
+        Builder::only_if(self, has_trapped, |glue| glue.say_why(trapped));
         self.builder.cast(number, Scalar::I32)
     }
 
@@ -137,7 +137,7 @@ impl<'r> Glue<'r> {
         let [is_another, has_owner] =
             [process, self.builder.index(0)].map(|other| self.builder.arith(Arith::Ne, &[owner, other]));
         let is_child = self.builder.arith(Arith::And, &[is_another, has_owner]);
-        self.only_if(is_child, |glue| {
+        Builder::only_if(self, is_child, |glue| {
             let ([_, tallies], zero, bytes) =
                 (glue.tallies(), glue.builder.index(0), glue.builder.index(glue.runtime.bytes() as i64));
             glue.perform("memset", &[tallies, zero, bytes]);
@@ -172,7 +172,7 @@ impl<'r> Glue<'r> {
         self.inline(kernel, &arguments);
         self.perform("pthread_mutex_unlock", &[self.state]);
         let length = self.read(total, 0);
-        self.only_if(has_room, |glue| {
+        Builder::only_if(self, has_room, |glue| {
             let fits = glue.builder.arith(Arith::Lt, &[length, capacity]);
             let written = glue.builder.select(fits, length, capacity);
             let (end, nothing) =
@@ -196,7 +196,7 @@ impl<'r> Glue<'r> {
         let directory = self.builder.select(is_given, given, here);
         let length = self.call("strlen", &[directory]);
         let is_wanted = self.builder.arith_with(Arith::Ne, length, 0);
-        self.only_if(is_wanted, |glue| {
+        Builder::only_if(self, is_wanted, |glue| {
             let bytes = glue.builder.arith_with(Arith::Add, length, name.len() as i64 + 32);
             glue.with_memory(bytes, |glue, path| {
                 let (anyone, suffix) = (glue.builder.index(0o777), glue.builder.index(SUFFIX.len() as i64));
@@ -212,7 +212,7 @@ impl<'r> Glue<'r> {
                     }
                     false => vec![glue.builder.boolean(true)],
                 });
-                glue.only_if(failed[0], |glue| glue.perform("perror", &[path]));
+                Builder::only_if(glue, failed[0], |glue| glue.perform("perror", &[path]));
             });
         });
         self.builder.int(Type::I32, 0)
@@ -224,7 +224,7 @@ impl<'r> Glue<'r> {
         let (left, zero) = (self.builder.value(Memory::Stack(8), &[], Type::I64), self.builder.index(0));
         let one = self.builder.index(1);
         self.builder.statement(Memory::Write(at(0)), &[one, left]);
-        self.only_if(is_open, |glue| {
+        Builder::only_if(self, is_open, |glue| {
             let length = glue.rendered(zero, zero);
             let length = glue.builder.cast(length, Scalar::I64);
             // Threads that are still running may add to it meanwhile.
@@ -248,7 +248,7 @@ impl<'r> Glue<'r> {
     fn with_memory(&mut self, bytes: Value, work: impl Fn(&mut Self, Value)) {
         let memory = self.call("malloc", &[bytes]);
         let is_granted = self.builder.arith_with(Arith::Ne, memory, 0);
-        self.only_if(is_granted, |glue| work(glue, memory));
+        Builder::only_if(self, is_granted, |glue| work(glue, memory));
         self.perform("free", &[memory]);
     }
 
@@ -319,15 +319,6 @@ impl<'r> Glue<'r> {
 
     fn set(&mut self, field: Field, value: Value) {
         self.builder.statement(Memory::Write(at(field as i32)), &[value, self.state]);
-    }
-
-    fn only_if(&mut self, condition: Value, emit: impl Fn(&mut Self)) {
-        Builder::if_else_in(self, condition, |glue, holds| {
-            if holds {
-                emit(glue);
-            }
-            Vec::new()
-        });
     }
 }
 

@@ -83,7 +83,9 @@ impl Lowering<'_> {
 
     /// Checks that the arithmetic that gave an extent did not wrap, looking back this many ops.
     pub(super) fn require_no_overflow(&mut self, value: Value, horizon: u32) {
-        let Some((op, &[first, second])) = self.arith_producer(value).filter(|_| horizon > 0) else { return };
+        let Some((op, &[first, second])) = self.builder.arith_of(value).filter(|_| horizon > 0) else {
+            return;
+        };
         if self.builder.ty(first).scalar != Scalar::I64 {
             return;
         }

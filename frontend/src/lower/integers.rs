@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nc_dialects::{Arith, Diagnostic, Kind, Scalar, Status, Value};
+use nc_dialects::{Arith, Diagnostic, Scalar, Status, Value};
 
 use super::lessons::{Class, Lesson};
 use super::{Lowered, Lowering, Stop};
@@ -82,18 +82,13 @@ impl<'p> Lowering<'p> {
         self.report(error)
     }
 
-    pub(super) fn arith_producer(&self, value: Value) -> Option<(Arith, &[Value])> {
-        let producer = self.builder.producer(value)?;
-        if let Kind::Arith(op) = producer.kind { Some((op, &producer.operands)) } else { None }
-    }
-
     fn polynomial(&self, value: Value, horizon: u32) -> Polynomial {
         if let Some(constant) = self.builder.integer(value) {
             return collect_terms([(Vec::new(), constant)]);
         }
         let of = |operand| self.polynomial(operand, horizon - 1);
         let width = self.builder.ty(value).scalar.bits().into();
-        let expanded = match self.arith_producer(value).filter(|_| horizon > 0) {
+        let expanded = match self.builder.arith_of(value).filter(|_| horizon > 0) {
             Some((Arith::Add, &[first, second])) => {
                 Some(collect_terms(of(first).into_iter().chain(of(second))))
             }
@@ -180,7 +175,7 @@ impl<'p> Lowering<'p> {
 
     /// The range of an op's result, if its operands show that it does not wrap.
     pub(super) fn unwrapped_range(&self, value: Value, horizon: u32) -> Option<(i128, i128)> {
-        let (op, operands) = self.arith_producer(value).filter(|_| horizon > 0)?;
+        let (op, operands) = self.builder.arith_of(value).filter(|_| horizon > 0)?;
         let operand = |position: usize| self.range_within(operands[position], horizon - 1);
         let corners = |combine: fn(i128, i128) -> i128| {
             let ((a, b), (c, d)) = (operand(0), operand(1));

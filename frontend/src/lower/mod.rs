@@ -354,6 +354,6 @@ impl<'p> Lowering<'p> {
     }
 
     fn text(&self, span: Span) -> &'p str {
-        self.sources.get(span.file).text.get(span.start as usize..span.end as usize).unwrap_or_default()
+        self.sources.text(span)
     }
 }

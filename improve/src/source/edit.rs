@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::outline::{Outline, Site};
 use super::print::Printer;
-use super::{Formula, is_name, is_within, text};
+use super::{Formula, is_name, is_within};
 use crate::term::Head;
 
 /// Text to put in place of a span of the kernel's file.
@@ -49,7 +49,7 @@ fn spans<'k>(outline: &Outline<'k>, sources: &Sources, site: &Site) -> Vec<(Span
         (kernel[site.owner].span, kernel.producer(site.value).map_or(site.span, |data| data.span));
     let target = |span: Span| {
         let target = kernel.assignments.get(&span)?;
-        let operator = text(sources, span).strip_prefix(&target[..])?.trim_start();
+        let operator = sources.text(span).strip_prefix(&target[..])?.trim_start();
         operator.trim_start_matches(['+', '-', '*', '/', '%']).starts_with('=').then_some(&target[..])
     };
     // A form may count on a branch's condition, which does not hold for the value's other users.

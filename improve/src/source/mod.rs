@@ -100,11 +100,6 @@ impl Formula {
     }
 }
 
-fn text(sources: &Sources, span: Span) -> &str {
-    let file = sources.files().get(span.file.0 as usize);
-    file.and_then(|file| file.text.get(span.start as usize..span.end as usize)).unwrap_or_default()
-}
-
 fn is_within(inner: Span, outer: Span) -> bool {
     inner.file == outer.file && outer.start <= inner.start && inner.end <= outer.end
 }

@@ -6,7 +6,7 @@ use nc_dialects::{Arith, ArithShape, Definition, Kind, Memory, Origin, Sources, 
 use rustc_hash::FxHashMap;
 
 use super::outline::{Outline, Site};
-use super::{Formula, Variable, is_name, is_within, text};
+use super::{Formula, Variable, is_name, is_within};
 use crate::Refusal;
 use crate::ratio::Ratio;
 use crate::term::{Constant, Head, Node};
@@ -153,7 +153,7 @@ impl<'a> Reader<'a> {
 
     fn mentions(&self, value: Value) -> impl DoubleEndedIterator<Item = (Span, &'a str)> + use<'a> {
         let (spans, sources) = (self.outline.kernel.mentions.get(&value), self.sources);
-        spans.into_iter().flatten().map(move |&span| (span, text(sources, span)))
+        spans.into_iter().flatten().map(move |&span| (span, sources.text(span)))
     }
 
     /// Source that gives a variable, in or near the site.
@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
             return Some(text.into());
         }
         let load = load?;
-        let own = text(self.sources, load.span);
+        let own = self.sources.text(load.span);
         if load.span != statement && is_within(load.span, site.span) && own.ends_with(']') {
             self.formula.is_whole_array |= own.contains("..");
             return Some(own.into());

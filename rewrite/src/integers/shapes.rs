@@ -1,7 +1,7 @@
 //! Reads integer expressions with their ranges: constants, shifts, clamps, and the casts that change nothing.
 
 use nc_analysis::{Interval, Ranges};
-use nc_dialects::{Arith, Definition, Function, Kind, Scalar, Value};
+use nc_dialects::{Arith, Definition, Function, Scalar, Value};
 
 pub struct Shapes<'f> {
     pub function: &'f Function,
@@ -36,11 +36,6 @@ impl<'f> Shapes<'f> {
     pub fn number(&self, value: Value) -> Option<i128> {
         let scalar = Some(self.scalar(value)).filter(|scalar| scalar.is_integer())?;
         Some(scalar.to_integer(self.function.uniform_constant(value)?))
-    }
-
-    pub fn arith(&self, value: Value) -> Option<(Arith, &'f [Value])> {
-        let data = self.function.producer(value)?;
-        if let Kind::Arith(op) = data.kind { Some((op, &data.operands)) } else { None }
     }
 
     /// The first operand of the op that computes `value`, if that is `op` and its second is a number.

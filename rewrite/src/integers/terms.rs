@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use nc_analysis::Interval;
-use nc_dialects::{Arith, Builder, Function, Scalar, Value, Vector};
+use nc_dialects::{Arith, Builder, Function, Scalar, Value};
 
 use super::shapes::Shapes;
 
@@ -50,7 +50,7 @@ impl<'f> Sums<'f> {
             let is_own =
                 (written == root || self.uses[written] == 1) && (written == value || self.uses[value] == 1);
             let is_wide = shapes.scalar(value).bits() == scalar.bits();
-            match shapes.arith(value).filter(|_| is_own && is_wide) {
+            match shapes.function.arith_of(value).filter(|_| is_own && is_wide) {
                 _ if let Some(number) = shapes.number(value) => {
                     sum.constant = sum.constant.wrapping_add(scale.wrapping_mul(number as i64));
                 }
@@ -113,8 +113,7 @@ impl<'f> Sums<'f> {
 
     /// Whether a vector is the same in all lanes.
     pub fn is_uniform(&self, value: Value) -> bool {
-        let function = self.shapes.function;
-        function.uniform_constant(value).is_some() || function.operands_of(value, Vector::Splat).is_some()
+        self.shapes.function.is_repeated(value)
     }
 
     /// Whether a factor can stand in the lanes of an instruction, which hold this type.

@@ -269,12 +269,9 @@ fn allocate(builder: &mut Builder, record: Value, bytes: Value, slack: Value) {
 fn free(builder: &mut Builder, record: Value) {
     let pointer = builder.value(Memory::Read(POINTER), &[record], Type::I64);
     let is_held = builder.arith_with(Arith::Ne, pointer, 0);
-    builder.if_else(is_held, |builder, is_held| {
-        if is_held {
-            builder.statement(Memory::Call("free"), &[pointer]);
-            let null = builder.index(0);
-            builder.statement(Memory::Write(POINTER), &[null, record]);
-        }
-        Vec::new()
+    Builder::only_if(builder, is_held, |builder| {
+        builder.statement(Memory::Call("free"), &[pointer]);
+        let null = builder.index(0);
+        builder.statement(Memory::Write(POINTER), &[null, record]);
     });
 }

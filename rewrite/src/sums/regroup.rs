@@ -3,7 +3,9 @@
 use std::hash::BuildHasher;
 
 use cranelift_entity::SecondaryMap;
-use nc_dialects::{Arith, Builder, Definition, Function, Op, Provision, Rewrite, Rewriter, Value, rebuild};
+use nc_dialects::{
+    Arith, Builder, Definition, Function, Kind, Op, Provision, Rewrite, Rewriter, Value, rebuild,
+};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Sums, Term};
@@ -70,11 +72,11 @@ pub fn regroup(sums: &Sums, regroupings: Vec<Regrouping>) -> Option<Function> {
             }
         }
         let is_float = sums.function.ty(sums.function[root].results[0]).scalar.is_float();
-        let changes_value = is_float && written_shape(sums, root) != planned_shape(&steps);
+        let change = is_float.then(|| change(sums, root, &steps)).flatten();
         pass.sums.push(Progress {
             root,
             is_product: sums.are_products,
-            changes_value,
+            change,
             totals: vec![None; steps.len()],
             steps,
             next: 0,
@@ -83,27 +85,45 @@ pub fn regroup(sums: &Sums, regroupings: Vec<Regrouping>) -> Option<Function> {
     (!pass.sums.is_empty()).then(|| rebuild(sums.function, &mut pass))
 }
 
-/// A hash of a tree that leaves out its signs and the order of each pair, since neither changes how it rounds.
-fn written_shape(sums: &Sums, root: Op) -> u64 {
+fn change(sums: &Sums, root: Op, steps: &[Step]) -> Option<&'static str> {
+    let differs = |sign| written_shape(sums, root, sign) != planned_shape(steps, sign);
+    if sums.are_products {
+        differs(0).then_some("regrouped the factors of a product")
+    } else if differs(0) {
+        Some("regrouped the terms of a sum")
+    } else {
+        differs(1).then_some("moved a minus sign within a sum, which shows only in the sign of a zero")
+    }
+}
+
+/// A hash of a tree that leaves out the order of each pair. A negation flips the bits of `sign`.
+fn written_shape(sums: &Sums, root: Op, sign: u64) -> u64 {
     let mut shapes: FxHashMap<Value, u64> = FxHashMap::default();
     for data in sums.partial_ops(root).into_iter().rev().chain([root]).map(|op| &sums.function[op]) {
         let shape = |value| shapes.get(value).copied().unwrap_or_else(|| FxBuildHasher.hash_one(value));
-        shapes.extend(
-            data.operands.iter().map(shape).reduce(joined_shape).map(|shape| (data.results[0], shape)),
-        );
+        let mut parts: Vec<u64> = data.operands.iter().map(shape).collect();
+        if matches!(data.kind, Kind::Arith(Arith::Sub | Arith::Neg)) {
+            parts[data.operands.len() - 1] ^= sign;
+        }
+        shapes.extend(parts.into_iter().reduce(joined_shape).map(|shape| (data.results[0], shape)));
     }
     shapes[&sums.function[root].results[0]]
 }
 
-fn planned_shape(steps: &[Step]) -> u64 {
-    let mut shapes: Vec<u64> = Vec::new();
+/// The same for what [`join`] makes of some steps.
+fn planned_shape(steps: &[Step], sign: u64) -> u64 {
+    let signed = |(shape, is_negative): (u64, bool)| if is_negative { shape ^ sign } else { shape };
+    let mut shapes: Vec<(u64, bool)> = Vec::new();
     for step in steps {
         shapes.push(match *step {
-            Step::Term(term) => FxBuildHasher.hash_one(term.value),
-            Step::Join(Part(left), Part(right)) => joined_shape(shapes[left], shapes[right]),
+            Step::Term(term) => (FxBuildHasher.hash_one(term.value), term.is_negative),
+            Step::Join(Part(left), Part(right)) => match [shapes[left], shapes[right]] {
+                [(left, true), (right, true)] => (joined_shape(left, right), true),
+                [left, right] => (joined_shape(signed(left), signed(right)), false),
+            },
         });
     }
-    shapes[steps.len() - 1]
+    signed(shapes[steps.len() - 1])
 }
 
 fn joined_shape(left: u64, right: u64) -> u64 {
@@ -129,7 +149,8 @@ struct Role {
 struct Progress {
     root: Op,
     is_product: bool,
-    changes_value: bool,
+    /// What to remark, if its value may change.
+    change: Option<&'static str>,
     steps: Vec<Step>,
     /// The new values of the joins that are emitted, which are those before `next`.
     totals: Vec<Option<Term>>,
@@ -145,14 +166,7 @@ impl Rewrite for Regroup {
             let total = sum.part(rewriter, &self.roles, Part(sum.steps.len() - 1));
             let value =
                 total.expect("every term comes before the last op of its sum").emit(&mut rewriter.new);
-            if sum.changes_value {
-                let what = if sum.is_product {
-                    "regrouped the factors of a product"
-                } else {
-                    "regrouped the terms of a sum"
-                };
-                rewriter.new.remark(what, Provision::Reorder);
-            }
+            sum.change.inspect(|what| rewriter.new.remark(what, Provision::Reorder));
             rewriter.set(rewriter.old[op].results[0], value);
         } else if !role.is_dropped {
             rewriter.copy(op, self);

@@ -180,12 +180,17 @@ fn invariant_factors_leave_the_loop() {
 }
 
 #[test]
-fn a_sum_that_keeps_its_tree_leaves_no_remark() {
-    let after = checked(&fast(|b, [w, _, y]| {
-        let terms = [0, 1, 2].map(|position| element(b, w, position));
-        let total = terms.into_iter().reduce(|total, term| b.arith(Sub, &[term, total])).unwrap();
-        store_all(b, &[total], y);
-    }));
+fn a_sum_that_keeps_its_tree_leaves_a_remark_only_if_a_sign_moves() {
+    let differences = |is_nested: bool| {
+        checked(&fast(|b, [w, _, y]| {
+            let terms = [0, 1, 2].map(|position| element(b, w, position));
+            let less = |total, term| b.arith(Sub, &if is_nested { [term, total] } else { [total, term] });
+            let total = terms.into_iter().reduce(less).unwrap();
+            store_all(b, &[total], y);
+        }))
+    };
+    assert!(remarks(&differences(true)).contains("sign of a zero"));
+    let after = differences(false);
     assert_eq!(remarks(&after), "");
 }
 

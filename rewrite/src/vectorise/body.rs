@@ -1,12 +1,10 @@
 //! What the vectoriser learns about a loop before it picks a schedule: which values differ from lane
 //! to lane, how memory is reached, and what stands in the way.
 
-use std::cell::LazyCell;
-
-use nc_analysis::{Dependences, Facts, Interval, Poly};
+use nc_analysis::{Facts, Interval, Poly};
 use nc_dialects::{
-    Arith, Control, Definition, Demand, Effect, Function, Kind, Memory, Obstacle, Op, Region, Scalar, Status,
-    Target, Type, Value,
+    Arith, Control, Definition, Demand, Effect, Function, Kind, Memory, Obstacle, Op, Region, Scalar, Target,
+    Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,11 +13,12 @@ use super::compress::Compressed;
 use super::gaps::{Gap, gaps};
 use super::indices::{self, IndexTest};
 use super::loops::{can_sum_in_lanes, is_lock_step};
+use super::obstacles::{lanes_allowed, supported_ops};
 use super::rare::is_rare;
 use super::reductions::{self, Reduction};
 use super::scans::Scan;
 use super::systems::System;
-use super::verdicts::recurrence;
+use super::variation::spread_variation;
 
 /// The body of an innermost `For`, or of the last axis of a `Reduce`.
 pub struct Body<'f> {
@@ -391,108 +390,5 @@ impl<'f> Body<'f> {
         };
         let is_exact = !self.function.ty(result).scalar.is_float() || is_small();
         (is_exact && !rest.symbols().any(|symbol| self.varies(symbol))).then_some(Progression { poly, step })
-    }
-}
-
-/// The ops in a loop, if all of them can run in lanes.
-fn supported_ops(function: &Function, op: Op, allows_loops: bool) -> Result<Vec<Op>, Obstacle> {
-    if let Kind::Control(Control::For(attributes)) = function[op].kind {
-        if attributes.exits_early {
-            return Err(Obstacle::at(
-                function,
-                op,
-                "whether it stops early depends on what earlier iterations did",
-            ));
-        }
-        if function.integer(function[op].operands[2]) != Some(1) {
-            return Err(Obstacle::at(function, op, "its step has not been normalised"));
-        }
-    }
-    let ops = function.ops_within(function[op].regions[0]);
-    let mut failure: Option<Status> = None;
-    let fails_by_choice = LazyCell::new(|| {
-        function.statuses_in(&function[op].regions).iter().any(|status| status.0 >= Status::FAIL_BASE)
-    });
-    for &inner in &ops {
-        let reason = match &function[inner].kind {
-            Kind::Control(Control::For(_) | Control::While | Control::Reduce(_))
-            | Kind::Memory(Memory::Alloc | Memory::View(_))
-                if allows_loops =>
-            {
-                continue;
-            }
-            kind if kind.is_loop() => "it holds another loop",
-            // Lanes fail in the order of their checks and not of their iterations, so they must agree.
-            Kind::Control(Control::Check(status)) if *failure.get_or_insert(*status) != *status => {
-                "it can fail with more than one status"
-            }
-            Kind::Const(_) | Kind::Arith(_) | Kind::Control(Control::If | Control::Check(_)) => continue,
-            Kind::Control(Control::Watch(_)) if *fails_by_choice => {
-                "the iterations after one that fails must not be checked"
-            }
-            Kind::Control(Control::Shield(_) | Control::Unshield | Control::Watch(_)) => continue,
-            Kind::Memory(Memory::Load | Memory::Store) => continue,
-            _ => "each iteration has a scratch array of its own",
-        };
-        return Err(Obstacle::at(function, inner, reason));
-    }
-    Ok(ops)
-}
-
-fn lanes_allowed(function: &Function, facts: &Facts, op: Op) -> Result<u32, Obstacle> {
-    let Some(limit) = Dependences::new(facts, op).max_lanes() else { return Ok(u32::MAX) };
-    if limit.lanes < 2 {
-        return Err(recurrence(function, limit.cause));
-    }
-    Ok(limit.lanes.try_into().unwrap_or(u32::MAX))
-}
-
-/// Adds to `varying` each value of the region that is computed from one in it.
-pub(super) fn spread_variation(function: &Function, region: Region, varying: &mut FxHashSet<Value>) {
-    for &op in &function[region].ops {
-        let data = &function[op];
-        if matches!(data.kind, Kind::Control(Control::For(_) | Control::While)) {
-            spread_round_loop(function, op, varying);
-            continue;
-        }
-        data.regions.iter().for_each(|&branch| spread_variation(function, branch, varying));
-        let operand_varies = data.kind == Memory::Alloc.into()
-            || data.operands.iter().any(|operand| varying.contains(operand));
-        for (position, &result) in data.results.iter().enumerate() {
-            let yielded = |&branch: &Region| varying.contains(&function[branch].yields[position]);
-            if operand_varies || data.regions.iter().any(yielded) {
-                varying.insert(result);
-            }
-        }
-    }
-}
-
-/// A carried value varies if it ever does. In a masked loop all do, since lanes stop at different times.
-fn spread_round_loop(function: &Function, op: Op, varying: &mut FxHashSet<Value>) {
-    let (data, is_masked) = (&function[op], !is_lock_step(function, op, varying));
-    let (first, count) = (&function[data.regions[0]], data.results.len());
-    let initial = &data.operands[data.operands.len() - count..];
-    if data.operands.len() > count && [0, 2].iter().any(|&bound| varying.contains(&data.operands[bound])) {
-        varying.insert(first.parameters[0]);
-    }
-    let varies = |varying: &FxHashSet<Value>, k: usize| {
-        is_masked || varying.contains(&initial[k]) || varying.contains(&first.yields[k])
-    };
-    loop {
-        let before = varying.len();
-        for k in 0..count {
-            if varies(varying, k) {
-                let parameters = data.regions.iter().map(|&region| &function[region].parameters);
-                varying.extend(
-                    parameters
-                        .map(|parameters| parameters[parameters.len() - count + k])
-                        .chain([data.results[k]]),
-                );
-            }
-        }
-        data.regions.iter().for_each(|&region| spread_variation(function, region, varying));
-        if varying.len() == before {
-            return;
-        }
     }
 }

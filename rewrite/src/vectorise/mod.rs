@@ -20,6 +20,7 @@ mod lanes;
 mod loops;
 mod memory;
 mod nests;
+mod obstacles;
 mod ordered;
 mod pack;
 mod rare;
@@ -32,6 +33,7 @@ mod searches;
 mod strips;
 mod systems;
 mod tiles;
+mod variation;
 mod verdicts;
 mod widen;
 

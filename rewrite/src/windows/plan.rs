@@ -149,9 +149,7 @@ impl<'w> Plan<'w> {
 
     /// Whether a value is the same in all lanes and in all iterations.
     fn is_uniform(&self, function: &Function, value: Value) -> bool {
-        let is_repeated = function.uniform_constant(value).is_some()
-            || function.operands_of(value, Vector::Splat).is_some();
-        is_repeated && !self.windows.defined.contains(&value)
+        function.is_repeated(value) && !self.windows.defined.contains(&value)
     }
 
     /// Gives one shift to the terms of a sum that have the same lead, if that saves any.

@@ -182,7 +182,10 @@ impl Planner<'_, '_> {
     fn pass_on(&mut self, data: &OpData, needed: u32, step: Option<&Step>) {
         let (shapes, value) = (self.shapes, data.results[0]);
         let is_integer = shapes.scalar(value).is_integer() && !shapes.scalar(data.operands[0]).is_float();
-        let op = step.map(|step| step.op).or(shapes.arith(value).map(|(op, _)| op)).filter(|_| is_integer);
+        let op = step
+            .map(|step| step.op)
+            .or(shapes.function.arith_of(value).map(|(op, _)| op))
+            .filter(|_| is_integer);
         let bits = match op {
             Some(Arith::And) if let Some((_, mask @ 1..)) = shapes.with_number(value, Arith::And) => {
                 needed.min(mask.ilog2() + 1)
@@ -205,7 +208,7 @@ impl Planner<'_, '_> {
     /// The op of `value` itself in so many bits, if that gives the `needed` ones.
     fn step(&mut self, value: Value, needed: u32, bits: u32) -> Option<Step> {
         let shapes = self.shapes;
-        let (op, operands) = shapes.arith(value)?;
+        let (op, operands) = shapes.function.arith_of(value)?;
         let (signed, unsigned) = (Scalar::integer(bits, true), Scalar::integer(bits, false));
         let inputs: Vec<Input> = operands.iter().map(|&operand| Input::Value(operand)).collect();
         let step =

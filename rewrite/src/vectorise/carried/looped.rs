@@ -9,7 +9,7 @@ use nc_dialects::{
 };
 use rustc_hash::FxHashSet;
 
-use crate::vectorise::body::spread_variation;
+use crate::vectorise::variation::spread_variation;
 use crate::vectorise::{length, reductions};
 
 /// A longer body is not copied.

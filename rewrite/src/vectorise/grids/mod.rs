@@ -27,13 +27,10 @@ pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op) -> boo
     let trips = trip_count(vectoriser, rewriter, op, Some(operands[0]), operands[1]);
     let (zero, start) = (rewriter.new.index(0), rewriter.get(operands[0]));
     let runs = rewriter.new.arith(Arith::Lt, &[zero, trips]);
-    Builder::if_else_in(rewriter, runs, |rewriter, runs| {
-        if runs {
-            let shape = shape(vectoriser.target, &grid, rewriter.new.integer(trips));
-            record(vectoriser, rewriter, &grid, shape);
-            cover(vectoriser, rewriter, &grid, shape, [start, trips]);
-        }
-        Vec::new()
+    Builder::only_if(rewriter, runs, |rewriter| {
+        let shape = shape(vectoriser.target, &grid, rewriter.new.integer(trips));
+        record(vectoriser, rewriter, &grid, shape);
+        cover(vectoriser, rewriter, &grid, shape, [start, trips]);
     });
     true
 }

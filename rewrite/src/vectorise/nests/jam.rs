@@ -80,11 +80,8 @@ impl Rewrite for Jam<'_> {
         } else if let Some(guard) = self.guard.filter(|_| data.kind == Memory::Store.into()) {
             let point = guard.indices.map(|index| rewriter.get(index));
             let is_inside = guard.diagonal.holds(&mut rewriter.new, point, guard.first_column, guard.width);
-            Builder::if_else_in(rewriter, is_inside, |rewriter, is_inside| {
-                if is_inside {
-                    rewriter.copy(op, self);
-                }
-                Vec::new()
+            Builder::only_if(rewriter, is_inside, |rewriter| {
+                rewriter.copy(op, self);
             });
         } else if let Some(times) = self.unrolled.filter(|_| self.band.inner_loops() == [op]) {
             let operands = rewriter.get_all(&data.operands);

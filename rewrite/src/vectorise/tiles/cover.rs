@@ -176,11 +176,8 @@ impl Cover<'_, '_> {
             return;
         }
         let has_area = builder.arith(Arith::And, &sides);
-        Builder::if_else_in(rewriter, has_area, |rewriter, has_area| {
-            if has_area {
-                self.bands(rewriter, stretches, banded, band);
-            }
-            Vec::new()
+        Builder::only_if(rewriter, has_area, |rewriter| {
+            self.bands(rewriter, stretches, banded, band);
         });
     }
 

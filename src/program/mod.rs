@@ -1,7 +1,8 @@
 //! A file's kernels on their way from source to machine code.
 
+mod forms;
+
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::iter::once;
 use std::path::{Path, PathBuf};
@@ -15,14 +16,9 @@ use nc_dialects::{
 };
 use nc_frontend::Options;
 
-use crate::analyse::{Analysis, annotated};
-use crate::explain::{Explanation, explain};
 use crate::pipeline::{self, Pass};
 use crate::precision::{as_tuned, prepared};
-use crate::{Error, Result, header, quoted_list};
-
-/// The compiler recurses as deep as a program nests. Pages of this that it never reaches cost nothing.
-const STACK_BYTES: usize = 256 << 20;
+use crate::{Error, Result, header, quoted_list, with_large_stack};
 
 /// Kernels in any dialect, with the text that their spans point into.
 ///
@@ -208,48 +204,6 @@ impl Program {
         .map_err(|errors| self.error(errors))
     }
 
-    /// As [`Program::text`] for the numeric dialect, with comments from what [`Program::analyse`] gave before the passes.
-    pub fn annotated_text(&self, analyses: &[Analysis]) -> String {
-        self.text_with(|position, kernel| match analyses[position].report.inputs.is_empty() {
-            true => kernel.to_string(),
-            false => annotated(kernel, &analyses[position].report),
-        })
-    }
-
-    /// What compiling would do to each kernel, on each level of the target. No pass may have run yet.
-    pub fn explain(&self, target: &Target) -> Result<Vec<Explanation>> {
-        self.explain_with(target, true)
-    }
-
-    /// As [`Program::explain`], with the optimisation of permutes on or off.
-    pub fn explain_with(&self, target: &Target, optimises_permutes: bool) -> Result<Vec<Explanation>> {
-        let (kernels, levels) = (self.kernels()?, nc_backend::levels(target));
-        let mut cases = Vec::new();
-        for (position, kernel) in kernels.iter().enumerate() {
-            for (number, level) in levels.iter().enumerate() {
-                let higher = number.checked_sub(1).and_then(|number| self.higher_levels.get(number));
-                let mut kernel = higher.map_or(kernel, |(_, module)| &module.kernels[position]).clone();
-                let versions = std::mem::take(&mut kernel.versions)
-                    .into_iter()
-                    .map(|version| (version.kernel, Some(version.sizes)));
-                cases.extend(
-                    once((kernel, None)).chain(versions).map(|(kernel, sizes)| (kernel, sizes, level)),
-                );
-            }
-        }
-        let explain = |(kernel, sizes, level): (Function, Option<Vec<_>>, _)| {
-            let explanation = explain(&kernel, level, &self.sources, optimises_permutes)
-                .map_err(|errors| self.error(errors))?;
-            let named =
-                |(position, range): (usize, _)| (kernel.signature.parameters[position].name.clone(), range);
-            Ok(Explanation {
-                tuned_for: sizes.map(|sizes| sizes.into_iter().map(named).collect()),
-                ..explanation
-            })
-        };
-        with_large_stack(|| cases.into_iter().map(explain).collect())
-    }
-
     /// The kernels for one level of a target. From the first call on, each level has its own.
     pub(crate) fn level_mut(&mut self, target: &Target, level: usize) -> &mut Module {
         if self.higher_levels.is_empty() && !self.is_selected() {
@@ -296,41 +250,6 @@ impl Program {
             once(kernel).chain(self.higher_levels.iter().map(move |(_, module)| &module.kernels[position]))
         });
         versions.cloned().collect()
-    }
-
-    /// The IR as text. A kernel's versions for higher levels follow, with names such as `saxpy_avx2`.
-    pub fn text(&self) -> String {
-        self.text_with(|_, kernel| kernel.to_string())
-    }
-
-    fn text_with(&self, print: impl Fn(usize, &Function) -> String + Sync) -> String {
-        let renamed = self.higher_levels.iter().map(|(level, module)| {
-            let mut module = module.clone();
-            module.kernels.iter_mut().for_each(|kernel| kernel.signature.name += &format!("_{level}"));
-            Cow::Owned(module)
-        });
-        let kernels = |module: Cow<Module>| {
-            module
-                .kernels
-                .iter()
-                .enumerate()
-                .map(|(position, kernel)| print(position, kernel))
-                .collect::<Vec<_>>()
-        };
-        with_large_stack(|| {
-            once(Cow::Borrowed(&self.module)).chain(renamed).flat_map(kernels).collect::<Vec<_>>().join("\n")
-        })
-    }
-
-    /// The machine code as assembly text, once the program has been through every pass.
-    pub fn assembly(&self) -> Result<String> {
-        nc_backend::assembly(&self.versions()).map_err(|errors| self.error(errors))
-    }
-
-    /// The C and C++ header for these kernels.
-    pub fn header(&self, target: &Target) -> Result<String> {
-        self.check_symbols()?;
-        Ok(header::header(&self.module.kernels, target.name, self.log_function().map(|log| log.name)))
     }
 
     /// Puts `prefix` before the name of each kernel, and so of its symbol.
@@ -418,13 +337,9 @@ impl Program {
     /// Says which declared range an interpreted call left, if it left one.
     pub fn broken_range(&self, outcome: &Outcome) -> Option<String> {
         let span = outcome.broken_range?;
-        let file = self.sources.get(span.file);
-        let (before, range) = file.text[..span.end as usize].split_at(span.start as usize);
-        let line = before.matches('\n').count() + 1;
-        Some(format!(
-            "{}:{line}: a value is outside `{range}`, so compiled code may return NC_ERR_RANGE",
-            file.name
-        ))
+        let (file, line) = (&self.sources.get(span.file).name, self.sources.line(span) + 1);
+        let range = self.sources.text(span);
+        Some(format!("{file}:{line}: a value is outside `{range}`, so compiled code may return NC_ERR_RANGE"))
     }
 
     /// The files that the program was read from.
@@ -473,24 +388,4 @@ pub(crate) fn with_promises_and_aliases(kernel: &Function) -> Function {
         true => nc_rewrite::in_place(&nc_rewrite::enforce_ranges(kernel)),
         false => nc_rewrite::in_place(kernel),
     }
-}
-
-/// Runs `work` on a thread whose stack is enough for any program. A [`Program`] that is used within it starts
-/// no further thread, so that one compilation can reuse the shuffles that an earlier one has found.
-pub fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    thread_local! {
-        static HAS_LARGE_STACK: Cell<bool> = const { Cell::new(false) };
-    }
-    if HAS_LARGE_STACK.get() {
-        return work();
-    }
-    let work = || {
-        HAS_LARGE_STACK.set(true);
-        work()
-    };
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let finished = thread.expect("the system can start a thread with a 256 MiB stack").join();
-        finished.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
 }
