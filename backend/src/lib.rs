@@ -26,5 +26,5 @@ pub use elf::{description_in, relocatable_object, shared_object};
 pub use host::processor_name;
 pub use image::{Fixup, FixupKind, FixupTarget, IMAGE_ALIGNMENT, Image, Symbol};
 pub use jit::{Caller, DirectCall, FENCE, Jit, Pages, Position, Process, Registers, ThisProcess};
-pub use passes::{allocate, assembly, encode, schedule, select};
+pub use passes::{allocate, assembly, encode, schedule, select, while_preparing};
 pub use targets::{TARGET_NAMES, host_can_run, levels, target};

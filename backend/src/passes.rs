@@ -10,6 +10,11 @@ use crate::{Image, neon, threads};
 
 type Outcome<T> = Result<T, Vec<Diagnostic>>;
 
+/// Runs the passes that lead up to [`select`], and meanwhile readies what that needs.
+pub fn while_preparing<T>(target: &Target, passes: impl FnOnce() -> T) -> T {
+    if matches!(isa(target.name), Ok(AnyIsa::X86(_))) { x86::while_preparing(passes) } else { passes() }
+}
+
 /// Turns a function whose vectors are legal and split into instructions on virtual registers.
 pub fn select(function: &Function, target: &Target) -> Outcome<Function> {
     if function.dialect == Dialect::Machine {

@@ -196,12 +196,12 @@ impl Program {
         self.level_mut(target, 0);
         let levels = nc_backend::levels(target);
         let (verify_each, modules) = (self.verify_each, self.modules());
-        with_large_stack(|| {
+        let run = || {
             modules.zip(&levels).try_for_each(|(module, level)| {
                 pipeline::run(module, passes, level, verify_each, &mut observe)
             })
-        })
-        .map_err(|errors| self.error(errors))
+        };
+        nc_backend::while_preparing(&levels[0], || with_large_stack(run)).map_err(|errors| self.error(errors))
     }
 
     /// The kernels for one level of a target. From the first call on, each level has its own.

@@ -59,6 +59,17 @@ static FORMS: LazyLock<FxHashMap<Mnemonic, Vec<(Code, Features)>>> = LazyLock::n
     forms
 });
 
+/// Runs `work` while another thread fills the tables, which takes as long as all passes on a small kernel.
+pub(crate) fn while_preparing<T>(work: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        if LazyLock::get(&FORMS).is_none() {
+            // With no thread to be had, the first lookup fills them.
+            _ = std::thread::Builder::new().spawn_scoped(scope, || LazyLock::force(&FORMS));
+        }
+        work()
+    })
+}
+
 impl X86 {
     /// The shortest encoding of an instruction.
     pub(super) fn form(self, instruction: &Instruction) -> Option<Code> {

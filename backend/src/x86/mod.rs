@@ -32,6 +32,7 @@ mod vectors;
 
 pub(crate) use assemble::assemble;
 pub(crate) use features::Features;
+pub(crate) use forms::while_preparing;
 pub(crate) use listing::listing;
 
 use std::sync::Arc;
