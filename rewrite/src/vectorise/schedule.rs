@@ -17,6 +17,9 @@ use crate::prefetch::LINE_BYTES;
 
 /// Independent copies of a body hide its latency, as long as they stay within this many cycles together.
 const UNROLLED_CYCLES: f32 = 160.0;
+
+/// A longer body that is mostly arithmetic runs best as two copies, which leave `overlap` room for its stages.
+const FORMULA_CYCLES: f32 = 10.0;
 /// Tuning may go up to this many.
 const MOST_TUNED_CYCLES: f32 = 640.0;
 /// The most cycles that a vector of cheap keys takes.
@@ -272,7 +275,8 @@ fn unroll_factor(vectoriser: &Vectoriser, body: &Body, cycles: f32, latency: f32
     // Reads and arithmetic have units of their own, so a short body can run in less than the sum of its costs.
     let accesses =
         body.ops.iter().filter(|&&op| body.function.indexed_access(op).is_some() && !body.is_uniform(op));
-    let busiest = (0.5 * accesses.count() as f32).max(cycles / 4.0).min(cycles);
+    let accesses = accesses.count() as f32;
+    let busiest = (0.5 * accesses).max(cycles / 4.0).min(cycles);
     let wanted = match latency > 4.0 * busiest {
         _ if body.is_jammed() => (latency / cycles.max(1.0)).ceil() as u32,
         true => 8,
@@ -284,6 +288,8 @@ fn unroll_factor(vectoriser: &Vectoriser, body: &Body, cycles: f32, latency: f32
     if affordable < 4 && is_straight && vectoriser.target.vector_registers > 16 {
         return 1;
     }
+    let is_formula = is_straight && body.reductions.is_empty() && cycles > FORMULA_CYCLES.max(3.0 * accesses);
+    let wanted = if is_formula { 2 } else { wanted };
     let room = vectoriser.target.vector_registers / 2 / body.reductions.len().max(1) as u32;
     1 << wanted.max(width_ratio).min(affordable).min(room).max(1).ilog2()
 }
