@@ -20,6 +20,9 @@ const UNROLLED_CYCLES: f32 = 160.0;
 
 /// A longer body that is mostly arithmetic runs best as two copies, which leave `overlap` room for its stages.
 const FORMULA_CYCLES: f32 = 10.0;
+
+/// A longer body that reads records is not unrolled, as its code would be too large.
+const MOST_RECORD_OPS: usize = 128;
 /// Tuning may go up to this many.
 const MOST_TUNED_CYCLES: f32 = 640.0;
 /// The most cycles that a vector of cheap keys takes.
@@ -269,8 +272,12 @@ fn most_iterations(vectoriser: &Vectoriser, body: &Body) -> u32 {
 /// of the narrowest type, as long as the accumulators leave room to compute.
 fn unroll_factor(vectoriser: &Vectoriser, body: &Body, cycles: f32, latency: f32, width_ratio: u32) -> u32 {
     // The shuffles of a transpose are independent work enough, and more rows would need more registers.
-    if !body.accesses.rows.is_empty() || body.accesses.records.iter().any(|record| record.width() > 1) {
+    if !body.accesses.rows.is_empty() {
         return 1;
+    }
+    // Records wait for their indices and then for their reads, however long the body is.
+    if body.accesses.records.iter().any(|record| record.width() > 1) {
+        return if body.ops.len() <= MOST_RECORD_OPS { vectoriser.target.vector_registers / 8 } else { 1 };
     }
     // Reads and arithmetic have units of their own, so a short body can run in less than the sum of its costs.
     let accesses =

@@ -3,7 +3,7 @@
 //!
 //! Values pass from one loop to the next in scratch, a block of iterations at a time.
 
-use nc_analysis::{Dependences, Distance, Facts};
+use nc_analysis::{DependenceKind, Dependences, Distance, Facts};
 use nc_dialects::{
     Arith, Builder, Change, Control, Demand, Effect, Fate, Function, Kind, Memory, Op, RegionRole, Rewrite,
     Rewriter, Scalar, Status, Type, Value, Verbatim, Verdict, rebuild,
@@ -26,6 +26,9 @@ const BLOCK: u32 = 256;
 
 /// The wait for a recurrence hides about this many scalar ops, and each value that is passed on costs two more.
 const HIDDEN_OPS: usize = 8;
+
+/// A store this many iterations back is still under way.
+const CLOSE: u64 = 64;
 
 /// What a quotient or a root takes, in other ops.
 const SLOW_OP: usize = 6;
@@ -56,6 +59,7 @@ pub fn isolate_nests(function: &Function, judge: &mut Judge) -> Option<Function>
 }
 
 /// Takes what can run in lanes out of each innermost loop that cannot, or else puts its statements in an order that can.
+/// Also parts a store from a statement that reads it soon after.
 pub fn isolate_recurrences(function: &Function, judge: &mut Judge) -> Option<Function> {
     let is_candidate = |op: Op, all: &[Op]| {
         let all = &all[1..];
@@ -65,11 +69,15 @@ pub fn isolate_recurrences(function: &Function, judge: &mut Judge) -> Option<Fun
             && (!function[op].results.is_empty() || Writes::of(function, all).by_space().any(is_reread))
     };
     distribute(function, is_candidate, |graph| {
+        let cycles: Vec<Node> =
+            graph.components.iter().filter(|nodes| nodes.len() > 1).flatten().copied().collect();
+        if cycles.is_empty() && !graph.rereads.is_empty() {
+            let split = graph.split(&Vec::from_iter(graph.after(&graph.rereads)));
+            return judge.approves(|| true).then_some(split);
+        }
         Body::of(function, graph.facts, graph.looped)
             .err()
             .filter(|_| !can_untangle(graph.facts, graph.looped))?;
-        let cycles: Vec<Node> =
-            graph.components.iter().filter(|nodes| nodes.len() > 1).flatten().copied().collect();
         let split = graph.split(&cycles);
         let freed =
             [0, 2].iter().flat_map(|&part| &split.parts[part]).map(|node| graph.weight(node)).sum::<usize>();
@@ -137,6 +145,9 @@ struct Graph<'a> {
     sources: FxHashMap<Value, Node>,
     /// Some access meets one that is a fixed number of iterations away.
     waits: bool,
+    /// What reads an element that was stored a few iterations before. In lanes, that would wait for the store to
+    /// reach the cache.
+    rereads: Vec<Node>,
 }
 
 struct Split {
@@ -166,6 +177,7 @@ impl<'a> Graph<'a> {
             components: Vec::new(),
             sources,
             waits: false,
+            rereads: Vec::new(),
         };
         let mut guards: Vec<(Op, Op)> = Vec::new();
         let mut last_check = None;
@@ -208,6 +220,10 @@ impl<'a> Graph<'a> {
                 [dependence.source, dependence.sink].map(|op| Node::Op(statement(op).unwrap_or(op)));
             graph.edges.add_edge(source, sink, ());
             graph.waits |= matches!(dependence.distance, Distance::Constant(_));
+            let is_close = matches!(dependence.distance, Distance::Constant(..=CLOSE));
+            graph.rereads.extend(
+                (is_close && dependence.kind == DependenceKind::Flow && source != sink).then_some(sink),
+            );
         }
         graph.components = tarjan_scc(&graph.edges);
         graph.components.reverse();
@@ -236,10 +252,13 @@ impl<'a> Graph<'a> {
         values
     }
 
+    /// Some nodes, and all that need them.
+    fn after(&self, marked: &[Node]) -> FxHashSet<Node> {
+        marked.iter().flat_map(|&node| Dfs::new(&self.edges, node).iter(&self.edges)).collect()
+    }
+
     fn split(&self, marked: &[Node]) -> Split {
-        let after: FxHashSet<Node> =
-            marked.iter().flat_map(|&node| Dfs::new(&self.edges, node).iter(&self.edges)).collect();
-        let reversed = Reversed(&self.edges);
+        let (after, reversed) = (self.after(marked), Reversed(&self.edges));
         let before: FxHashSet<Node> =
             marked.iter().flat_map(|&node| Dfs::new(reversed, node).iter(reversed)).collect();
         let part = |node: &Node| {

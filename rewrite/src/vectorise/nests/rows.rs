@@ -1,5 +1,5 @@
 //! Jams the rows of a nest whose lanes stay along its inner loops, where neighbouring rows read the same
-//! elements, as those of a stencil do, or where each would wait for its reductions.
+//! elements, as those of a stencil do, where each would wait for its reductions, or where they are short.
 
 use nc_analysis::Poly;
 use nc_dialects::{Op, Scalar, Value};
@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::NestSchedule;
 use super::band::{Band, body_of, bounds, index_of, is_counted};
 use super::choose::Study;
+use super::motion::Motion;
 use super::writes::within;
 use crate::fusion::carried_registers;
 use crate::vectorise::strips::length;
@@ -22,6 +23,10 @@ const MOST_STREAMS: usize = 12;
 
 /// A row of so many registers repays its own setting up and its masked end.
 const LONG_ROW: u32 = 24;
+
+/// So many rows of up to so many registers share their setting up, even if they share no reads.
+const SHORT_ROWS: u32 = 4;
+const SHORT_ROW: u32 = 8;
 
 /// The most ops in the copies of one inner loop together.
 const MOST_OPS: u32 = 1024;
@@ -80,7 +85,12 @@ impl Study<'_> {
         let is_crowded = distinct(STENCIL_ROWS[0], Poly::without_constant) > MOST_STREAMS;
         let tall = STENCIL_ROWS[usize::from(is_crowded)].min(MOST_OPS / size(band, inner)).max(1);
         let (apart, together) = (tall as usize * reads.len(), distinct(tall, Poly::clone));
-        let bytes = (together < apart).then(|| widest_lane(band.facts, inner))??;
+        let bytes = widest_lane(band.facts, inner)?;
+        if together >= apart {
+            let runs_along = self.hot.iter().all(|&op| band.motion(op, inner) != Motion::Far);
+            return runs_along
+                .then(|| (vec![tall.min(SHORT_ROWS)], Some(SHORT_ROW * self.target.lanes(bytes))));
+        }
         // Where most reads would straddle cache lines, a pair of rows leaves `windows` the registers to shift instead.
         let slides = self.target.slowdown_of_misaligned_reads(Scalar::U8.by(self.target.vector_bytes)) > 1.5;
         let shifts_sums =
