@@ -81,5 +81,5 @@ fn explain_takes_the_switch() {
 fn explain_leaves_out_the_loops_of_entry_checks() {
     let sandbox = Sandbox::with("kernel k(n: size, s: size, y: out [f32; n, n] stride(s, 1)) { y[..] = 0; }");
     let report = sandbox.nc("explain k.nc --target avx2").succeeds();
-    assert!(report.contains("Loops: 1 outer, 1 vectorised."), "{report}");
+    assert!(report.contains("Loops: 1 rescheduled, 1 vectorised."), "{report}");
 }

@@ -30,10 +30,11 @@ fn loops_fuse_only_if_they_meet_in_step_and_keep_their_lanes() {
 }
 
 #[test]
-fn rows_are_jammed_if_they_share_reads_or_are_reduced() {
+fn rows_are_jammed_if_they_share_reads_are_reduced_or_may_be_short() {
     for (statements, jams) in [
         ("for i in 0..m { y[i] = x[i] + x[i + 2] * v; }", true),
         ("for i in 0..m { let e = exp(x[i] - maximum(x[i])); y[i] = e / sum(e); }", true),
+        ("for i in 0..m { y[i] = x[i] * v; }", true),
         ("for i in 0..m { y[i] = x[i] * 2.0; }", false),
     ] {
         let is_jammed = |fate: &Fate| matches!(fate, Fate::Rescheduled(changes) if matches!(changes[..], [Change::Jammed(_)]));

@@ -71,3 +71,12 @@ fn a_recurrence_does_not_keep_the_rest_of_its_loop_scalar() {
     assert!(has(&fates, |change| matches!(change, Change::Distributed(2..))), "{fates:?}");
     assert!(fates.iter().any(|fate| matches!(fate, Fate::Vectorised(_))), "{fates:?}");
 }
+
+#[test]
+fn a_store_is_parted_from_a_statement_that_reads_it_soon_after() {
+    for (gap, parts) in [(1, true), (200, false)] {
+        let statements = format!("for i in {gap}..n {{ y[i] = a[0, i]; c[0, i] = y[i - {gap}] * b[0, i]; }}");
+        let fates = fates("", &statements, "avx2");
+        assert_eq!(has(&fates, |change| matches!(change, Change::Distributed(2))), parts, "{fates:?}");
+    }
+}

@@ -103,3 +103,12 @@ kernel snapshot(n: size, a: mut [i32; n], b: out [i32; n]) {
     a[..] = 0;
     b[..] = before;
 }
+
+// run: n=4 x=1,2,3,4 a=10,20,30,40 b=0*4 c=0*4 -> a=10,22,33,44 b=0,20,66,132 c=0,0,42,99
+kernel read_soon_after(n: size, x: [i32; n], a: mut [i32; n], b: mut [i32; n], c: mut [i32; n]) {
+    for i in 1..n {
+        a[i] += x[i];
+        b[i] = a[i - 1] * x[i];
+        if i > 1 { c[i] = b[i - 1] + a[i - 1]; }
+    }
+}

@@ -23,3 +23,9 @@ kernel batch(m: size, a: [f32; m, 8, 8], b: [f32; m, 8, 8], c: out [f32; m, 8, 8
 kernel transform(m: size, a: [f64; 12, 3], x: [f64; m, 3], y: mut [f64; m, 12]) {
     for t in 0..m, i in 0..12 { y[t, i] += sum(a[i] * x[t]); }
 }
+
+// run: m=5 n=2 w=10,100 y=0..10 -> y=0,101,22,303,44,505,66,707,88,909
+// sweep: m=0,3,9
+kernel short_rows(m: size, n: size, w: [i32; n], y: mut [i32; m, n]) {
+    for i in 0..m, j in 0..n { y[i, j] += w[j] * y[i, j]; }
+}
