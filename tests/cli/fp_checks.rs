@@ -69,6 +69,24 @@ kernel k(n: size, x: [f32; n], y: out [f32; n]) {
 }
 
 #[test]
+fn an_event_ahead_of_a_sum_over_a_large_matrix_counts_once() {
+    let sandbox = Sandbox::with(
+        "kernel k(m: size, n: size, x: [f64; n, m], y: out [f64; m]) {
+            for i in 0..m {
+                let mut s = sqrt(x[0, i]);
+                for p in 0..n { s += x[p, i] * x[p, 0]; }
+                y[i] = s;
+            }
+        }",
+    );
+    let row = format!("{}\n", ["1"; 700].join(","));
+    sandbox.write("x.csv", row.replacen(",1", ",-1", 1) + &row.repeat(699));
+    let json: Value =
+        serde_json::from_str(&sandbox.nc("run k.nc x=x.csv --fp-check --json").succeeds()).unwrap();
+    assert_eq!(brief(&json["events"], &["line", "count", "indices"]), json!([[3, 1, [1]]]));
+}
+
+#[test]
 fn cancellation_has_a_threshold_and_exact_operands_are_benign() {
     let source = "kernel k(x: f64, y: f64) -> (f64, f64) { (x - y,\n x * 1.1 - y * 1.1) }";
     let found = |arguments: &str| brief(&run(source, arguments)["events"], &["line", "benign"]);

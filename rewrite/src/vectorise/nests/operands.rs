@@ -39,12 +39,15 @@ impl Operands {
         } else {
             Some(growth(band, &depth, row?)?)
         };
-        let before = band.ops.iter().position(|&op| op == inner).map(|at| &band.ops[..=at]);
+        let at = band.ops.iter().position(|&op| op == inner);
         let can_cut = grows.is_none()
             && is_plain(function, inner)
             && function[inner].results.iter().all(|&result| function.ty(result).scalar != Scalar::Bool)
-            && before
-                .is_some_and(|ops| within(function, ops).all(|op| function[op].kind != Memory::Store.into()));
+            && at.is_some_and(|at| {
+                // What stands before the depth runs again for each block of it.
+                within(function, &band.ops[..at]).all(|op| !function[op].kind.is_watch())
+                    && within(function, &band.ops[..=at]).all(|op| function[op].kind != Memory::Store.into())
+            });
         let [of_columns, mut of_rows] =
             row.map(|row| shared_values(band, &depth, [column, row])).unwrap_or_default();
         of_rows.retain(|&value| {
