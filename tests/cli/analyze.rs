@@ -154,6 +154,16 @@ fn each_hazard_gets_a_warning() {
 }
 
 #[test]
+fn a_quotient_of_integers_is_never_subnormal() {
+    let source = "kernel k(a: i32 in 0..=9, b: i64 in 0..=9) -> f64 { (a / 3) as f64 + (b / 2) as f64 }";
+    let kernel = analysis(source, "");
+    assert_eq!(
+        (&kernel["outputs"][0]["abs_error"], &kernel["warnings"]),
+        (&0.0.into(), &serde_json::json!([]))
+    );
+}
+
+#[test]
 fn a_promise_is_proved_and_its_ranges_are_checked() {
     let kernel = |promise| {
         format!(

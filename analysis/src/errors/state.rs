@@ -185,7 +185,7 @@ pub fn spacing(scalar: Scalar, size: f64) -> f64 {
 }
 
 pub fn least_normal(scalar: Scalar) -> f64 {
-    if scalar.is_fixed() { 0.0 } else { two_to(1 - i64::from(scalar.highest_exponent())) }
+    if scalar.is_float() { two_to(1 - i64::from(scalar.highest_exponent())) } else { 0.0 }
 }
 
 /// The finite values of a type.
