@@ -44,6 +44,7 @@ pub const PASSES: &[Pass] = &[
     numeric("casts", "converts floats to short ranges of integers with two comparisons", |f, t| Ok(rewrite::clamped_casts(f, t))),
     numeric("nests", "orders nests of loops, and picks their lanes and register tiles", |f, t| Ok(rewrite::schedule_nests(f, t))),
     numeric("carried", "takes searches out of loops, and computes running values before their uses", |f, _| Ok(rewrite::untangle(f))),
+    numeric("skew", "runs rows that depend on each other together, each a step behind the one before", |f, t| Ok(rewrite::skew_rows(f, t))),
     numeric("masks", "runs apart the iterations in which a test of the index may fail", |f, t| Ok(rewrite::cut_masks(f, t))),
     numeric("keys", "finds the least or greatest of many floats as that of integers", |f, t| Ok(rewrite::keys(f, t))),
     numeric("vectorise", "runs loops in lanes, and lowers to the vector dialect", rewrite::vectorise).lowering_to(Vector),

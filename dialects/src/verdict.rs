@@ -74,6 +74,8 @@ pub enum Change {
     Moved(u32),
     /// This many iterations run together, and share the loops inside.
     Jammed(u32),
+    /// Each of those is so many iterations of the inner loop behind the one before.
+    Skewed(u32),
     /// It runs this many iterations at a time through the loops around it, and fills so many panels for them.
     Blocked { size: u32, panels: u32, if_large: bool },
 }

@@ -72,7 +72,8 @@ pub use sums::{fuse, keep_compensation, reassociate};
 pub use threads::{fit_chunks, prove_independence, share_loops};
 pub use unroll::unroll;
 pub use vectorise::{
-    diagnose_scalar_loops, schedule_nests, schedule_nests_by_chance, untangle, vectorise, vectorise_plainly,
+    diagnose_scalar_loops, schedule_nests, schedule_nests_by_chance, skew_rows, untangle, vectorise,
+    vectorise_plainly,
 };
 pub use versions::join_versions;
 pub use windows::windows;

@@ -107,6 +107,12 @@ fn change(change: &Change) -> String {
         Change::Raised => "moved outside the loops that update its elements".into(),
         Change::Moved(depth) => format!("moved to place {} of its nest, from the outside", depth + 1),
         Change::Jammed(rows) => format!("runs {rows} iterations at a time, which share the loops inside"),
+        Change::Skewed(lag) => {
+            format!(
+                "each of them is {} of the inner loop behind the one before",
+                counted(lag.into(), "step", "steps")
+            )
+        }
         Change::Blocked { size, panels, if_large } => {
             let condition = if if_large { "at large sizes, " } else { "" };
             let packed = format!(", with {} packed", counted(panels.into(), "operand", "operands"));

@@ -22,6 +22,7 @@ fn each_idiom_has_its_instruction() {
         ("z[..] = ((x[..n] as i32 * 23170 + 16384) >> 15) as i16;", "vpmulhrsw", "rshrn"),
         ("y[..] = ((a[..n] as i32 * 3 + a[1..n + 1] as i32 * 5) >> 3) as u8;", "vpmaddubsw", "umlal"),
         ("total[0] = sum(abs(a[..n] as i32 - b as i32));", "vpsadbw", "uadalp"),
+        ("for i in 16..n { z[i] = sum(abs(a[i - 16..i] as i32 - b[..16] as i32)) as i16; }", "vpsadbw", "uabd"),
         ("total[0] = sum((c as i32) * (c as i32));", "vpmaddwd", "sadalp"),
         (FILTER, "vpackssdw", "smlal"),
     ];

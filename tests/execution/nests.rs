@@ -80,3 +80,31 @@ fn a_store_is_parted_from_a_statement_that_reads_it_soon_after() {
         assert_eq!(has(&fates, |change| matches!(change, Change::Distributed(2))), parts, "{fates:?}");
     }
 }
+
+#[test]
+fn rows_that_wait_for_a_recurrence_run_a_step_apart() {
+    let sweep = |row: &str| {
+        let statements = format!("for i in 1..n, j in 1..n - 3 {{ c[i, j] = 1.0 / (c[i, j - 1] + {row}); }}");
+        let lag = |lag| has(&fates("", &statements, "avx2"), |change| *change == Change::Skewed(lag));
+        [1, 2].into_iter().find(|&steps| lag(steps))
+    };
+    let rows = ["c[i - 1, j]", "c[i - 1, j + 2]", "c[i - 1, j + 3]", "c[i - 1, n - 1 - j]"];
+    assert_eq!(rows.map(sweep), [Some(1), Some(2), None, None]);
+}
+
+#[test]
+fn rows_of_a_triangle_share_their_updates_of_a_vector() {
+    let statements = "for i in 0..n { for j in 0..i { y[j] += a[i, j]; } y[i] += 1.0; }";
+    assert!(has(&fates("", statements, "avx512"), |change| matches!(change, Change::Jammed(2..))));
+}
+
+#[test]
+fn each_lane_may_have_scratch_or_a_search_of_its_own() {
+    for row in [
+        "let mut w = a[0]; for p in 0..n, j in 0..p { w[j] += b[0, i] * w[j + 1]; } y[i] = w[0];",
+        "let mut at = 0; while a[0, at] < b[0, i] { at += 1 + at / 2; } y[i] = at as f64;",
+    ] {
+        let fates = fates("", &format!("for i in 0..n {{ {row} }}"), "avx512");
+        assert!(fates.iter().any(|fate| matches!(fate, Fate::InLanes { .. })), "{row}: {fates:?}");
+    }
+}

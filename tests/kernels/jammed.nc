@@ -29,3 +29,15 @@ kernel transform(m: size, a: [f64; 12, 3], x: [f64; m, 3], y: mut [f64; m, 12]) 
 kernel short_rows(m: size, n: size, w: [i32; n], y: mut [i32; m, n]) {
     for i in 0..m, j in 0..n { y[i, j] += w[j] * y[i, j]; }
 }
+
+// run: n=5 a=1*25 x=1..6 y=0*5 -> y=15*5
+kernel symmetric(n: size, a: [i32; n, n], x: [i32; n], y: mut [i32; n]) {
+    for i in 0..n {
+        let mut s = a[i, i] * x[i];
+        for j in 0..i {
+            y[j] += a[i, j] * x[i];
+            s += a[i, j] * x[j];
+        }
+        y[i] += s;
+    }
+}

@@ -65,3 +65,39 @@ kernel out_of_order(n: size, a: mut [i32; n + 1], b: mut [i32; n + 1]) {
         b[i] = i as i32 + 1;
     }
 }
+
+// run: n=2 d=2 c=0,1,4 x=0.5,1 -> y=1.5,4
+// sweep: d=0,1,5
+kernel bezier(n: size, d: size, c: [f64; d + 1], x: [f64; n], y: out [f64; n]) {
+    for i in 0..n {
+        let mut w = c;
+        for r in 0..d, k in 0..d - r { w[k] += x[i] * (w[k + 1] - w[k]); }
+        y[i] = w[0];
+    }
+}
+
+// run: m=1 n=3 x=1,-2,3 -> y=2,3,4
+// sweep: m=0,3,19,35 n=0..22
+kernel there_and_back(m: size, n: size, x: [f32; m, n], y: out [f32; m, n]) {
+    for c in 0..m {
+        let mut w: [f32; n] = 0;
+        let mut state: f32 = 0;
+        for i in 0..n { state = abs(state + x[c, i]); w[i] = state; }
+        state = 0;
+        for i in rev(0..n) { state = abs(w[i] - state); y[c, i] = state; }
+    }
+}
+
+// run: n=3 m=4 end=4 table=1,3,5,7 x=0,4,9 -> y=0,2,4
+// run: n=1 m=2 end=9 table=1,3 x=0 -> NC_ERR_BOUNDS
+// sweep: m=0,1,20 end=0..22
+kernel bisect(n: size, m: size, end: i64, table: [f32; m], x: [f32; n], y: out [i64; n]) {
+    for i in 0..n {
+        let (mut low, mut high) = (0, end);
+        while low < high {
+            let middle = (low + high) / 2;
+            if table[middle] < x[i] { low = middle + 1; } else { high = middle; }
+        }
+        y[i] = low;
+    }
+}

@@ -82,7 +82,6 @@ kernel index_beside_max(n: size, x: [T; n]) -> (T, i64) {
     (best, at)
 }
 
-// run f32: n=40 x=1*20,-0.0,0*19 -> -0.0
 // run: n=40 x=3*20,2,4*19 -> 2
 kernel lowest_by_comparison(n: size, x: [T; n]) -> T {
     let mut low: T = 100;
@@ -110,4 +109,17 @@ kernel with_no_index_yet(n: size, x: [T; n]) -> (i64, i64) {
         if high < 0 || x[i] > x[high] { high = i; }
     }
     (first, high)
+}
+
+// run: n=40 first=2 x=1*17,nan,5,-3,1*20 -> -3 5 5
+// run consistent: n=40 first=100 x=1*20,-0.0,0*19 -> -0.0 100 100
+// run: n=40 first=nan x=1*40 -> nan nan nan
+kernel extremes_by_if(n: size, first: f32, x: [f32; n]) -> (f32, f32, f32) {
+    let (mut low, mut high, mut peak) = (first, first, first);
+    for i in 0..n {
+        if x[i] < low { low = x[i]; }
+        if x[i] >= high { high = x[i]; }
+        if abs(x[i]) > peak { peak = abs(x[i]); }
+    }
+    (low, high, peak)
 }

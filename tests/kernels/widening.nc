@@ -72,3 +72,17 @@ kernel shift_and_narrow(
         clamped[i] = clamp((x[i] + 8) >> 4, -128, 127) as i8;
     }
 }
+
+// run: n=2 block=5*48 window=0..51 -> cost=966,1004
+// sweep: n=0..10
+kernel block_distances(n: size, block: [u8; 3, 16], window: [u8; 3, n + 15], cost: out [i32; n]) {
+    for j in 0..n { cost[j] = sum(abs(block as i32 - window[.., j..j + 16] as i32)); }
+}
+
+// run: m=2 n=2 first=100 x=1..7 -> 112
+// sweep: m=0,1,5
+kernel total_of_rows(m: size, n: size, first: i32, x: [u8; m, n + 1]) -> i32 {
+    let mut total = first;
+    for i in 0..m, j in 0..n { total += x[i, j] as i32; }
+    total
+}

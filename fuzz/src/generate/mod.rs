@@ -26,6 +26,7 @@ mod records;
 mod scopes;
 mod statements;
 mod subscripts;
+mod tables;
 mod threads;
 mod tiles;
 mod types;
@@ -64,7 +65,11 @@ pub fn generate(mut choices: Choices) -> Generated {
     let budget = choices.weighted(&[(14, 5), (5, 9), (1, 18)]);
     let mut generator = Generator { choices, freedom, budget, ..Generator::default() };
     let options = generator.options();
-    let kernel = if is_nest { generator.nest_kernel() } else { generator.kernel() };
+    let kernel = match is_nest {
+        true if generator.choices.percent(30) => generator.table_kernel(),
+        true => generator.nest_kernel(),
+        false => generator.kernel(),
+    };
     generator.items.extend(has_random_schedules.then(|| "// under random schedules".into()));
     generator.items.push(kernel);
     let source = generator.items.join("\n\n") + "\n";

@@ -4,6 +4,7 @@
 //! lets neighbouring lanes of a reduction share an accumulator, and `spread` picks the order in which widened
 //! lanes are held, and joins products into dot products. All ask the target what it has and what that costs.
 
+mod distances;
 mod narrow;
 mod price;
 mod shapes;
@@ -11,6 +12,7 @@ mod spread;
 mod terms;
 mod totals;
 
+pub(crate) use distances::sums_byte_distances;
 pub use narrow::narrow;
 pub use spread::spread;
 pub use totals::totals;

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::networks::hidden_geometry;
 use super::{indices, product, trip_counts};
+use crate::integers::sums_byte_distances;
 use crate::vectorise::MOST_GRID_TRIPS;
 
 /// The most ops that one nest, or the body of one loop, may unroll into.
@@ -230,6 +231,9 @@ fn should_stay(facts: &Facts, op: Op, trips: u64, around: Option<Around>) -> boo
         return is_grid;
     }
     let Some(around) = around.filter(|around| around.trips >= USEFUL_TRIPS) else { return true };
+    if trips >= FULL_TRIPS && sums_byte_distances(facts, op) {
+        return true;
+    }
     let is_dense_along =
         |looped| accesses.iter().all(|&access| stride(facts, access, looped) <= DENSE_STRIDE);
     if trips > FULL_TRIPS && !is_dense_along(around.op) {

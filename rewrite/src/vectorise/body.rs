@@ -108,7 +108,15 @@ impl<'f> Body<'f> {
             }
             _ => false,
         };
-        if body.ops.iter().any(is_check) && body.ops.iter().filter(|op| is_masked(op)).any(is_unbounded) {
+        // A lane that never leaves a loop holds the others back from what follows it, but not from its own checks.
+        let nesting = facts.nesting();
+        let holds_back = |looped: Op, check: Op| {
+            let mut around = nesting.enclosing(looped).take_while(|&outer| outer != op);
+            !nesting.contains(looped, check) && nesting.precedes(looped, check)
+                || around.any(|outer| function[outer].kind.is_loop() && nesting.contains(outer, check))
+        };
+        let mut endless = body.ops.iter().filter(|op| is_unbounded(op) && is_masked(op));
+        if endless.any(|&looped| body.ops.iter().any(|op| is_check(op) && holds_back(looped, *op))) {
             return Err(Obstacle::at(
                 function,
                 op,

@@ -39,7 +39,8 @@ mod widen;
 
 pub(crate) use accesses::is_dense;
 pub(crate) use grids::MOST_TRIPS as MOST_GRID_TRIPS;
-pub(crate) use nests::{can_move, few_within, is_plain, view_of, within};
+pub(crate) use nests::{can_move, few_within, index_of, is_plain, view_of, within};
+pub(crate) use scans::Join;
 pub(crate) use strips::length;
 pub(crate) use verdicts::recurrence;
 
@@ -56,7 +57,7 @@ use crate::split::Router;
 use accesses::Pattern;
 use body::Body;
 pub use carried::untangle;
-pub use nests::{schedule_nests, schedule_nests_by_chance};
+pub use nests::{schedule_nests, schedule_nests_by_chance, skew_rows};
 use pack::Packing;
 pub use verdicts::diagnose_scalar_loops;
 

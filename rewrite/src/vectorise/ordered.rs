@@ -12,6 +12,7 @@ use nc_dialects::{
 use super::body::Body;
 use super::lanes::{Strip, one_if_idle};
 use super::reductions::Reduction;
+use super::scans::Join;
 use super::strips::{choose_first, repeat, round_down, trip_count};
 use super::widen::widen;
 use super::{Vectoriser, verdicts};
@@ -32,7 +33,7 @@ pub fn emit(vectoriser: &mut Vectoriser, rewriter: &mut Rewriter, op: Op, combin
             rewriter.new.splat(seed, partial_sums(ty.scalar) as u32)
         })
         .collect();
-    let reduction = Reduction { combine, model: data.model, span: data.span, updates: 1 };
+    let reduction = Reduction { join: Join::Op(combine), model: data.model, span: data.span, updates: 1 };
     let types = rewriter.new.types(&seeds);
     let body = match types.split_first() {
         Some((first, rest)) if rest.iter().all(|ty| ty == first) => {

@@ -1,10 +1,11 @@
 //! Recognises the carried values whose updates may happen in any order, so that each lane can keep a
 //! partial result of its own.
 
+use nc_analysis::choice;
 use nc_dialects::{
     Arith, Builder, Control, FpModel, Function, Kind, Memory, Obstacle, Op, Provision, Region, Span, Value,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scans::{Join, Scan, Scans};
 use super::verdicts::quoted_variable;
@@ -12,7 +13,7 @@ use super::verdicts::quoted_variable;
 #[derive(Clone, Copy, Debug)]
 pub struct Reduction {
     /// Joins two partial results.
-    pub combine: Arith,
+    pub join: Join,
     pub model: FpModel,
     /// That of its first update.
     pub span: Span,
@@ -45,7 +46,8 @@ pub fn all(
 pub fn recognise(function: &Function, op: Op, ops: &[Op], position: usize) -> Result<Reduction, Obstacle> {
     let region = &function[function[op].regions[0]];
     let name = quoted_variable(function, region.yields[position]);
-    let mut chain = Chain { function, name, partials: FxHashSet::default(), reduction: None, ordered: None };
+    let (partials, tests) = Default::default();
+    let mut chain = Chain { function, name, partials, tests, reduction: None, ordered: None };
     chain.partials.insert(region.parameters[1 + position]);
     chain.follow(function[op].regions[0])?;
     let returns_home =
@@ -64,6 +66,8 @@ struct Chain<'f> {
     /// What messages call it.
     name: String,
     partials: FxHashSet<Value>,
+    /// Each comparison of a term with a partial result, and those two.
+    tests: FxHashMap<Value, [Value; 2]>,
     reduction: Option<Reduction>,
     /// The first op that lanes would reorder, although it must stay in order.
     ordered: Option<Op>,
@@ -105,6 +109,15 @@ impl Chain<'_> {
             let data = &function[op];
             let uses: Vec<bool> = data.operands.iter().map(|value| self.partials.contains(value)).collect();
             match (&data.kind, &uses[..]) {
+                _ if self.is_pick(op) => {}
+                (Kind::Arith(Arith::Lt | Arith::Le), &[is_first, is_second]) if is_first != is_second => {
+                    let [term, partial] = [is_first, is_second].map(|side| data.operands[usize::from(side)]);
+                    if !self.may_pick_any_equal(op, term) {
+                        return Err(self.needs_previous(op));
+                    }
+                    self.update(op, Join::Pick(if is_first { Arith::Max } else { Arith::Min }))?;
+                    self.tests.insert(data.results[0], [term, partial]);
+                }
                 (Kind::Control(Control::If), [false]) => {
                     data.regions.iter().try_for_each(|&branch| self.follow(branch))?;
                     for (position, &result) in data.results.iter().enumerate() {
@@ -125,9 +138,11 @@ impl Chain<'_> {
                 (Kind::Arith(Arith::Fence), _) => self.ordered = self.ordered.or(Some(op)),
                 (Kind::Arith(Arith::Sub), [true, false])
                 | (Kind::Arith(Arith::Fma), [false, false, true]) => {
-                    self.update(op, Arith::Add)?;
+                    self.update(op, Join::Op(Arith::Add))?;
                 }
-                (Kind::Arith(combine), [true, false] | [false, true]) => self.update(op, *combine)?,
+                (Kind::Arith(combine), [true, false] | [false, true]) => {
+                    self.update(op, Join::Op(*combine))?
+                }
                 (Kind::Memory(Memory::Store), _) if let Some(op) = self.ordered => {
                     return Err(self.keeps_order(op));
                 }
@@ -138,17 +153,32 @@ impl Chain<'_> {
         Ok(())
     }
 
-    fn update(&mut self, op: Op, combine: Arith) -> Result<(), Obstacle> {
-        let data = &self.function[op];
-        let scalar = self.function.ty(data.results[0]).scalar;
-        let first = self.reduction.get_or_insert(Reduction {
-            combine,
-            model: data.model,
-            span: data.span,
-            updates: 0,
-        });
+    /// Whether an op only takes a term in place of the partial result that it has beaten.
+    fn is_pick(&self, op: Op) -> bool {
+        let (function, &[result]) = (self.function, &self.function[op].results[..]) else { return false };
+        function[op].regions.iter().all(|&branch| function[branch].ops.is_empty())
+            && choice(function, result).is_some_and(|(test, arms)| self.tests.get(&test) == Some(&arms))
+    }
+
+    /// Floats that compare equal differ only as zeros of either sign, and an `abs` has one sign.
+    fn may_pick_any_equal(&self, test: Op, term: Value) -> bool {
+        let (function, data) = (self.function, &self.function[test]);
+        let is_exact = data.kind == Arith::Lt.into()
+            && function.operands_of(term, Arith::Abs).is_some()
+            && !function.signature.ftz;
+        function.ty(term).scalar.is_float()
+            && function.watching.is_none()
+            && !function.is_strict(data)
+            && (is_exact || data.model.may_reorder())
+    }
+
+    fn update(&mut self, op: Op, join: Join) -> Result<(), Obstacle> {
+        let (data, combine) = (&self.function[op], join.op());
+        let scalar = self.function.ty(data.operands[0]).scalar;
+        let first =
+            self.reduction.get_or_insert(Reduction { join, model: data.model, span: data.span, updates: 0 });
         first.updates += 1;
-        if combine.identity(scalar).is_none() || first.combine != combine {
+        if combine.identity(scalar).is_none() || first.join != join {
             return Err(self.needs_previous(op));
         }
         if scalar.is_float() && matches!(combine, Arith::Add | Arith::Mul) && !data.model.may_reorder() {
@@ -162,11 +192,11 @@ impl Reduction {
     /// What every lane starts from. That is the loop's own initial value where repeating it does no harm.
     pub fn seed(self, builder: &mut Builder, initial: Value) -> Value {
         let scalar = builder.ty(initial).scalar;
-        let repeatable = match self.combine {
+        let repeatable = match self.join.op() {
             Arith::Add => builder.uniform_constant(initial) == Some(0),
             combine => matches!(combine, Arith::Min | Arith::Max | Arith::And | Arith::Or),
         };
-        match self.combine.identity(scalar) {
+        match self.join.op().identity(scalar) {
             Some(identity) if !repeatable => builder.bits(scalar, identity),
             _ => initial,
         }
@@ -175,7 +205,7 @@ impl Reduction {
     /// Joins the upper half of the lanes to the lower, until only `lanes` are left.
     pub fn halve(self, builder: &mut Builder, partials: Value, lanes: u32) -> Value {
         let outer = std::mem::replace(&mut builder.model, self.model);
-        let halved = Join::Op(self.combine).halve(builder, partials, lanes);
+        let halved = self.join.halve(builder, partials, lanes);
         builder.model = outer;
         halved
     }
@@ -184,7 +214,7 @@ impl Reduction {
     pub fn finish(self, builder: &mut Builder, partials: Value, initial: Value) -> Value {
         if builder.ty(partials).is_vector()
             && self.model.may_reorder()
-            && matches!(self.combine, Arith::Add | Arith::Mul)
+            && matches!(self.join, Join::Op(Arith::Add | Arith::Mul) | Join::Pick(_))
         {
             let outer = (builder.span, builder.model);
             (builder.span, builder.model) = (self.span, self.model);
@@ -197,7 +227,7 @@ impl Reduction {
 
     pub fn join(self, builder: &mut Builder, operands: [Value; 2]) -> Value {
         let outer = std::mem::replace(&mut builder.model, self.model);
-        let joined = builder.arith(self.combine, &operands);
+        let joined = self.join.apply(builder, operands[0], operands[1]);
         builder.model = outer;
         joined
     }

@@ -13,7 +13,7 @@ use super::ordered::lane_at;
 use super::systems::System;
 
 /// An associative way to join a value to an earlier one.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Join {
     Op(Arith),
     /// `Min` or `Max` by one comparison, which keeps the earlier unless the later beats it. A later NaN must

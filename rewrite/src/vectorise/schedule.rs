@@ -256,7 +256,7 @@ fn narrow_data(body: &Body) -> Option<u32> {
     let bytes = accessed.map(|(view, _)| function.view(view).element.bytes()).max()?;
     let mut carried = body.reductions.iter().zip(&function[body.op].results);
     let can_shrink = carried
-        .all(|(reduction, &value)| reduction.combine == Arith::Add || function.ty(value).bytes() <= bytes);
+        .all(|(reduction, &value)| reduction.join.op() == Arith::Add || function.ty(value).bytes() <= bytes);
     let is_widened =
         body.lane_types().all(Scalar::is_integer) && body.lane_types().any(|scalar| scalar.bytes() > bytes);
     (is_widened && can_shrink && body.accesses.rows.is_empty()).then_some(bytes)
@@ -307,10 +307,10 @@ fn reduction_latency(vectoriser: &mut Vectoriser, body: &Body, lanes: u32) -> f3
     let latencies = body.reductions.iter().zip(carried).map(|(reduction, &value)| {
         let ty = body.function.ty(value).scalar.by(lanes);
         // A floating-point sum is likely to be fused with a product, which takes longer.
-        let update = if ty.scalar.is_float() && reduction.combine == Arith::Add {
+        let update = if ty.scalar.is_float() && reduction.join.op() == Arith::Add {
             Arith::Mul
         } else {
-            reduction.combine
+            reduction.join.op()
         };
         vectoriser.costs.of(&update.into(), &[ty, ty], &[], Some(ty)).latency * reduction.updates as f32
     });

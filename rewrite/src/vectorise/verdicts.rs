@@ -49,7 +49,8 @@ pub fn scheduled(facts: &Facts, body: &Body, schedule: Schedule) -> Fate {
     let mut details = details(body, |_| true);
     for (reduction, &next) in body.reductions.iter().zip(&function[body.region].yields) {
         let variable = variable(function, next).map(String::from);
-        details.insert((function[body.op].span, Detail::Reduction { variable, combine: reduction.combine }));
+        details
+            .insert((function[body.op].span, Detail::Reduction { variable, combine: reduction.join.op() }));
     }
     for scan in &body.scans {
         let (variable, combine) =

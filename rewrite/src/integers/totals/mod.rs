@@ -4,6 +4,7 @@
 //! partial results gets a shorter *stand-in*, which loops and branches hand along beside it, and to which
 //! narrow terms are added several lanes at a time. What the old vectors were needed for is then dead.
 
+mod defer;
 mod fold;
 mod partials;
 
@@ -32,7 +33,8 @@ pub fn totals(function: &Function, target: &Target) -> Function {
     let (ratios, roots_taken, stand_ins) = Default::default();
     let mut pass = Totaller { partials: Partials::new(&sums), target, ratios, roots: roots_taken, stand_ins };
     roots.into_iter().for_each(|(total, vector)| pass.survey(total, vector));
-    if pass.roots.is_empty() { function.clone() } else { dce(&rebuild(function, &mut pass)) }
+    let shared = if pass.roots.is_empty() { function.clone() } else { dce(&rebuild(function, &mut pass)) };
+    defer::defer(shared, target.vector_bytes)
 }
 
 struct Totaller<'a> {

@@ -6,6 +6,7 @@ use nc_dialects::{Arith, Builder, Memory, Op, Rewriter, Value};
 use super::excerpt::{Effects, Excerpt};
 use super::looped::{Looped, Slice};
 use crate::emit::loop_like;
+use crate::vectorise::nests::subscripts;
 
 pub struct Recurrence {
     load: Op,
@@ -25,10 +26,11 @@ impl Recurrence {
                 .copied()
                 .filter(move |&op| function[op].kind == kind.clone().into())
         };
-        outermost(Memory::Store).filter(|&store| is_alone(looped, store)).find_map(|store| {
+        outermost(Memory::Store).find_map(|store| {
             let is_before = |&load: &Op| looped.facts.nesting().precedes(load, store);
             let load =
                 outermost(Memory::Load).take_while(is_before).find(|&load| follows(looped, load, store))?;
+            is_undisturbed(looped, store, load).then_some(())?;
             let first = looped.slice(&function[load].results, &[], &Assumptions::default(), |_| false);
             let is_early =
                 |&op: &Op| looped.is_unconditional(op) && (op == load || function.space(op).is_none());
@@ -62,10 +64,16 @@ impl Recurrence {
     }
 }
 
-/// Whether no other store of the loop could change what this one wrote.
-fn is_alone(looped: &Looped, store: Op) -> bool {
-    let space = |op: Op| looped.function.space(op).expect("a store has a space");
-    looped.stores().all(|other| other == store || !space(other).may_overlap(space(store)))
+/// Whether no other store could change an element between this store and the load of the next iteration.
+fn is_undisturbed(looped: &Looped, store: Op, load: Op) -> bool {
+    let (facts, space) = (looped.facts, |op: Op| looped.function.space(op).expect("a store has a space"));
+    let are_apart = |pair: [Op; 2]| {
+        subscripts(facts, pair).iter().any(|[a, b]| (a - b).as_constant().is_some_and(|gap| gap != 0))
+    };
+    looped.stores().filter(|&other| other != store && space(other).may_overlap(space(store))).all(|other| {
+        (facts.nesting().precedes(other, store) || are_apart([other, store]))
+            && (facts.nesting().precedes(load, other) || are_apart([other, load]))
+    })
 }
 
 /// Whether a load is where a store was one iteration earlier.

@@ -1,14 +1,14 @@
 //! Writes a band out as its schedule says.
 
 use nc_dialects::{
-    Arith, Builder, Change, Control, Demand, Fate, For, Kind, RegionRole, Rewrite, Rewriter, Value, Verbatim,
-    Verdict,
+    Arith, Builder, Change, Control, Demand, Fate, For, Kind, Op, RegionRole, Rewrite, Rewriter, Value,
+    Verbatim, Verdict,
 };
 
 use super::band::Band;
 use super::blocks::Blocked;
 use super::jam::{Guard, Iteration, Jam};
-use super::ranges::{Range, in_blocks, in_steps};
+use super::ranges::{Range, in_blocks, in_steps, length};
 use super::sharing::Sharing;
 use super::spare::Spare;
 use super::triangle::Diagonal;
@@ -17,27 +17,40 @@ use super::{NestSchedule, OuterLanes};
 pub fn apply(rewriter: &mut Rewriter, band: &Band, schedule: &NestSchedule, spare: &mut Spare) {
     let (row, outside) =
         (schedule.order.last().copied().filter(|_| !schedule.rows.is_empty()), schedule.order.len());
-    let sharing =
-        row.map_or_else(|| Sharing::none(band.ops_inside(outside)), |row| Sharing::of(band, row, outside));
+    let sharing = match (row, schedule.lag) {
+        (_, Some(lag)) => Sharing::skewed(band, lag),
+        (Some(row), None) => Sharing::of(band, row, outside),
+        (None, None) => Sharing::none(band.ops_inside(outside)),
+    };
     let (panels, unrolled) = (Default::default(), schedule.unrolled);
     let jam = Jam { band, sharing: &sharing, unrolled, panels, cut: None, guard: None };
     let nest = Nest { band, schedule, row, jam };
     let blocked = Blocked::of(&nest);
     nest.report(rewriter, blocked.as_ref());
-    let is_large = match &blocked {
-        Some(blocked) => blocked.pays(rewriter),
-        None => rewriter.new.boolean(false),
-    };
     let first = band.loops[0];
+    // Idle lanes would each have scratch to work through.
+    let fewest =
+        schedule.lanes.filter(|_| band.has_scratch()).map(|lanes| lanes.width / u32::from(lanes.vectors));
+    let is_large = match (&blocked, fewest) {
+        (Some(blocked), _) => blocked.pays(rewriter),
+        (None, Some(fewest)) => {
+            let range = nest.range(rewriter, 0);
+            let operands = [rewriter.new.index(fewest.into()), length(&mut rewriter.new, range)];
+            rewriter.new.arith(Arith::Le, &operands)
+        }
+        (None, None) => rewriter.new.boolean(false),
+    };
+    let is_rest_as_written =
+        blocked.as_ref().map_or(fewest.is_some(), |blocked| blocked.blocks.least.is_none());
     let results = Builder::if_else_in(rewriter, is_large, |rewriter, is_large| match &blocked {
         Some(blocked) if is_large => {
             nest.loops(rewriter, 0, &mut |rewriter, area| blocked.emit(rewriter, area, spare))
         }
-        Some(blocked) if blocked.blocks.least.is_none() => {
+        _ if is_rest_as_written && !is_large => {
             rewriter.locate(first);
             Verbatim.op(rewriter, first);
             rewriter.new.mark_last_loop(Demand::Waived);
-            Vec::new()
+            rewriter.get_all(&rewriter.old[first].results)
         }
         _ => nest.loops(rewriter, 0, &mut |rewriter, area| {
             nest.tiles(rewriter, area, nest.jam.clone(), |_, _| {})
@@ -78,6 +91,7 @@ impl<'a> Nest<'a> {
             let own = [
                 (depth != position).then_some(Change::Moved(depth as u32)),
                 rows.map(|&rows| Change::Jammed(rows)),
+                rows.and(self.schedule.lag).map(Change::Skewed),
             ];
             changes.splice(0..0, own.into_iter().flatten().map(|change| (self.band.loops[position], change)));
         }
@@ -178,12 +192,22 @@ impl<'a> Nest<'a> {
             return jam.points(rewriter, &mut [Iteration::new()]);
         };
         rewriter.locate(self.band.loops[row]);
-        let is_short = self.schedule.longest_row.map(|(inner, longest)| {
-            let [start, end] = [0, 1].map(|bound| rewriter.get(rewriter.old[inner].operands[bound]));
-            let trips = rewriter.new.arith(Arith::Sub, &[end, start]);
-            rewriter.new.arith_with(Arith::Le, trips, longest.into())
-        });
-        in_steps(rewriter, range, &self.schedule.rows, is_short, &[], |rewriter, indices, _| {
+        let heights = &self.schedule.rows;
+        let trips = |rewriter: &mut Rewriter, inner: Op| {
+            let range = [0, 1].map(|bound| rewriter.get(rewriter.old[inner].operands[bound]));
+            length(&mut rewriter.new, range)
+        };
+        let takes_first = if let Some(lag) = self.schedule.lag {
+            let trips = trips(rewriter, self.band.inner_loops()[0]);
+            let head_start = rewriter.new.index((lag * (heights[0] - 1)).into());
+            Some(rewriter.new.arith(Arith::Le, &[head_start, trips]))
+        } else {
+            self.schedule.longest_row.map(|(inner, longest)| {
+                let trips = trips(rewriter, inner);
+                rewriter.new.arith_with(Arith::Le, trips, longest.into())
+            })
+        };
+        in_steps(rewriter, range, heights, takes_first, &[], |rewriter, indices, _| {
             let copy = |&index: &Value| vec![(self.band.index(row), index)];
             jam.points(rewriter, &mut indices.iter().map(copy).collect::<Vec<Iteration>>());
             rewriter.locate(self.band.loops[row]);

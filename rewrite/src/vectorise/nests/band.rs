@@ -1,7 +1,7 @@
 //! Finds a run of loops that lie directly inside each other.
 
 use nc_analysis::Facts;
-use nc_dialects::{Control, Demand, Function, Kind, Op, Value};
+use nc_dialects::{Control, Demand, Function, Kind, Memory, Op, Value};
 use rustc_hash::FxHashSet;
 
 use super::legality::Distances;
@@ -94,6 +94,11 @@ impl<'a> Band<'a> {
     /// Whether it has floating-point checks.
     pub fn is_watched(&self) -> bool {
         within(self.function(), &self.ops).any(|op| self.function()[op].kind.is_watch())
+    }
+
+    /// Whether each point has arrays of its own.
+    pub fn has_scratch(&self) -> bool {
+        within(self.function(), &self.ops).any(|op| self.function()[op].kind == Memory::Alloc.into())
     }
 
     /// Whether an access is to memory that the band never changes.

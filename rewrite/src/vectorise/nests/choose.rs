@@ -8,6 +8,7 @@ use super::operands::Operands;
 use super::sharing::Sharing;
 use super::writes::within;
 use super::{NestSchedule, OuterLanes};
+use crate::integers::sums_byte_distances;
 use crate::vectorise::body::Body;
 use crate::vectorise::carried::can_untangle;
 use crate::vectorise::strips::length;
@@ -33,6 +34,9 @@ const LIGHT_OPS_FOR_EACH_ACCESS: usize = 6;
 
 /// A tile of a longer body would be too much code.
 const MOST_TILED_OPS: usize = 112;
+
+/// So would more loops than this, if each were unrolled to transpose its rows.
+const MOST_UNROLLED_LOOPS: usize = 4;
 
 /// Orders the loops of a nest as the axes of its arrays are, if the innermost has nothing contiguous as it stands.
 pub fn interchange(band: &Band) -> Option<NestSchedule> {
@@ -148,7 +152,9 @@ impl<'s> Study<'s> {
                 return self.lanes() as f32 * (accesses.len() as f32 * BROADCAST + 1.0);
             }
             let across = if function[op].results.is_empty() { 0.0 } else { ACROSS_LANES };
-            across + accesses.iter().map(|&access| self.price(band.motion(access, op))).sum::<f32>()
+            let cost =
+                across + accesses.iter().map(|&access| self.price(band.motion(access, op))).sum::<f32>();
+            if sums_byte_distances(band.facts, op) { cost / self.lane_bytes() as f32 } else { cost }
         };
         self.inner.iter().map(cost).sum()
     }
@@ -163,6 +169,14 @@ impl<'s> Study<'s> {
         }
         let varying: Vec<Op> =
             self.hot.iter().copied().filter(|&op| band.motion(op, looped) != Motion::None).collect();
+        // Scratch fixes the order of a deep nest, whose own inner nests can then take the lanes without gathering.
+        let is_gathered_deep = |&access: &Op| {
+            let along = band.facts.nesting().innermost_loop(access);
+            band.motion(access, looped) > Motion::Near && along.is_some_and(|op| !band.ops.contains(&op))
+        };
+        if band.has_scratch() && varying.iter().any(is_gathered_deep) {
+            return None;
+        }
         let shared = |row: usize| varying.iter().filter(|&&op| self.is_shared(op, row)).count();
         let mut rows: Vec<usize> =
             (0..band.loops.len()).filter(|&row| row != column && shared(row) > 0).collect();
@@ -183,13 +197,17 @@ impl<'s> Study<'s> {
         let packed = operands.iter().filter(|_| schedule.blocks.is_some_and(|blocks| blocks.packs_columns));
         let packed: Vec<Op> =
             packed.flat_map(|all| &all.of_columns).flat_map(|&value| band.loads_for(value)).collect();
-        let mut cost = 0.0;
+        let (mut cost, is_flat) = (0.0, self.inner.iter().all(|op| band.ops.contains(op)));
         for &access in &self.hot {
-            let is_row =
-                |&along: &Op| is_plain(function, along) && band.motion(access, along) == Motion::Contiguous;
+            let is_row = || {
+                let along = band.facts.nesting().innermost_loop(access).expect("it is in an inner loop");
+                (self.inner.len() == 1 || is_flat && self.inner.len() <= MOST_UNROLLED_LOOPS)
+                    && self.inner.iter().all(|&op| is_plain(function, op))
+                    && band.motion(access, along) == Motion::Contiguous
+            };
             cost += match band.motion(access, looped) {
                 Motion::Near | Motion::Far if packed.contains(&access) => PACKED,
-                Motion::Far if row.is_none() && matches!(&self.inner[..], [only] if is_row(only)) => {
+                Motion::Far if row.is_none() && is_row() => {
                     (schedule.unrolled, schedule.blocks) = (Some(self.lanes()), None);
                     TRANSPOSED
                 }

@@ -83,7 +83,7 @@ impl Rewrite for Jam<'_> {
             Builder::only_if(rewriter, is_inside, |rewriter| {
                 rewriter.copy(op, self);
             });
-        } else if let Some(times) = self.unrolled.filter(|_| self.band.inner_loops() == [op]) {
+        } else if let Some(times) = self.unrolled.filter(|_| self.band.inner_loops().contains(&op)) {
             let operands = rewriter.get_all(&data.operands);
             let range = [operands[0], operands[1]];
             let results = in_steps(
@@ -200,13 +200,14 @@ impl Jam<'_> {
         copy: &mut Iteration,
     ) {
         let data = &rewriter.old[op];
-        if let Some(Share::Part { bound, grows }) = self.sharing.share(op)
-            && bound == end
-        {
-            let (extra, edge) = (
-                if grows { position } else { count - 1 - position } as i64,
-                rewriter.get(data.operands[end]),
-            );
+        let (above, below) = (position as i64, (count - 1 - position) as i64);
+        let extra = match self.sharing.share(op) {
+            Some(Share::Part { bound, grows }) if bound == end => [below, above][usize::from(grows)],
+            Some(Share::Skewed(lag)) => i64::from(lag) * [below, above][end],
+            _ => 0,
+        };
+        if extra > 0 {
+            let edge = rewriter.get(data.operands[end]);
             let offsets = if end == 0 { 0..extra } else { -extra..0 };
             let indices: Vec<Value> =
                 offsets.map(|offset| rewriter.new.arith_with(Arith::Add, edge, offset)).collect();
@@ -233,13 +234,20 @@ impl Jam<'_> {
         let (data, region) = (&old[op], &old[old[op].regions[0]]);
         let carried_count = data.operands.len() - bounds.len();
         let (indices, carried) = region.parameters.split_at(region.parameters.len() - carried_count);
-        let operands = [bounds, &of_each(rewriter, copies, &data.results[..carried_count])].concat();
+        let mut operands = [bounds, &of_each(rewriter, copies, &data.results[..carried_count])].concat();
+        let lag = if let Some(Share::Skewed(lag)) = self.sharing.share(op) { i64::from(lag) } else { 0 };
+        if lag > 0 {
+            operands[0] = rewriter.new.arith_with(Arith::Add, operands[0], lag * (copies.len() as i64 - 1));
+        }
         let types = [old.types(indices), old.types(carried).repeat(copies.len())].concat();
         let parameters = rewriter.new.open(RegionRole::Loop, &types);
         rewriter.set_all(indices, &parameters[..indices.len()]);
         let inside = &mut copies.to_vec();
         share_out(inside, carried, &parameters[indices.len()..]);
-        match steps(self.band, op).filter(|_| copies.len() > 1) {
+        for (row, copy) in (0..).zip(inside.iter_mut()).filter(|_| lag > 0) {
+            copy.push((indices[0], rewriter.new.arith_with(Arith::Sub, parameters[0], lag * row)));
+        }
+        match steps(self.band, op).filter(|_| copies.len() > 1 && lag == 0) {
             Some(steps) => self.in_turns(rewriter, &steps, inside),
             None => self.ops(rewriter, &region.ops, inside),
         }

@@ -1,14 +1,14 @@
 //! Which schedules keep the dependences of a band.
 
 use nc_analysis::{Dependences, Distance, Facts, Poly};
-use nc_dialects::{Memory, Op, Value};
+use nc_dialects::{Op, Value};
 use rustc_hash::FxHashSet;
 
 use super::NestSchedule;
 use super::band::Band;
 use super::operands::Operands;
 use super::sharing::Sharing;
-use super::writes::{view_of, within};
+use super::writes::view_of;
 use crate::vectorise::body::Body;
 
 /// With steps up to this, no two iterations that could ever run have subscripts that agree only by wrapping.
@@ -92,7 +92,7 @@ impl Band<'_> {
     }
 
     pub fn allows(&self, schedule: &NestSchedule) -> bool {
-        let NestSchedule { order, lanes, rows, unrolled, blocks, longest_row: _ } = schedule;
+        let NestSchedule { order, lanes, rows, lag, unrolled, blocks, longest_row: _ } = schedule;
         let row = order.last().copied().filter(|_| !rows.is_empty());
         let column = lanes.map(|lanes| lanes.position);
         let innermost: Vec<usize> = column.into_iter().chain(row).collect();
@@ -117,7 +117,17 @@ impl Band<'_> {
                 let is_in_place = column == self.last() && row.is_none();
                 order.len() == self.loops.len() && self.can_go_in_lanes(column, is_in_place)
             })
-            && row.is_none_or(|row| Sharing::of(self, row, order.len()).keeps_dependences(self, row))
+            && match *lag {
+                Some(lag) => {
+                    order.iter().copied().eq(0..self.loops.len())
+                        && matches!(rows[..], [1] | [_, 1])
+                        && column.is_none()
+                        && self.least_lag().is_some_and(|least| least <= lag)
+                }
+                None => {
+                    row.is_none_or(|row| Sharing::of(self, row, order.len()).keeps_dependences(self, row))
+                }
+            }
             && (unrolled.is_none() || row.is_none() && blocks.is_none())
             && (blocks.is_none() || has_operands())
     }
@@ -126,7 +136,7 @@ impl Band<'_> {
         let (function, looped) = (self.function(), self.loops[position]);
         let is_independent = || Dependences::new(self.facts, looped).max_lanes().is_none();
         !self.inner_loops().is_empty()
-            && !within(function, &self.ops).any(|op| function[op].kind == Memory::Alloc.into())
+            && !(self.has_scratch() && function.signature.no_alloc)
             && (self.is_free[position] || is_in_place && is_independent())
             && Body::around_loops(function, self.facts, looped).is_ok()
     }

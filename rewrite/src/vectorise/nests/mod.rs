@@ -21,6 +21,7 @@ mod random;
 mod ranges;
 mod rows;
 mod sharing;
+mod skew;
 mod spare;
 mod steps;
 mod tile;
@@ -35,7 +36,8 @@ use super::grids::Grid;
 use crate::sums::Sums;
 use crate::{dce, promote, unroll};
 use band::Band;
-pub(crate) use band::is_plain;
+pub(crate) use band::{index_of, is_plain};
+pub(super) use legality::subscripts;
 use spare::Spare;
 pub(crate) use writes::{can_move, few_within, view_of, within};
 
@@ -54,7 +56,9 @@ pub struct NestSchedule {
     pub rows: Vec<u32>,
     /// The first of those figures is passed over if this inner loop runs more often than this.
     pub longest_row: Option<(Op, u32)>,
-    /// The inner loop is unrolled so often, so that each lane reads and writes whole registers of its own row.
+    /// Each row is so many iterations of the inner loop behind the one before.
+    pub lag: Option<u32>,
+    /// The inner loops are unrolled so often, so that each lane reads and writes whole registers of its own row.
     pub unrolled: Option<u32>,
     pub blocks: Option<Blocks>,
 }
@@ -111,6 +115,12 @@ pub fn schedule_nests_by_chance(
     below: &mut dyn FnMut(usize) -> usize,
 ) -> Function {
     run(function, target, &mut Judge::Chance(below))
+}
+
+/// Runs rows together whose inner loop waits for what it carries, once that is held in values.
+pub fn skew_rows(function: &Function, target: &Target) -> Function {
+    let skewed = reschedule(function, target, |band| skew::schedule(band, target));
+    skewed.map_or_else(|| function.clone(), |skewed| dce(&promote(&skewed)))
 }
 
 fn run(function: &Function, target: &Target, judge: &mut Judge) -> Function {

@@ -19,6 +19,11 @@ pub fn interchange(band: &Band, below: Draw) -> Option<NestSchedule> {
 
 pub fn schedule(band: &Band, target: &Target, below: Draw) -> Option<NestSchedule> {
     band.inner_loops().first()?;
+    if let Some(least) = band.least_lag().filter(|_| below(3) == 0) {
+        let (order, rows) = ((0..band.loops.len()).collect(), vec![2 + below(3) as u32, 1]);
+        let skewed = NestSchedule { order, rows, lag: Some(least), ..NestSchedule::default() };
+        return band.allows(&skewed).then_some(skewed);
+    }
     (0..TRIES).map(|_| draw(band, target, below)).find(|schedule| band.allows(schedule))
 }
 
@@ -44,10 +49,10 @@ fn draw(band: &Band, target: &Target, below: Draw) -> NestSchedule {
         packs_rows: size(4) > 1,
         least: (size(2) > 1).then(|| [size(3), size(20)]),
     };
-    let can_unroll =
-        rows.is_empty() && matches!(band.inner_loops()[..], [only] if is_plain(band.function(), only));
+    let can_unroll = rows.is_empty() && band.inner_loops().iter().all(|&op| is_plain(band.function(), op));
     let unrolled = (can_unroll && below(2) == 0).then(|| 2 << below(3));
-    NestSchedule { order, lanes, rows, longest_row: None, unrolled, blocks: (below(3) > 0).then_some(blocks) }
+    let blocks = (below(3) > 0).then_some(blocks);
+    NestSchedule { order, lanes, rows, unrolled, blocks, ..NestSchedule::default() }
 }
 
 fn shuffled(mut left: Vec<usize>, below: Draw) -> Vec<usize> {

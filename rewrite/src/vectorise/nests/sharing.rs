@@ -20,6 +20,8 @@ pub enum Share {
     Whole,
     /// One bound moves by one in each row. They share what the shortest has, and each does the rest by itself.
     Part { bound: usize, grows: bool },
+    /// Its bounds are the same for all, but each row is so many iterations behind the one before.
+    Skewed(u32),
 }
 
 /// When an access runs. The rows take turns between shared loops, and each such stretch has an even number.
@@ -32,6 +34,12 @@ struct Turn {
 impl Sharing {
     pub fn none(ops: Vec<Op>) -> Sharing {
         Sharing { ops, loops: FxHashMap::default() }
+    }
+
+    /// For a band that has a [`Band::least_lag`] of no more than this.
+    pub fn skewed(band: &Band, lag: u32) -> Sharing {
+        let loops = band.inner_loops().into_iter().map(|op| (op, Share::Skewed(lag))).collect();
+        Sharing { ops: band.ops.clone(), loops }
     }
 
     /// For rows along a loop of the band, of whose loops so many stay outside.
@@ -78,12 +86,17 @@ impl Sharing {
             let keeps = |first: &Turn, second: &Turn| match first.shared {
                 None => first.stretch >= second.stretch,
                 Some(_) if first.stretch > second.stretch => true,
-                Some(looped) => {
-                    second.shared == Some(looped) && meet_in_step(band, looped, [later, earlier])
-                        || self.stays_below(band, looped, [later, earlier])
-                }
+                Some(looped) => self.stays_below(band, looped, [later, earlier]),
             };
-            !signs(band, [later, earlier]).is_some_and(meets)
+            // The rows reach each iteration of a loop in their order, whether they share it or not.
+            let in_step = match (turns[&later][0].shared, turns[&earlier][0].shared) {
+                (Some(looped), Some(other)) => {
+                    looped == other && meet_in_step(band, looped, [later, earlier])
+                }
+                _ => false,
+            };
+            in_step
+                || !signs(band, [later, earlier]).is_some_and(meets)
                 || turns[&later].iter().all(|first| turns[&earlier].iter().all(|second| keeps(first, second)))
         };
         band.writes
@@ -99,6 +112,7 @@ impl Sharing {
             let its = match self.share(op) {
                 None => vec![apart],
                 Some(Share::Whole) => vec![together],
+                Some(Share::Skewed(_)) => unreachable!("`Band::least_lag` vouches for those"),
                 Some(Share::Part { bound, .. }) => {
                     vec![together, Turn { stretch: stretch + 2 * bound, ..apart }]
                 }

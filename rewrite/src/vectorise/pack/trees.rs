@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::block::{Place, Run};
 use crate::vectorise::reductions::Reduction;
+use crate::vectorise::scans::Join;
 
 /// A lower tree does not repay the shuffles that halve it.
 const LEAST_HEIGHT: u32 = 4;
@@ -69,5 +70,6 @@ fn level(function: &Function, total: Value, depth: u32) -> Vec<Value> {
 /// The total of the tree that ends in `root`, from a level of it.
 pub fn total(builder: &mut Builder, root: &OpData, level: Value) -> Value {
     let Kind::Arith(combine) = root.kind else { unreachable!("a joint is arithmetic") };
-    Reduction { combine, model: root.model, span: root.span, updates: 1 }.halve(builder, level, 1)
+    Reduction { join: Join::Op(combine), model: root.model, span: root.span, updates: 1 }
+        .halve(builder, level, 1)
 }
