@@ -14,6 +14,9 @@ use super::spare::Spare;
 use super::triangle::Diagonal;
 use super::{NestSchedule, OuterLanes};
 
+/// The most that the lanes' copies of one scratch array may take.
+const MOST_COPIED_BYTES: i64 = 8 << 20;
+
 pub fn apply(rewriter: &mut Rewriter, band: &Band, schedule: &NestSchedule, spare: &mut Spare) {
     let (row, outside) =
         (schedule.order.last().copied().filter(|_| !schedule.rows.is_empty()), schedule.order.len());
@@ -28,20 +31,14 @@ pub fn apply(rewriter: &mut Rewriter, band: &Band, schedule: &NestSchedule, spar
     let blocked = Blocked::of(&nest);
     nest.report(rewriter, blocked.as_ref());
     let first = band.loops[0];
-    // Idle lanes would each have scratch to work through.
-    let fewest =
-        schedule.lanes.filter(|_| band.has_scratch()).map(|lanes| lanes.width / u32::from(lanes.vectors));
-    let is_large = match (&blocked, fewest) {
+    let copies_scratch = schedule.lanes.filter(|_| !band.scratch().is_empty());
+    let is_large = match (&blocked, copies_scratch) {
         (Some(blocked), _) => blocked.pays(rewriter),
-        (None, Some(fewest)) => {
-            let range = nest.range(rewriter, 0);
-            let operands = [rewriter.new.index(fewest.into()), length(&mut rewriter.new, range)];
-            rewriter.new.arith(Arith::Le, &operands)
-        }
+        (None, Some(lanes)) => nest.scratch_pays(rewriter, lanes),
         (None, None) => rewriter.new.boolean(false),
     };
     let is_rest_as_written =
-        blocked.as_ref().map_or(fewest.is_some(), |blocked| blocked.blocks.least.is_none());
+        blocked.as_ref().map_or(copies_scratch.is_some(), |blocked| blocked.blocks.least.is_none());
     let results = Builder::if_else_in(rewriter, is_large, |rewriter, is_large| match &blocked {
         Some(blocked) if is_large => {
             nest.loops(rewriter, 0, &mut |rewriter, area| blocked.emit(rewriter, area, spare))
@@ -100,6 +97,19 @@ impl<'a> Nest<'a> {
             let fate = Fate::Rescheduled(group.iter().map(|&(_, change)| change).collect());
             rewriter.new.judge(Verdict::new(rewriter.old[group[0].0].span, fate));
         }
+    }
+
+    /// Whether there are iterations to fill the lanes, and the copies of their scratch stay small.
+    fn scratch_pays(&self, rewriter: &mut Rewriter, lanes: OuterLanes) -> Value {
+        let (range, sizes) = (self.range(rewriter, lanes.position), rewriter.get_all(&self.band.scratch()));
+        let builder = &mut rewriter.new;
+        let operands =
+            [builder.index((lanes.width / u32::from(lanes.vectors)).into()), length(builder, range)];
+        let fills = builder.arith(Arith::Le, &operands);
+        sizes.into_iter().fold(fills, |pays, bytes| {
+            let is_small = builder.arith_with(Arith::Le, bytes, MOST_COPIED_BYTES / i64::from(lanes.width));
+            builder.arith(Arith::And, &[pays, is_small])
+        })
     }
 
     /// Writes the loops from this depth in, and gives the results of the first. `tiles` writes the lanes' loop.

@@ -96,9 +96,11 @@ impl<'a> Band<'a> {
         within(self.function(), &self.ops).any(|op| self.function()[op].kind.is_watch())
     }
 
-    /// Whether each point has arrays of its own.
-    pub fn has_scratch(&self) -> bool {
-        within(self.function(), &self.ops).any(|op| self.function()[op].kind == Memory::Alloc.into())
+    /// The bytes of each array that a point has of its own.
+    pub fn scratch(&self) -> Vec<Value> {
+        let function = self.function();
+        let allocations = within(function, &self.ops).filter(|&op| function[op].kind == Memory::Alloc.into());
+        allocations.map(|op| function[op].operands[0]).collect()
     }
 
     /// Whether an access is to memory that the band never changes.

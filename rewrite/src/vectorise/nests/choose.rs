@@ -174,7 +174,7 @@ impl<'s> Study<'s> {
             let along = band.facts.nesting().innermost_loop(access);
             band.motion(access, looped) > Motion::Near && along.is_some_and(|op| !band.ops.contains(&op))
         };
-        if band.has_scratch() && varying.iter().any(is_gathered_deep) {
+        if !band.scratch().is_empty() && varying.iter().any(is_gathered_deep) {
             return None;
         }
         let shared = |row: usize| varying.iter().filter(|&&op| self.is_shared(op, row)).count();

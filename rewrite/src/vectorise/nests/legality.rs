@@ -136,7 +136,10 @@ impl Band<'_> {
         let (function, looped) = (self.function(), self.loops[position]);
         let is_independent = || Dependences::new(self.facts, looped).max_lanes().is_none();
         !self.inner_loops().is_empty()
-            && !(self.has_scratch() && function.signature.no_alloc)
+            && self
+                .scratch()
+                .into_iter()
+                .all(|bytes| self.is_invariant(bytes) && !function.signature.no_alloc)
             && (self.is_free[position] || is_in_place && is_independent())
             && Body::around_loops(function, self.facts, looped).is_ok()
     }
