@@ -12,8 +12,9 @@ mod tests;
 mod totals;
 mod trial;
 
-use std::process::ExitCode;
-use std::time::Duration;
+use std::ops::Range;
+use std::process::{Command, ExitCode};
+use std::time::{Duration, Instant};
 
 use clap::Parser;
 use nc::Target;
@@ -22,8 +23,12 @@ use campaign::Campaign;
 
 const DEFAULT_COUNT: u64 = 1000;
 
+/// A library with threads stays loaded, so a process that tried many more programs would run out of mappings.
+const BATCH: u64 = 10_000;
+
 /// Compares nc's targets with its interpreter on random programs, and shrinks those that fail
 #[derive(Parser)]
+#[command(args_override_self = true)]
 struct Options {
     /// The seed of the first program; each later one has the next
     #[arg(long, default_value_t = 0)]
@@ -78,6 +83,9 @@ fn main() -> ExitCode {
         seeds.for_each(|seed| println!("// seed {seed}\n{}", source(seed)));
         return ExitCode::SUCCESS;
     }
+    if count > BATCH && options.plant.is_empty() {
+        return in_batches(seeds, &options);
+    }
     let mut campaign = Campaign::new(seeds, options.targets);
     campaign.duration = options.seconds.map_or(campaign.duration, Duration::from_secs);
     campaign.threads = options.threads.map_or(campaign.threads, usize::from);
@@ -98,6 +106,25 @@ fn main() -> ExitCode {
     let totals = campaign.run();
     println!("{totals}");
     if totals.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Runs this command again for each batch of seeds.
+fn in_batches(seeds: Range<u64>, options: &Options) -> ExitCode {
+    let (start, mut status) = (Instant::now(), ExitCode::SUCCESS);
+    for first in seeds.clone().step_by(BATCH as usize) {
+        let left = options.seconds.map(|seconds| seconds.saturating_sub(start.elapsed().as_secs()));
+        if left == Some(0) || status == ExitCode::FAILURE && options.max_failures.is_some() {
+            break;
+        }
+        let mut batch = Command::new(std::env::current_exe().expect("this program has a path"));
+        batch.args(std::env::args_os().skip(1));
+        batch.args([format!("--seed={first}"), format!("--count={}", BATCH.min(seeds.end - first))]);
+        batch.args(left.map(|left| format!("--seconds={left}")));
+        if !batch.status().expect("this program can run").success() {
+            status = ExitCode::FAILURE;
+        }
+    }
+    status
 }
 
 fn runnable_target(name: &str) -> Result<Target, String> {
