@@ -6,11 +6,13 @@ use super::{Generator, KERNEL};
 /// Indices lie below this, and the arrays are three longer.
 const SIDE: &str = "8 * m";
 
+type Row = fn(&mut Generator) -> String;
+
 impl Generator {
     pub fn table_kernel(&mut self) -> String {
         let model = self.model(95);
         let element = self.choices.weighted(&[(4, "f64"), (4, "f32"), (3, "i32"), (1, "i16")]);
-        let forms: [(u32, fn(&mut Generator) -> String); 4] = [
+        let forms: [(u32, Row); 4] = [
             (6, Generator::sweep_of_table),
             (3, Generator::row_with_scratch),
             (1, Generator::row_with_search),
