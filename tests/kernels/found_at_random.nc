@@ -52,3 +52,16 @@ kernel rows_stored_in_a_tile(m: size, n: size, z: [f32; n, m], y: mut [f32; m, n
         w[i, j, 1] += 1.0;
     }
 }
+
+// The `while` never runs, and is left with nothing to carry.
+// run: n=2 a=7 flag=true -> y=7,7
+kernel idle_while(n: size, a: i8, flag: bool, y: out [i8; n]) {
+    for i in 0..n {
+        let (mut value, mut rounds) = (a, 0);
+        while rounds < 5 && (true & (false & flag)) {
+            rounds += 1;
+            value += a;
+        }
+        y[i] = value;
+    }
+}

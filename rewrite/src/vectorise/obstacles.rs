@@ -9,7 +9,9 @@ use super::verdicts::recurrence;
 
 /// The ops in a loop, if all of them can run in lanes.
 pub(super) fn supported_ops(function: &Function, op: Op, allows_loops: bool) -> Result<Vec<Op>, Obstacle> {
-    if let Kind::Control(Control::For(attributes)) = function[op].kind {
+    if function[op].kind == Control::While.into() {
+        return Err(Obstacle::at(function, op, "it has no index"));
+    } else if let Kind::Control(Control::For(attributes)) = function[op].kind {
         if attributes.exits_early {
             return Err(Obstacle::at(
                 function,
