@@ -100,3 +100,19 @@ fn triangle(n: size, a: mut [i64; n, n]) {
 kernel inside_a_branch(n: size, wanted: bool, a: mut [i64; n, n]) {
     if wanted { triangle(n, a); }
 }
+
+// The second loop reads what a later iteration of it writes, so it must not join the first.
+// run: n=4 x=9,9,9,0 z=1..6 -> y=9,9,9,0 z=2,3,4,0,5
+// sweep: n=300
+kernel before_a_plain_loop(n: size, x: [u32; n], y: out [u32; n], z: mut [u32; n + 1]) {
+    parallel for i in 0..n { y[i] = x[i]; }
+    for i in 0..n { z[i] = min(y[i], z[i + 1]); }
+}
+
+// run: n=4 x=1..5 -> y=1,3,6,10 z=2,6,12,20
+// sweep: n=300
+kernel after_a_plain_loop(n: size, x: [i32; n], y: out [i32; n], z: out [i32; n]) {
+    let mut total = 0;
+    for i in 0..n { total += x[i]; y[i] = total; }
+    parallel for i in 0..n { z[i] = 2 * y[i]; }
+}

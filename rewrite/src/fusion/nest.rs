@@ -134,6 +134,8 @@ impl Level {
         let function = facts.function();
         let data = &function[op];
         let (start, end) = match (&data.kind, &data.operands[..]) {
+            // Another body could bring dependences between the iterations, or stores that they do not own.
+            (kind, _) if kind.threads().is_some() => return None,
             (_, &[start, end, ..]) if is_plain(function, op) => (Some(start), end),
             (Kind::Control(Control::Reduce(_)), &[count]) if !data.model.is_strict() => (None, count),
             _ => return None,
