@@ -11,9 +11,7 @@ pub type Lanes<Source> = Vec<Option<(Source, u32)>>;
 
 pub fn compose(graph: &mut Graph, node: &Node) -> Vec<Id> {
     let Some(lanes) = lanes(graph, node, |source| node.children[source]) else { return Vec::new() };
-    let lanes = flatten(graph, lanes);
-    let defines_more = lanes.contains(&None) && common_scalar(graph, &lanes).is_some();
-    if defines_more { Vec::new() } else { vec![add(graph, &lanes)] }
+    vec![permute(graph, lanes)]
 }
 
 /// A lane of a permute is a lane of one of its sources.
@@ -120,7 +118,12 @@ fn add(graph: &mut Graph, lanes: &Lanes<Id>) -> Id {
     graph.add(Node::new(Head::Vector(Vector::Permute(indices.into())), &sources, ty))
 }
 
+/// The scalar in every lane. An unspecified lane does not count as it: a splat would then share a class with
+/// a node that lacks the lane, and lose it to that node wherever else it is used.
 fn common_scalar(graph: &mut Graph, lanes: &Lanes<Id>) -> Option<Id> {
+    if lanes.contains(&None) {
+        return None;
+    }
     let mut scalars = sources(lanes).into_iter().map(|source| repeated_scalar(graph, source));
     let first = scalars.next()??;
     scalars.all(|scalar| scalar == Some(first)).then_some(first)

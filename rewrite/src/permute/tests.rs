@@ -328,6 +328,79 @@ fn random_programs_keep_their_values() {
     assert!(changed > 200, "only {changed} programs were improved");
 }
 
+#[test]
+fn a_lane_that_one_use_leaves_unspecified_is_kept_for_the_others() {
+    for (name, op) in [("sse2", Add), ("neon", Add), ("sse2", Mul), ("avx512", Max)] {
+        let before = kernel(Dialect::Vector, Scalar::F32, FpModel::CONSISTENT, |b, [w, x, y]| {
+            let mixed = [0, 1].map(|position| {
+                let (pair, lone) =
+                    (read(b, x, Scalar::F32.by(2), 2 * position), read(b, w, Scalar::F32.into(), position));
+                let repeated = b.splat(lone, 2);
+                b.permute(&[pair, repeated], [1, 3])
+            });
+            let both = b.arith(op, &mixed);
+            let second = b.permute(&[both], [1, ANY_LANE]);
+            let other = read(b, y, Scalar::F32.by(2), 8);
+            let difference = b.arith(Sub, &[other, second]);
+            let result = b.permute(&[both, difference], [0, 2]);
+            write(b, result, y, 0);
+        });
+        let after = permutes(&before, &target(name));
+        (0..8).for_each(|seed| assert_same(&before, &after, &mut Rng::with_seed(seed)));
+    }
+}
+
+/// Short vectors, splats and constants, mixed by permutes with gaps. Only lanes that are specified get written.
+fn random_program_with_gaps(scalar: Scalar, rng: &mut Rng) -> Function {
+    let lanes = rng.u32(2..=4);
+    kernel(Dialect::Vector, scalar, FpModel::CONSISTENT, |b, [w, x, y]| {
+        let mut pool = vec![b.lanes(scalar, (0..lanes).map(|_| small(scalar, rng)).collect::<Vec<u64>>())];
+        for position in 0..2 {
+            let lone = read(b, w, scalar.into(), position);
+            pool.extend([b.splat(lone, lanes), read(b, x, scalar.by(lanes), position * lanes)]);
+        }
+        let mut pool: Vec<_> = pool.into_iter().map(|vector| (vector, vec![true; lanes as usize])).collect();
+        for position in 0..8 {
+            let pattern: Vec<u32> = (0..lanes)
+                .map(|_| if rng.u32(0..5) == 0 { ANY_LANE } else { rng.u32(0..2 * lanes) })
+                .collect();
+            let is_permuted = [rng.u32(0..4) > 0, rng.u32(0..4) > 0];
+            let [(first, here), (second, there)] = is_permuted.map(|is_permuted| {
+                let [first, second] = [0; 2].map(|_| rng.choice(&pool).unwrap().clone());
+                let specified = [&first.1[..], &second.1].concat();
+                let specified = pattern.iter().map(|&index| specified.get(index as usize) == Some(&true));
+                if is_permuted {
+                    (b.permute(&[first.0, second.0], pattern.clone()), specified.collect())
+                } else {
+                    first
+                }
+            });
+            let result = b.arith(*rng.choice(&[Add, Sub, Mul, Max]).unwrap(), &[first, second]);
+            let specified: Vec<bool> = here.iter().zip(there).map(|(here, there)| here & there).collect();
+            let kept: Vec<u32> = (0..lanes).filter(|&lane| specified[lane as usize]).collect();
+            if kept.len() > 1 {
+                let kept = b.permute(&[result], kept);
+                write(b, kept, y, position * lanes);
+            } else if let [lane] = kept[..] {
+                let kept = b.extract(result, lane);
+                write(b, kept, y, position * lanes);
+            }
+            pool.push((result, specified));
+        }
+    })
+}
+
+#[test]
+fn random_programs_with_gaps_keep_their_specified_lanes() {
+    let targets: Vec<_> = targets().collect();
+    for seed in 0..2000 {
+        let mut rng = Rng::with_seed(seed);
+        let before =
+            random_program_with_gaps(if seed % 2 == 0 { Scalar::F32 } else { Scalar::I32 }, &mut rng);
+        assert_same(&before, &permutes(&before, &targets[seed as usize % targets.len()]), &mut rng);
+    }
+}
+
 /// Lanes `first..first + 8` of a vector, in a fixed scrambled order.
 fn scrambled_half(b: &mut Builder, vector: Value, first: u32) -> Value {
     b.permute(&[vector], [3, 0, 6, 1, 7, 4, 2, 5].map(|lane| first + lane))
