@@ -70,6 +70,11 @@ struct Options {
 
 fn main() -> ExitCode {
     let options = Options::parse();
+    // SAFETY: no other thread has started. Without this, each checked library would leave a log behind.
+    #[allow(unsafe_code)]
+    unsafe {
+        std::env::set_var("NC_FP_CHECK_DIR", "");
+    }
     let count = options.count.unwrap_or(if options.seconds.is_some() { u64::MAX } else { DEFAULT_COUNT });
     let seeds = options.seed..options.seed.saturating_add(count);
     if options.print {
