@@ -12,6 +12,7 @@ mod listing;
 mod neon;
 mod overlap;
 mod passes;
+mod relax;
 mod schedule;
 mod select;
 mod shuffle;

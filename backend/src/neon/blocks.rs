@@ -1,7 +1,5 @@
 //! The code of each block, with its branches as short as they can be and its loops aligned.
 
-use std::ops::RangeInclusive;
-
 use nc_dialects::machine::{Instruction, Operand, Register};
 use nc_dialects::{Diagnostic, Function, Op};
 
@@ -9,6 +7,7 @@ use super::SP;
 use super::conditions::Condition;
 use super::expand::{Step, expand};
 use crate::flow::{branches, innermost_loops};
+use crate::relax::{Block, relax};
 
 /// A loop is fetched fastest from as few groups of this many aligned instructions as it can lie in.
 const GROUP: usize = 8;
@@ -74,9 +73,27 @@ impl Test {
     }
 }
 
-impl Code {
+impl Block for Code {
     fn size(&self) -> usize {
         self.steps.len() + self.branches.iter().map(|branch| 1 + usize::from(branch.is_far)).sum::<usize>()
+    }
+
+    fn loop_padding(start: usize, size: usize) -> usize {
+        let straddles = (start % GROUP + size).div_ceil(GROUP) > size.div_ceil(GROUP);
+        if straddles && size <= LONGEST_ALIGNED_LOOP { GROUP - start % GROUP } else { 0 }
+    }
+
+    fn padding(&mut self) -> &mut usize {
+        &mut self.padding
+    }
+
+    fn lengthen_branches(&mut self, start: usize, starts: &[usize]) -> bool {
+        // Only the first branch of a block has a test.
+        let [Branch { test: Some(test), target, is_far: is_far @ false }, ..] = &mut self.branches[..] else {
+            return false;
+        };
+        *is_far = starts[*target].abs_diff(start + self.steps.len()) >= test.reach();
+        *is_far
     }
 }
 
@@ -105,35 +122,6 @@ pub(super) fn lay_out(function: &Function) -> Result<Vec<Code>, Diagnostic> {
         }
         blocks.push(Code { padding: 0, steps, branches });
     }
-    relax(&mut blocks, &innermost_loops(function));
+    relax(&mut blocks, &innermost_loops(function), 0);
     Ok(blocks)
-}
-
-/// Aligns the loops, and lengthens branches until all reach. None ever shrinks, so this ends.
-fn relax(blocks: &mut [Code], loops: &[RangeInclusive<usize>]) {
-    loop {
-        let (mut starts, mut end, mut loops) = (Vec::new(), 0, loops.iter().peekable());
-        for position in 0..blocks.len() {
-            if let Some(body) = loops.next_if(|body| *body.start() == position) {
-                let size: usize = blocks[body.clone()].iter().map(Code::size).sum();
-                let straddles = (end % GROUP + size).div_ceil(GROUP) > size.div_ceil(GROUP);
-                blocks[position].padding =
-                    if straddles && size <= LONGEST_ALIGNED_LOOP { GROUP - end % GROUP } else { 0 };
-            }
-            starts.push(end + blocks[position].padding);
-            end = starts[position] + blocks[position].size();
-        }
-        let mut settled = true;
-        for (block, &start) in blocks.iter_mut().zip(&starts) {
-            // Only the first branch of a block has a test.
-            if let [Branch { test: Some(test), target, is_far: is_far @ false }, ..] = &mut block.branches[..]
-                && starts[*target].abs_diff(start + block.steps.len()) >= test.reach()
-            {
-                (*is_far, settled) = (true, false);
-            }
-        }
-        if settled {
-            return;
-        }
-    }
 }

@@ -1,7 +1,5 @@
 //! The code of each block, with its branches as short as they can be and its loops aligned.
 
-use std::ops::RangeInclusive;
-
 use iced_x86::{Encoder, IcedError};
 use nc_dialects::machine::{Base, Mnemonic};
 use nc_dialects::{Diagnostic, Function, Op};
@@ -9,6 +7,7 @@ use nc_dialects::{Diagnostic, Function, Op};
 use super::conditions::Condition;
 use super::{X86, encode};
 use crate::flow::{self, innermost_loops};
+use crate::relax::{Block, relax};
 
 /// The processor fetches this many aligned bytes at once.
 const LINE: usize = 64;
@@ -59,9 +58,32 @@ impl Branch {
     }
 }
 
-impl Code {
+impl Block for Code {
     fn size(&self) -> usize {
         self.bytes.len() + self.branches.iter().map(Branch::size).sum::<usize>()
+    }
+
+    /// The least that starts the loop on 16 bytes and spreads it over the fewest lines.
+    fn loop_padding(start: usize, size: usize) -> usize {
+        let aligned = start.next_multiple_of(16);
+        let straddles = (aligned % LINE + size).div_ceil(LINE) > size.div_ceil(LINE);
+        (if straddles && size <= LONGEST_ALIGNED_LOOP { start.next_multiple_of(LINE) } else { aligned })
+            - start
+    }
+
+    fn padding(&mut self) -> &mut usize {
+        &mut self.padding
+    }
+
+    fn lengthen_branches(&mut self, start: usize, starts: &[usize]) -> bool {
+        let (mut end, mut has_grown) = (start + self.bytes.len(), false);
+        for branch in &mut self.branches {
+            end += branch.size();
+            if !branch.is_far && i8::try_from(starts[branch.target] as i64 - end as i64).is_err() {
+                (branch.is_far, has_grown) = (true, true);
+            }
+        }
+        has_grown
     }
 }
 
@@ -121,39 +143,4 @@ fn branches(mnemonic: Mnemonic, targets: &[usize], next: usize) -> Vec<Branch> {
     let condition = Condition::of("j", mnemonic);
     let branches = flow::branches(condition, Condition::opposite, targets, next);
     branches.map(|(condition, target)| Branch { condition, target, is_far: false }).collect()
-}
-
-/// Aligns the loops, and lengthens branches until all reach. None ever shrinks, so this ends.
-fn relax(blocks: &mut [Code], loops: &[RangeInclusive<usize>], start: usize) {
-    loop {
-        let (mut starts, mut end, mut loops) = (Vec::new(), start, loops.iter().peekable());
-        for position in 0..blocks.len() {
-            if let Some(body) = loops.next_if(|body| *body.start() == position) {
-                blocks[position].padding =
-                    loop_padding(end, blocks[body.clone()].iter().map(Code::size).sum());
-            }
-            starts.push(end + blocks[position].padding);
-            end = starts[position] + blocks[position].size();
-        }
-        let mut settled = true;
-        for (block, &start) in blocks.iter_mut().zip(&starts) {
-            let mut end = start + block.bytes.len();
-            for branch in &mut block.branches {
-                end += branch.size();
-                if !branch.is_far && i8::try_from(starts[branch.target] as i64 - end as i64).is_err() {
-                    (branch.is_far, settled) = (true, false);
-                }
-            }
-        }
-        if settled {
-            return;
-        }
-    }
-}
-
-/// The least padding that starts a loop on 16 bytes and spreads it over the fewest lines.
-fn loop_padding(start: usize, size: usize) -> usize {
-    let aligned = start.next_multiple_of(16);
-    let straddles = (aligned % LINE + size).div_ceil(LINE) > size.div_ceil(LINE);
-    (if straddles && size <= LONGEST_ALIGNED_LOOP { start.next_multiple_of(LINE) } else { aligned }) - start
 }
