@@ -122,3 +122,9 @@ impl Diagnostic {
         self.help(help)
     }
 }
+
+/// For a message: `1 axis`, `2 axes`.
+pub fn counted(count: impl ToString, one: &str, several: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {}", if count == "1" { one } else { several })
+}

@@ -35,7 +35,7 @@ mod wishes;
 
 pub use builder::{Builder, RegionRole};
 pub use call::{Argument, Lane, Outcome, read_lane};
-pub use diagnostic::{Diagnostic, FileId, SourceFile, Sources, Span};
+pub use diagnostic::{Diagnostic, FileId, SourceFile, Sources, Span, counted};
 pub use environment::{Environment, Flags, Rounding, Tininess};
 pub use fixed::Fix;
 pub use interpret::{Fault, compare, interpret, interpret_in, interpret_watched, interpret_with_fuel};

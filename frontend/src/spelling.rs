@@ -25,11 +25,6 @@ pub fn not_found<'a>(
     }
 }
 
-/// `1 axis`, `2 axes`.
-pub fn counted(count: usize, one: &str, several: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { several })
-}
-
 /// The empty span where `span` starts, for a fix that inserts text.
 pub fn before(span: Span) -> Span {
     Span { end: span.start, ..span }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use nc_dialects::{Fate, Remark, Span, Target, Verdict};
+use nc_dialects::{Fate, Remark, Span, Target, Verdict, counted};
 
-use super::wording::{self, counted};
+use super::wording;
 use super::{Explanation, Shuffles};
 use crate::excerpts::{Line, Text, printable};
 
@@ -69,7 +69,7 @@ impl Explanation {
     fn value_summary(&self, text: &Text) -> String {
         let lines: BTreeSet<Line> = self.rewrites.iter().map(|remark| text.line(remark.span)).collect();
         let flushing = if self.flushes { " Subnormals are flushed to zero." } else { "" };
-        match lines.len() as u64 {
+        match lines.len() {
             0 if self.flushes => format!("No rewrite changed a value.{flushing}"),
             0 => "No rewrite changed a value: every result is that of the source as written.".into(),
             count => format!("Rewrites may change values on {}.{flushing}", counted(count, "line", "lines")),

@@ -1,6 +1,6 @@
 //! The words for each thing that the passes report.
 
-use nc_dialects::{Arith, Change, Detail, Fate, Leftovers, Provision, Remark, Status};
+use nc_dialects::{Arith, Change, Detail, Fate, Leftovers, Provision, Remark, Status, counted};
 
 /// What the user wrote that allowed a rewrite. Switches take provisions from a model, so its others name it.
 pub fn permission(remark: &Remark) -> &'static str {
@@ -48,7 +48,7 @@ pub fn headline(fate: &Fate) -> String {
         Fate::OneThread => "runs on the calling thread, since it has too little work for two".into(),
         Fate::Outer => "an outer loop, which runs one iteration at a time".into(),
         Fate::Unrolled(0) | Fate::Removed => "removed, since it never runs or no result depends on it".into(),
-        Fate::Unrolled(copies) => format!("unrolled into {} of its body", counted(*copies, "copy", "copies")),
+        Fate::Unrolled(copies) => format!("unrolled into {} of its body", counted(copies, "copy", "copies")),
         Fate::Tiled(how) => {
             let [lanes, banded] = [how.lanes_are_outer, how.band_is_outer]
                 .map(|is_outer| if is_outer { "outer" } else { "inner" });
@@ -64,11 +64,11 @@ pub fn headline(fate: &Fate) -> String {
         }
         Fate::Fused(_) => "fused with another loop over the same elements".into(),
         Fate::Flattened(rows) => {
-            let rows = counted((*rows).into(), "iteration", "iterations");
+            let rows = counted(rows, "iteration", "iterations");
             format!("flattened into the lanes of the loop inside it, {rows} at a time")
         }
         Fate::Vectorised(how) => {
-            let vectors = counted(how.unroll.into(), "vector", "vectors");
+            let vectors = counted(how.unroll, "vector", "vectors");
             format!("vectorised in {} lanes, {vectors} at a time", how.lanes)
         }
         Fate::Packed { lanes, is_loop } => {
@@ -110,12 +110,12 @@ fn change(change: &Change) -> String {
         Change::Skewed(lag) => {
             format!(
                 "each of them is {} of the inner loop behind the one before",
-                counted(lag.into(), "step", "steps")
+                counted(lag, "step", "steps")
             )
         }
         Change::Blocked { size, panels, if_large } => {
             let condition = if if_large { "at large sizes, " } else { "" };
-            let packed = format!(", with {} packed", counted(panels.into(), "operand", "operands"));
+            let packed = format!(", with {} packed", counted(panels, "operand", "operands"));
             format!("{condition}cut into blocks of {size}{}", if panels > 0 { &packed } else { "" })
         }
     }
@@ -201,8 +201,4 @@ fn combined(combine: Arith, variable: &Option<String>) -> String {
         other => format!("`{}`", other.name()),
     };
     result + &variable.as_ref().map(|name| format!(" for `{name}`")).unwrap_or_default()
-}
-
-pub fn counted(count: u64, one: &str, several: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { several })
 }

@@ -1,13 +1,13 @@
 //! FPCore's operations. Each takes its operands as they are, and rounds once, to the precision of its context.
 
-use nc_dialects::{Arith, Scalar, Span};
+use nc_dialects::{Arith, Scalar, Span, counted};
 
 use super::expressions::Translator;
 use super::forms::Form;
 use super::typed::{Typed, wider};
 use super::{Read, numbers, refusal};
 use crate::ast::{ExprKind, Operator};
-use crate::spelling::{counted, not_found};
+use crate::spelling::not_found;
 
 #[derive(Clone, Copy)]
 enum Meaning {

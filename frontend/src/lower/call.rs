@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use nc_dialects::{Diagnostic, Mode, Span};
+use nc_dialects::{Diagnostic, Mode, Span, counted};
 
 use super::arrays::MOST_UNROLLED;
 use super::branch::LIVE;
@@ -16,7 +16,7 @@ use super::{Lowered, Lowering, Stop};
 use crate::ast::{Call, Expr, ExprKind, Name, Routine, TypeKind};
 use crate::limits::INLINING_DEPTH;
 use crate::program::{Item, Namespace};
-use crate::spelling::{counted, not_found};
+use crate::spelling::not_found;
 
 #[derive(Clone, Copy)]
 pub enum Callee {

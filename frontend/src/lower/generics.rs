@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use nc_dialects::{Diagnostic, Mode, Scalar, Span};
+use nc_dialects::{Diagnostic, Mode, Scalar, Span, counted};
 
 use super::call::{Argument, Callee, FunctionArgument};
 use super::constant::Constant;
@@ -13,7 +13,6 @@ use super::value::{Data, DataType, Numeric, Tree, Type, Val};
 use super::{Lowered, Lowering};
 use crate::ast::{self, Call, Expr, ExprKind, GenericArgument, Operator, Parameter, Routine, TypeKind};
 use crate::program::Namespace;
-use crate::spelling::counted;
 
 /// The value of a generic parameter.
 #[derive(Clone)]

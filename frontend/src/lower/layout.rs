@@ -1,13 +1,13 @@
 //! How a kernel's arrays lie in memory: `stride(…)` and `may_be`.
 
-use nc_dialects::{Arith, Diagnostic, MAX_EXTENT, Mode, Status, Value};
+use nc_dialects::{Arith, Diagnostic, MAX_EXTENT, Mode, Status, Value, counted};
 
 use super::kernel::LONGEST_EXTENT;
 use super::overlap::Footprint;
 use super::value::{Tree, Type};
 use super::{Lowered, Lowering};
 use crate::ast::{Parameter, Routine};
-use crate::spelling::{counted, not_found};
+use crate::spelling::not_found;
 
 impl<'p> Lowering<'p> {
     /// The strides that a parameter states, in elements. None means contiguous and row-major.

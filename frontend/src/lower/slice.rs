@@ -1,11 +1,10 @@
 //! Indices and slices: their checks, and their composition into index arithmetic.
 
-use nc_dialects::{Arith, Diagnostic, MAX_EXTENT, Scalar, Span, Status, Value};
+use nc_dialects::{Arith, Diagnostic, MAX_EXTENT, Scalar, Span, Status, Value, counted};
 
 use super::value::{Axis, Data, Node, Type, Window};
 use super::{Lowered, Lowering, Stop};
 use crate::ast::{Expr, Range, Subscript};
-use crate::spelling::counted;
 
 /// What a slice takes along one axis.
 #[derive(Clone, Copy)]
