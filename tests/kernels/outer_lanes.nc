@@ -101,3 +101,27 @@ kernel bisect(n: size, m: size, end: i64, table: [f32; m], x: [f32; n], y: out [
         y[i] = low;
     }
 }
+
+// Only the branch keeps the index within the scratch, and no lane takes it.
+// run: n=32 d=1 m=1000000000 c=1,2 x=1..33 -> y=0*32
+// run: n=2 d=1 m=0 c=1,2 x=3,-1 -> y=4,0
+// sweep: d=0,3 m=0..6
+kernel guarded_scratch(n: size, d: size, m: i64, c: [i32; d + 1], x: [i32; n], y: out [i32; n]) {
+    for i in 0..n {
+        let mut w = c;
+        for r in 0..d, k in 0..d - r { w[k] += x[i] * (w[k + 1] - w[k]); }
+        y[i] = if x[i] > 0 && m >= 0 && m <= d { w[m] } else { 0 };
+    }
+}
+
+// A loop that no lane enters takes no time.
+// run: n=32 rounds=100000000000000 x=1..33 -> y=1..33
+// run: n=2 rounds=2 x=1,101 -> y=1,104080805
+// sweep: rounds=0..4
+kernel idle_loop(n: size, rounds: i64, x: [i32; n], y: out [i32; n]) {
+    for i in 0..n {
+        let mut s = x[i];
+        if s > 100 { for k in 0..rounds { s = s * s + 1; } }
+        y[i] = s;
+    }
+}

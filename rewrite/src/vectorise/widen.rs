@@ -5,6 +5,7 @@ use nc_dialects::{
     Arith, Builder, Control, Effect, Kind, Memory, Op, Region, Rewriter, Scalar, Status, Type, Value, Vector,
 };
 
+use super::accesses::Pattern;
 use super::body::Body;
 use super::lanes::{Lanes, Strip, both, one_if_idle};
 use super::rare::{Rare, is_rare};
@@ -234,13 +235,16 @@ impl<'a, 'v, 'f> Lanes<'a, 'v, 'f> {
         self.define_results(op, results);
     }
 
-    /// Whether a branch should run only if some lane takes it: it is long, or has a uniform op that
-    /// could fault, fail or raise a flag, which no mask can hold back.
+    /// Whether a branch should run only if some lane takes it: it is long, or has what no mask holds back. That is
+    /// a loop, a uniform op that could fault, fail or raise a flag, or an access to all the lanes' scratch at one offset.
     fn needs_a_lane(&self, region: Region) -> bool {
         let function = self.body.function;
         let ops: Vec<Op> = function.ops_in(&[region]).take(LONG_BRANCH + 1).collect();
-        let is_unmaskable =
-            |&op: &Op| self.body.is_uniform(op) && function.effect_of(&function[op]) != Effect::None;
+        let is_unmaskable = |&op: &Op| {
+            function[op].kind.is_loop()
+                || self.body.is_uniform(op) && function.effect_of(&function[op]) != Effect::None
+                || matches!(self.body.accesses.pattern(op), Some(Pattern::Private { .. }))
+        };
         ops.len() > LONG_BRANCH || ops.iter().any(is_unmaskable)
     }
 
