@@ -135,17 +135,17 @@ impl Parameter {
     /// `None` if an extent or a stride is negative, or overflows.
     pub fn element_count(&self, size: &impl Fn(usize) -> Option<i64>) -> Option<usize> {
         let ParameterType::Data { shape, .. } = &self.ty else { return Some(1) };
-        let evaluate = |extents: &[Extent]| -> Option<Vec<usize>> {
-            extents.iter().map(|extent| extent.evaluate(size)?.try_into().ok()).collect()
-        };
-        let (shape, strides) = (evaluate(shape)?, evaluate(&self.layout.strides)?);
-        if strides.is_empty() || shape.contains(&0) {
-            return shape.into_iter().try_fold(1, usize::checked_mul);
+        let evaluate = |extent: &Extent| usize::try_from(extent.evaluate(size)?).ok();
+        if self.layout.strides.is_empty() {
+            return shape.iter().try_fold(1usize, |count, extent| count.checked_mul(evaluate(extent)?));
         }
-        shape
-            .into_iter()
-            .zip(strides)
-            .try_fold(1usize, |count, (extent, stride)| count.checked_add(stride.checked_mul(extent - 1)?))
+        let (mut count, mut is_empty) = (Some(1usize), false);
+        for (extent, stride) in shape.iter().zip(&self.layout.strides) {
+            let (extent, stride) = (evaluate(extent)?, evaluate(stride)?);
+            is_empty |= extent == 0;
+            count = count.and_then(|count| count.checked_add(stride.checked_mul(extent.saturating_sub(1))?));
+        }
+        if is_empty { Some(0) } else { count }
     }
 
     /// The type of the IR value that holds this argument.
