@@ -4,6 +4,7 @@ use nc_analysis::{Dependences, Facts, Interval, Poly, choice};
 use nc_dialects::{Arith, Control, Function, Kind, Memory, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::has_modest_ends;
 use crate::vectorise::is_plain;
 
 /// A constant period below this is too short for lanes.
@@ -103,10 +104,9 @@ impl Segments {
                 followers.push(Follower { value, step, course });
             }
         }
-        let is_modest = |&end: &Value| facts.is_within(&facts.exact(end, looped), Interval::MODEST, looped);
         let is_sound = (1..=MOST_FOLLOWERS).contains(&followers.len())
             && counters.iter().all(|&(slot, step)| survey.steps.get(&body.yields[slot]) == Some(&step))
-            && data.operands[..2].iter().all(is_modest);
+            && has_modest_ends(facts, looped);
         (is_sound && survey.gains(&followers)).then_some(Segments { followers, counters })
     }
 }

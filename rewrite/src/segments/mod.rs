@@ -4,7 +4,7 @@
 mod courses;
 mod phases;
 
-use nc_analysis::{Facts, Poly};
+use nc_analysis::{Facts, Interval, Poly};
 use nc_dialects::{
     Arith, Builder, Change, Fate, Function, Op, Rewrite, Rewriter, Scalar, Value, Verdict, rebuild,
 };
@@ -163,6 +163,11 @@ fn divided(builder: &mut Builder, op: Arith, [dividend, divisor]: [Value; 2], st
     let sound = [is_modest(builder, dividend), builder.is_below(divisor, endless)];
     let is_sound = builder.arith(Arith::And, &sound);
     (first, or_one(builder, is_sound, room))
+}
+
+fn has_modest_ends(facts: &Facts, looped: Op) -> bool {
+    let is_modest = |&end: &Value| facts.is_within(&facts.exact(end, looped), Interval::MODEST, looped);
+    facts.function()[looped].operands[..2].iter().all(is_modest)
 }
 
 fn is_modest(builder: &mut Builder, value: Value) -> Value {

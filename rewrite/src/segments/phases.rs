@@ -5,6 +5,7 @@ use nc_analysis::{Facts, Interval, Poly, gcd};
 use nc_dialects::{Arith, Change, Demand, Fate, Kind, Op, Rewrite, Rewriter, Type, Value, Verbatim, Verdict};
 use rustc_hash::FxHashMap;
 
+use super::has_modest_ends;
 use crate::emit::{emit, loop_like};
 use crate::vectorise::length;
 
@@ -37,11 +38,10 @@ impl Phases {
         };
         let period = divisions.values().try_fold(1, multiple).filter(|&period| period > 1)?;
         let is_division = |symbol: Value| divisions.keys().any(|&op| function[op].results[0] == symbol);
-        let is_modest = |&end: &Value| facts.is_within(&facts.exact(end, looped), Interval::MODEST, looped);
         let gains =
             ops.iter().filter_map(|&op| facts.offset(op)).any(|offset| offset.symbols().any(is_division))
                 && ops.len() * period as usize <= MOST_OPS
-                && data.operands[..2].iter().all(is_modest)
+                && has_modest_ends(facts, looped)
                 && length(facts, looped, Some(data.operands[0]), data.operands[1]).high
                     >= (4 * period).into();
         gains.then_some(Phases { period, divisions })

@@ -321,6 +321,8 @@ impl Strips<'_, '_> {
     }
 }
 
+const ENDLESS: i64 = 1 << 62;
+
 /// How many integers lie from `start`, or 0, to below `end`, which are old operands of `op`. Counts that
 /// no loop could ever finish are cut short, so that positions have room to step.
 pub fn trip_count(
@@ -330,7 +332,6 @@ pub fn trip_count(
     start: Option<Value>,
     end: Value,
 ) -> Value {
-    const ENDLESS: i64 = 1 << 62;
     let range = length(vectoriser.facts, op, start, end);
     let (start, end) = (start.map(|start| rewriter.get(start)), rewriter.get(end));
     let builder = &mut rewriter.new;
@@ -340,9 +341,11 @@ pub fn trip_count(
     let start = start.unwrap_or_else(|| builder.index(0));
     let end = if range.low >= 0 { end } else { builder.arith(Arith::Max, &[start, end]) };
     let count = builder.arith(Arith::Sub, &[end, start]);
-    if range.high <= ENDLESS.into() {
-        return count;
-    }
+    if range.high <= ENDLESS.into() { count } else { cut_short(builder, count) }
+}
+
+/// A count that is taken as unsigned, or else one that no loop could finish and that sums do not wrap on.
+pub fn cut_short(builder: &mut Builder, count: Value) -> Value {
     let count = builder.cast(count, Scalar::U64);
     let count = builder.arith_with(Arith::Min, count, ENDLESS);
     builder.cast(count, Scalar::I64)

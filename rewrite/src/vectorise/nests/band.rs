@@ -170,7 +170,8 @@ impl<'a> Band<'a> {
     }
 }
 
-/// Whether an op is a `For` with a step of 1 that runs to its end, and whose way of running is not settled.
+/// Whether an op is a `For` with a step of 1 that runs to its end, and whose way of running is not settled. It may be a
+/// `parallel for`.
 pub fn is_plain(function: &Function, op: Op) -> bool {
     let Kind::Control(Control::For(form)) = function[op].kind else { return false };
     !form.exits_early

@@ -2,6 +2,8 @@
 
 use nc_dialects::{Arith, Builder, Rewriter, Scalar, Value};
 
+use crate::vectorise::strips::cut_short;
+
 /// From the first, to below the second, which may be less.
 pub type Range = [Value; 2];
 
@@ -74,9 +76,7 @@ pub fn in_blocks(
 pub fn length(builder: &mut Builder, [start, end]: Range) -> Value {
     let end = builder.arith(Arith::Max, &[start, end]);
     let length = builder.arith(Arith::Sub, &[end, start]);
-    let length = builder.cast(length, Scalar::U64);
-    let length = builder.arith_with(Arith::Min, length, 1 << 62);
-    builder.cast(length, Scalar::I64)
+    cut_short(builder, length)
 }
 
 fn quotient(builder: &mut Builder, count: Value, size: u32) -> Value {
