@@ -41,3 +41,20 @@ kernel symmetric(n: size, a: [i32; n, n], x: [i32; n], y: mut [i32; n]) {
         y[i] += s;
     }
 }
+
+// Each row takes up what the one before has stored.
+// run: m=5 n=2 a=1*12 -> a=1,1,3,3,7,7,15,15,31,31,63,63
+// sweep: m=0,3,9
+kernel down_the_columns(m: size, n: size, a: mut [i32; m + 1, n]) {
+    for i in 0..m, j in 0..n { a[i + 1, j] += 2 * a[i, j]; }
+}
+
+// run: m=4 n=1 c=0,0,0,0 s=1,1,1,1 a=1..6 -> a=2,3,4,5,1
+// sweep: m=0,3,9
+kernel rotations(m: size, n: size, c: [i32; m], s: [i32; m], a: mut [i32; m + 1, n]) {
+    for i in 0..m, j in 0..n {
+        let (u, v) = (a[i, j], a[i + 1, j]);
+        a[i, j] = c[i] * u + s[i] * v;
+        a[i + 1, j] = c[i] * v + s[i] * u;
+    }
+}

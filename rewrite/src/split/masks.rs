@@ -149,16 +149,15 @@ impl Splitter<'_> {
             count = self.new.arith_with(Arith::Mul, clamped, repeats.into());
         }
         // One mask register holds the bits of several pieces, and shifting them down beats clamping anew.
-        let joint = (pieces as u32 * piece.lanes).next_power_of_two();
-        if piece.scalar == Scalar::Bool && joint <= self.target.lanes(1) {
-            let all = self.new.value(Vector::FirstLanes, &[count], Scalar::Bool.by(joint));
-            return (0..pieces as u32).map(|k| self.new.slice(all, k * piece.lanes, piece.lanes)).collect();
-        }
-        let make = |k| {
-            let left = self.new.arith_with(Arith::Sub, count, k * i64::from(piece.lanes));
-            self.new.value(Vector::FirstLanes, &[left], piece)
+        let most =
+            if piece.scalar == Scalar::Bool { self.target.lanes(1).max(piece.lanes) } else { piece.lanes };
+        let joint = piece.scalar.by((pieces as u32 * piece.lanes).next_power_of_two().min(most));
+        let make = |first: u32| {
+            let left = self.new.arith_with(Arith::Sub, count, (first - first % joint.lanes).into());
+            let all = self.new.value(Vector::FirstLanes, &[left], joint);
+            if joint == piece { all } else { self.new.slice(all, first % joint.lanes, piece.lanes) }
         };
-        (0..pieces).map(make).collect()
+        (0..pieces as u32).map(|k| k * piece.lanes).map(make).collect()
     }
 
     pub(super) fn any(&mut self, mask: Value) -> Value {

@@ -17,14 +17,16 @@ use crate::prefetch::LINE_BYTES;
 
 /// Independent copies of a body hide its latency, as long as they stay within this many cycles together.
 const UNROLLED_CYCLES: f32 = 160.0;
+/// Tuning may go up to this many.
+const MOST_TUNED_CYCLES: f32 = 640.0;
 
 /// A longer body that is mostly arithmetic runs best as two copies, which leave `overlap` room for its stages.
 const FORMULA_CYCLES: f32 = 10.0;
 
 /// A longer body that reads records is not unrolled, as its code would be too large.
 const MOST_RECORD_OPS: usize = 128;
-/// Tuning may go up to this many.
-const MOST_TUNED_CYCLES: f32 = 640.0;
+/// The processor fetches ahead less well if an iteration takes more registers than this from one array.
+const LONGEST_ADVANCE: u32 = 16;
 /// The most cycles that a vector of cheap keys takes.
 const CHEAP_KEYS: f32 = 2.0;
 /// The lengths of a vector whose lanes each keep an index in a general register.
@@ -297,6 +299,9 @@ fn unroll_factor(vectoriser: &Vectoriser, body: &Body, cycles: f32, latency: f32
     }
     let is_formula = is_straight && body.reductions.is_empty() && cycles > FORMULA_CYCLES.max(3.0 * accesses);
     let wanted = if is_formula { 2 } else { wanted };
+    let stride =
+        body.accesses.groups.iter().map(|group| group.stride.unsigned_abs() as u32).fold(1, u32::max);
+    let wanted = wanted.min(LONGEST_ADVANCE / stride);
     let room = vectoriser.target.vector_registers / 2 / body.reductions.len().max(1) as u32;
     1 << wanted.max(width_ratio).min(affordable).min(room).max(1).ilog2()
 }

@@ -1,5 +1,6 @@
 //! Jams the rows of a nest whose lanes stay along its inner loops, where neighbouring rows read the same
-//! elements, as those of a stencil do, where each would wait for its reductions, or where they are short.
+//! elements, as those of a stencil do, where each would wait for its reductions or for the stores of the one before,
+//! or where they are short.
 
 use nc_analysis::Poly;
 use nc_dialects::{Op, Scalar, Value};
@@ -39,10 +40,11 @@ impl Study<'_> {
                 && is_counted(function, op)
                 && bounds(function, op).iter().all(|&bound| band.is_invariant(bound))
         };
-        if !band.is_free[last] || !self.inner.iter().all(is_shared) {
+        if !self.inner.iter().all(is_shared) {
             return None;
         }
         let (mut rows, longest_row) = match self.inner[..] {
+            _ if !band.is_free[last] => self.dependent_rows()?,
             _ if self.inner.iter().any(|&op| !function[op].results.is_empty()) => {
                 (vec![self.reduced_rows()?], None)
             }
@@ -69,6 +71,18 @@ impl Study<'_> {
         Some(1 << self.inner.iter().map(most).fold(REDUCED_ROWS, u32::min).checked_ilog2()?)
     }
 
+    /// Where each column of a row takes up what the row before has stored, that stays in a register. A short row
+    /// would otherwise wait for stores that are still under way.
+    fn dependent_rows(&self) -> Option<(Vec<u32>, Option<u32>)> {
+        let (band, &[inner]) = (self.band, &self.inner[..]) else { return None };
+        let is_contiguous = |&op: &Op| matches!(band.motion(op, inner), Motion::None | Motion::Contiguous);
+        let gains = band.function()[inner].results.is_empty()
+            && self.hot.iter().all(is_contiguous)
+            && band.has_separate_columns(inner);
+        let rows = SHORT_ROWS.min(MOST_OPS / size(band, inner)).max(1);
+        gains.then(|| (vec![rows], Some(LONG_ROW * self.lanes())))
+    }
+
     /// The rows that run together, and the longest inner loop for which the first figure is the best.
     fn stencil_rows(&self, inner: Op) -> Option<(Vec<u32>, Option<u32>)> {
         let (band, function) = (self.band, self.band.function());
@@ -88,7 +102,9 @@ impl Study<'_> {
         let bytes = widest_lane(band.facts, inner)?;
         if together >= apart {
             let runs_along = self.hot.iter().all(|&op| band.motion(op, inner) != Motion::Far);
-            return runs_along
+            let parts_fields = self.hot.iter().any(|&op| band.motion(op, inner) == Motion::Near);
+            let has_many_streams = parts_fields && distinct(1, Poly::without_constant) > 1;
+            return (runs_along && !has_many_streams)
                 .then(|| (vec![tall.min(SHORT_ROWS)], Some(SHORT_ROW * self.target.lanes(bytes))));
         }
         // Where most reads would straddle cache lines, a pair of rows leaves `windows` the registers to shift instead.

@@ -62,6 +62,18 @@ impl Band<'_> {
         (lag <= LONGEST_LAG).then_some(lag as u32)
     }
 
+    /// Whether all that the band changes is in its inner loop, and accesses meet only in the same iteration of that.
+    pub fn has_separate_columns(&self, inner: Op) -> bool {
+        let is_in_step = |pair: [Op; 2]| {
+            pair.iter().all(|&op| self.facts.nesting().contains(inner, op))
+                && self.lead(inner, pair, [Moment::Inside; 2]) == Some(0)
+        };
+        self.distances.is_some()
+            && self.function()[self.loops[self.last()]].results.is_empty()
+            && is_plain(self.function(), inner)
+            && self.writes.pairs(self.function()).all(is_in_step)
+    }
+
     /// How many iterations further on in its row the first access is than the second, when they meet. What stands
     /// outside the inner loop counts as one more iteration at that end.
     fn lead(&self, inner: Op, pair: [Op; 2], moments: [Moment; 2]) -> Option<i64> {
