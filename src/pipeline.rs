@@ -54,6 +54,7 @@ pub const PASSES: &[Pass] = &[
     vector("chunks", "fits the size of chunks to the lanes and tiles in them", |f, _| Ok(rewrite::fit_chunks(f))),
     vector("scratch", "puts scratch on the stack or the heap", |f, _| Ok(rewrite::scratch(f))),
     vector("totals", "lets neighbouring lanes of a narrow integer sum share a partial result", |f, t| Ok(rewrite::totals(f, t))),
+    vector("folds", "reduces short records where their fields lie", |f, t| Ok(rewrite::folds(f, t))).switched_by(Knob::Permutes),
     vector("permutes", "merges permutes, and moves them to where they cost least", |f, t| Ok(rewrite::permutes(f, t))).switched_by(Knob::Permutes),
     vector("spread", "orders widened lanes to suit dot products and packs", |f, t| Ok(rewrite::spread(f, t))),
     vector("windows", "slides windows by shifts, in place of overlapping reads", |f, t| Ok(rewrite::windows(f, t))).switched_by(Knob::Windows),
@@ -136,7 +137,7 @@ pub fn through(dialect: Dialect) -> &'static [Pass] {
 pub fn without_permute_optimisation(passes: &[Pass]) -> Vec<Pass> {
     let plain = |pass: &Pass| match pass.name {
         "vectorise" => Some(pass.with(rewrite::vectorise_plainly)),
-        "permutes" | "windows" => None,
+        "folds" | "permutes" | "windows" => None,
         _ => Some(*pass),
     };
     passes.iter().filter_map(plain).collect()

@@ -10,6 +10,7 @@ mod chains;
 mod constants;
 mod expressions;
 mod fixed_point;
+mod folds;
 mod functions;
 mod fusion;
 mod irregular;

@@ -22,6 +22,7 @@ const FORMS: &[([u32; 2], Form)] = &[
     ([16, 0], Generator::fixed_point_loop),
     ([8, 0], Generator::loops_to_fuse),
     ([5, 0], Generator::row_reductions),
+    ([8, 0], Generator::record_reduction),
     ([5, 0], Generator::stencil),
     ([5, 0], Generator::small_product),
     ([12, 2], Generator::store_reduction),

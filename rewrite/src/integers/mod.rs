@@ -6,6 +6,7 @@
 
 mod distances;
 mod narrow;
+mod neighbours;
 mod price;
 mod shapes;
 mod spread;
@@ -14,6 +15,7 @@ mod totals;
 
 pub(crate) use distances::sums_byte_distances;
 pub use narrow::narrow;
+pub(crate) use neighbours::Neighbours;
 pub use spread::spread;
 pub use totals::totals;
 

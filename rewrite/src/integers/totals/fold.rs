@@ -4,6 +4,7 @@ use nc_analysis::Interval;
 use nc_dialects::{Arith, Builder, Rewriter, Scalar, Target, Value, Vector};
 
 use super::super::has;
+use super::super::neighbours::{add_pairs, dot, sum_bytes};
 use super::super::terms::{Sums, Term, add_multiple};
 use super::partials::{Addend, What};
 
@@ -115,19 +116,11 @@ impl Folder<'_> {
             self.add_number(builder, weight.wrapping_mul(range.low as i64 * i64::from(ty.lanes)));
         }
         if has_distances {
-            let zeros = builder.int(builder.ty(vector), 0);
-            let bytes = builder
-                .operands_of(vector, Arith::AbsDiff)
-                .map_or([vector, zeros], |pair| [pair[0], pair[1]]);
-            let words = bytes.map(|bytes| builder.bitcast(bytes, Scalar::U64));
-            let sums = builder.arith(Arith::SumDistances, &words);
+            let sums = sum_bytes(builder, vector);
             vector = builder.bitcast(sums, own);
         }
-        while let scalar = builder.ty(vector).scalar
-            && scalar.bits() < own.bits()
-        {
-            let pairs = builder.bitcast(vector, Scalar::integer(2 * scalar.bits(), scalar.is_signed()));
-            vector = builder.arith(Arith::AddPairs, &[pairs]);
+        while builder.ty(vector).scalar.bits() < own.bits() {
+            vector = add_pairs(builder, vector);
         }
         self.add(builder, vector, weight);
     }
@@ -165,11 +158,6 @@ fn masked(rewriter: &mut Rewriter, vector: Value, addend: &Addend) -> Value {
         let (if_true, if_false) = if truth { (vector, zeros) } else { (zeros, vector) };
         rewriter.new.select(rewriter.get(mask), if_true, if_false)
     })
-}
-
-fn dot(builder: &mut Builder, op: Arith, factors: [Value; 2]) -> Value {
-    let words = factors.map(|factors| builder.bitcast(factors, Scalar::I32));
-    builder.arith(op, &words)
 }
 
 /// Dot products of bytes, with the signs to add them by. The instruction takes one unsigned factor and one signed.
