@@ -37,8 +37,11 @@ fn squared_distance(b: &mut Builder, [first, second, weight]: [Value; 3]) -> Val
     b.arith(Mul, &[square, weight])
 }
 
+/// All but those that repeat the weights.
 fn permutes(function: &Function) -> usize {
-    hot_ops(function).iter().filter(|data| matches!(data.kind, Kind::Vector(Vector::Permute(_)))).count()
+    let permutes =
+        hot_ops(function).into_iter().filter(|data| matches!(data.kind, Kind::Vector(Vector::Permute(_))));
+    permutes.filter(|data| function.operands_of(data.operands[0], Vector::Build).is_none()).count()
 }
 
 #[test]
