@@ -9,8 +9,6 @@ mod halve;
 #[cfg(test)]
 mod tests;
 
-use std::cell::LazyCell;
-
 use nc_dialects::{Arith, Function, Op, Provision, Rewrite, Rewriter, Target, Value, Vector, rebuild};
 use rustc_hash::FxHashMap;
 
@@ -23,15 +21,15 @@ pub fn folds(function: &Function, target: &Target) -> Function {
     if found.is_empty() {
         return function.clone();
     }
-    let neighbours = LazyCell::new(|| Neighbours::new(function, target));
-    dce(&rebuild(function, &mut Folder { found, target, neighbours: &|| &neighbours }))
+    let neighbours = Neighbours::new(function, target);
+    dce(&rebuild(function, &mut Folder { found, target, neighbours }))
 }
 
 struct Folder<'a> {
     /// By the last op of the reduction.
     found: FxHashMap<Op, Fold>,
     target: &'a Target,
-    neighbours: &'a dyn Fn() -> &'a Neighbours<'a>,
+    neighbours: Neighbours<'a>,
 }
 
 impl Rewrite for Folder<'_> {
@@ -42,8 +40,8 @@ impl Rewrite for Folder<'_> {
         let mut totals: Vec<Value> = Vec::new();
         for set in &sets {
             let adds_integers = join == Arith::Add && ty.scalar.is_integer();
-            let joined = adds_integers.then(|| (self.neighbours)().add(rewriter, set, in_place)).flatten();
-            let terms = joined.unwrap_or_else(|| in_place(rewriter, set));
+            let joined = adds_integers.then(|| self.neighbours.add(rewriter, set, interleave)).flatten();
+            let terms = joined.unwrap_or_else(|| interleave(rewriter, set));
             rewriter.locate(op);
             let builder = &mut rewriter.new;
             match totals.iter_mut().find(|total| builder.ty(**total) == builder.ty(terms)) {
@@ -65,7 +63,7 @@ impl Rewrite for Folder<'_> {
 }
 
 /// One new vector with the lanes of some old ones interleaved. They are alike, and each is for the field at its position.
-fn in_place(rewriter: &mut Rewriter, members: &[Value]) -> Value {
+fn interleave(rewriter: &mut Rewriter, members: &[Value]) -> Value {
     let (old, fields) = (rewriter.old, members.len() as u32);
     let ty = old.ty(members[0]).scalar.by(old.ty(members[0]).lanes * fields);
     if old.is_repeated(members[0]) {
@@ -88,7 +86,7 @@ fn in_place(rewriter: &mut Rewriter, members: &[Value]) -> Value {
     let column = |position: usize| {
         let operands: Vec<Value> =
             members.iter().map(|&member| producer(member).operands[position]).collect();
-        in_place(rewriter, &operands)
+        interleave(rewriter, &operands)
     };
     let operands: Vec<Value> = (0..first.operands.len()).map(column).collect();
     (rewriter.new.span, rewriter.new.model) = (first.span, first.model);

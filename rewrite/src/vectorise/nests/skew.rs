@@ -35,9 +35,7 @@ impl Band<'_> {
             return None;
         };
         let at = self.ops.iter().position(|&op| op == inner)?;
-        let is_regular = self.distances.is_some()
-            && function[self.loops[row]].results.is_empty()
-            && is_plain(function, inner)
+        let is_regular = self.has_plain_rows(inner)
             && function[inner].operands[..2].iter().all(|&bound| self.is_invariant(bound));
         if !is_regular {
             return None;
@@ -68,10 +66,14 @@ impl Band<'_> {
             pair.iter().all(|&op| self.facts.nesting().contains(inner, op))
                 && self.lead(inner, pair, [Moment::Inside; 2]) == Some(0)
         };
+        self.has_plain_rows(inner) && self.writes.pairs(self.function()).all(is_in_step)
+    }
+
+    /// Whether only memory ties the rows to each other, and their inner loop is plain.
+    fn has_plain_rows(&self, inner: Op) -> bool {
         self.distances.is_some()
             && self.function()[self.loops[self.last()]].results.is_empty()
             && is_plain(self.function(), inner)
-            && self.writes.pairs(self.function()).all(is_in_step)
     }
 
     /// How many iterations further on in its row the first access is than the second, when they meet. What stands
